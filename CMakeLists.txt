@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.21)
+project(loadline VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo" FORCE)
+endif()
+
+option(LOADLINE_WERROR "Treat warnings as errors" OFF)
+option(LOADLINE_TESTS "Build the CUnit suites" ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+                    -Wformat=2 -Wvla -Wundef $<$<BOOL:${LOADLINE_WERROR}>:-Werror>)
+
+include(cmake/dependencies.cmake)
+
+# A new source file in one of these folders needs no line here.
+set(patterns base ops planner traces kernels sim exec api)
+list(TRANSFORM patterns APPEND "/*.c")
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${patterns})
+add_library(loadline STATIC ${library_sources})
+target_include_directories(loadline PUBLIC include PRIVATE .)
+target_compile_definitions(loadline PRIVATE _GNU_SOURCE LL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(loadline PRIVATE loadline_dependencies)
+
+# What the program, the tests and the benchmarks link: the library, with its private headers.
+add_library(loadline_internal INTERFACE)
+target_include_directories(loadline_internal INTERFACE .)
+target_compile_definitions(loadline_internal INTERFACE _GNU_SOURCE)
+target_link_libraries(loadline_internal INTERFACE loadline loadline_dependencies)
+
+if(LOADLINE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

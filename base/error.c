@@ -1,0 +1,40 @@
+/* Error messages. */
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void ll_error_set(ll_error *error, const char *format, ...)
+{
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+ll_status ll_error_within(ll_status status, ll_error *error, const char *format, ...)
+{
+    if (status == LL_OK || !error)
+        return status;
+    ll_error cause = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    /* However long the context, leave room for the cause. */
+    vsnprintf(error->message, sizeof error->message / 2, format, arguments);
+    va_end(arguments);
+    ll_append(error->message, sizeof error->message, ": %s", cause.message);
+    return status;
+}
+
+bool ll_error_from_errno(ll_error *error, const char *verb, const char *path)
+{
+    int code = errno;
+    ll_error_set(error, "cannot %s %.800s: %s", verb, path, strerror(code));
+    return code == ENOENT || code == ENOTDIR || code == EISDIR || code == ENAMETOOLONG || code == ELOOP;
+}

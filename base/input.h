@@ -1,0 +1,22 @@
+/* Reading text as people save it. A file, standard input or a block of memory, plain, zstd or gzip, with
+ * a byte-order mark or without, in UTF-8 or UTF-16, comes out as one stream of UTF-8. */
+#ifndef LL_BASE_INPUT_H
+#define LL_BASE_INPUT_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct ll_input ll_input;
+
+/* "-" is standard input. The caller closes the input. */
+ll_status ll_input_open(const char *path, ll_input **input, ll_error *error);
+/* `bytes` must outlive the input. `name` is for messages. */
+ll_status ll_input_open_memory(const char *name, const void *bytes, size_t size, ll_input **input,
+                               ll_error *error);
+void ll_input_close(ll_input *input);
+
+/* The whole text of a file and a NUL, which the caller frees. More than `most_bytes` is refused. */
+ll_status ll_read_text(const char *path, size_t most_bytes, char **text, size_t *length, ll_error *error);
+
+#endif

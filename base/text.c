@@ -1,0 +1,138 @@
+/* Strings and names. */
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/size.h"
+
+bool ll_copy(char *text, size_t size, const char *source)
+{
+    text[0] = '\0';
+    return ll_append(text, size, "%s", source);
+}
+
+bool ll_append(char *text, size_t size, const char *format, ...)
+{
+    size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+    return length >= 0 && (size_t)length < size - used;
+}
+
+bool ll_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ll_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+uint64_t ll_hash(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+size_t ll_utf8_length(const char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *byte = (const unsigned char *)text;
+    if (byte[0] < 0x80)
+        return 1;
+    if (byte[0] < 0xc0 || byte[0] >= 0xf8)
+        return 0;
+    size_t length = 2U + (byte[0] >= 0xe0) + (byte[0] >= 0xf0);
+    uint32_t point = byte[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((byte[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (byte[i] & 0x3fU);
+    }
+    bool surrogate = point >= 0xd800 && point < 0xe000;
+    return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
+}
+
+static int fold(char c)
+{
+    if (c >= 'A' && c <= 'Z')
+        return c - 'A' + 'a';
+    return c == '_' ? '-' : c;
+}
+
+bool ll_same_name(const char *a, const char *b)
+{
+    while (*a && fold(*a) == fold(*b))
+        a++, b++;
+    return *a == *b;
+}
+
+const char *ll_name_at(ll_names names, size_t index)
+{
+    return *(const char *const *)((const char *)names.first + index * names.stride);
+}
+
+/* Levenshtein's distance. A name that only lacks its ending is one edit away. */
+static size_t distance(const char *typed, const char *known)
+{
+    enum {
+        LONGEST = 63
+    };
+    size_t row[LONGEST + 1];
+    size_t length = strlen(known);
+    if (length > LONGEST || strlen(typed) > LONGEST)
+        return SIZE_MAX;
+    if (strlen(typed) >= 3 && ll_starts_with(known, typed))
+        return 1;
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *typed; typed++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (fold(*typed) != fold(known[j - 1]));
+            diagonal = row[j];
+            row[j] = ll_min(replaced, ll_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *ll_name_nearest(ll_names names, const char *name)
+{
+    const char *nearest = NULL;
+    size_t least = 2 + strlen(name) / 4;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *candidate = ll_name_at(names, i);
+        size_t edits = candidate ? distance(name, candidate) : SIZE_MAX;
+        if (edits < least) {
+            least = edits;
+            nearest = candidate;
+        }
+    }
+    return nearest;
+}
+
+ll_status ll_name_find(ll_names names, const char *kind, const char *name, size_t *index, ll_error *error)
+{
+    char all[512] = "";
+    for (size_t i = 0; i < names.count; i++) {
+        const char *candidate = ll_name_at(names, i);
+        if (candidate && ll_same_name(candidate, name)) {
+            *index = i;
+            return LL_OK;
+        }
+        if (candidate)
+            ll_append(all, sizeof all, "%s%s", all[0] ? ", " : "", candidate);
+    }
+    const char *nearest = ll_name_nearest(names, name);
+    if (nearest)
+        return LL_REFUSE(error, "unknown %s \"%.80s\"; did you mean %s?", kind, name, nearest);
+    return LL_REFUSE(error, "unknown %s \"%.80s\"; choose from %s", kind, name, all);
+}

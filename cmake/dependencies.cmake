@@ -1,0 +1,26 @@
+# Finds the libraries, and gathers them in the target loadline_dependencies.
+add_library(loadline_dependencies INTERFACE)
+
+# loadline_find(<name> <header> <library>...) sets <name>_INCLUDE and <name>_LIBRARY.
+macro(loadline_find name header)
+    find_path(${name}_INCLUDE ${header})
+    find_library(${name}_LIBRARY NAMES ${ARGN})
+    if(NOT ${name}_INCLUDE OR NOT ${name}_LIBRARY)
+        message(FATAL_ERROR "${name} is missing (${header}): ./bootstrap deps installs it")
+    endif()
+endmacro()
+
+# The shared igraph loads LAPACK, GLPK and ICU, which takes longer than a whole plan.
+loadline_find(igraph igraph/igraph.h libigraph.a igraph)
+loadline_find(sqlite sqlite3.h sqlite3)
+loadline_find(zstd zstd.h zstd)
+loadline_find(zlib zlib.h z)
+loadline_find(json json-c/json.h json-c)
+loadline_find(csv csv.h csv)
+foreach(name igraph sqlite zstd zlib json csv)
+    target_include_directories(loadline_dependencies SYSTEM INTERFACE ${${name}_INCLUDE})
+    target_link_libraries(loadline_dependencies INTERFACE ${${name}_LIBRARY})
+endforeach()
+
+find_package(Threads REQUIRED)
+target_link_libraries(loadline_dependencies INTERFACE Threads::Threads m)

@@ -1,0 +1,88 @@
+/* The backend table: everything that the executor asks of a device.
+ *
+ * It is shaped for a GPU, and the CPU keeps the same rules. An address is the device's, and only the backend
+ * may follow it. Uploads and dispatches join one queue and may still be pending when the call returns.
+ * A backend allocates no device memory but what `allocate` asks for. */
+#ifndef LL_KERNELS_BACKEND_H
+#define LL_KERNELS_BACKEND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "ops/batch.h"
+#include "ops/workspace.h"
+
+/* One operation, bound to device addresses. One that runs in place has output == inputs[0]. */
+typedef struct ll_launch {
+    ll_op op;
+    const void *inputs[LL_MOST_INPUTS];
+    const void *weights[LL_MOST_WEIGHTS];
+    void *output;
+    void *cache; /* the layer's blocks; they start as zeros, and later hold stale finite values */
+    void *workspace;
+    uint64_t workspace_bytes;
+} ll_launch;
+
+/* One step: its launches, in order. A launch with no rows does nothing.
+ * Between two dispatches with the same `launches` pointer and counts, only the batch's contents differ, so
+ * a backend may capture the first and replay it. */
+typedef struct ll_dispatch {
+    const ll_launch *launches;
+    size_t launch_count;
+    ll_rows rows;
+    uint32_t sequence_count;
+    ll_batch batch; /* in device memory, already uploaded */
+} ll_dispatch;
+
+typedef struct ll_backend_settings {
+    uint32_t ordinal;    /* which device */
+    uint32_t threads;    /* for a CPU; 0 = one for each core that the process may use */
+    const char *kernels; /* a kernel set by name; NULL = the fastest that the device can run */
+} ll_backend_settings;
+
+typedef struct ll_backend_info {
+    char name[96];    /* the hardware's own */
+    char kernels[32]; /* the kernel set in use */
+    ll_processor processor;
+    uint64_t available_bytes;   /* what could be allocated now */
+    uint64_t granularity_bytes; /* an allocation occupies a multiple of this */
+} ll_backend_info;
+
+/* An open device. Each backend has its own struct behind the pointer. One thread uses it at a time. */
+typedef struct ll_context ll_context;
+
+typedef struct ll_backend {
+    const char *name;
+
+    /* The caller closes the context, after releasing what it allocated. */
+    ll_status (*open)(const ll_backend_settings *settings, ll_context **context, ll_backend_info *info,
+                      ll_error *error);
+    void (*close)(ll_context *context);
+
+    /* Fails, naming what it lacks, if the backend has no kernel for this operation in these formats. */
+    ll_status (*supports)(const ll_op *op, ll_error *error);
+
+    /* Zeroed, resident, and aligned to LL_ALIGNMENT. `bytes` is above 0. */
+    ll_status (*allocate)(ll_context *context, uint64_t bytes, void **address, ll_error *error);
+    void (*release)(ll_context *context, void *address, uint64_t bytes);
+
+    /* `from` may be reused as soon as the call returns. */
+    ll_status (*upload)(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error);
+    /* Waits for the queue. */
+    ll_status (*download)(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error);
+
+    /* Every operation has passed `supports`. The launches stay as they are until `wait` returns. */
+    ll_status (*dispatch)(ll_context *context, const ll_dispatch *dispatch, ll_error *error);
+    /* Waits for the queue, and gives the device's time in the dispatches since the last wait. */
+    ll_status (*wait)(ll_context *context, uint64_t *elapsed_ns, ll_error *error);
+
+    /* The memory in use, by the account of the operating system or the driver, never by the backend's own.
+     * Only the difference between two readings has a meaning. */
+    ll_status (*used_bytes)(ll_context *context, uint64_t *bytes, ll_error *error);
+} ll_backend;
+
+/* Its kernel sets are "avx512", "avx2" and "reference". */
+extern const ll_backend ll_cpu_backend;
+
+#endif

@@ -1,0 +1,40 @@
+/* Number formats of weights, activations and caches: their names, their sizes, and conversion. */
+#ifndef LL_OPS_FORMAT_H
+#define LL_OPS_FORMAT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+typedef enum ll_format {
+    LL_FORMAT_NONE,
+    LL_F32,
+    LL_F16,
+    LL_BF16,
+    LL_FP8,
+    LL_FP8_BLOCK,
+    LL_INT8,
+    LL_INT4,
+    LL_NVFP4,
+    LL_MXFP4,
+    LL_FORMAT_COUNT
+} ll_format;
+
+/* Indexed by ll_format. */
+ll_names ll_format_names(void);
+const char *ll_format_name(ll_format format);
+/* Of one element, without its scale. */
+uint32_t ll_format_bits(ll_format format);
+/* True for f32, f16 and bf16, which have no scales. */
+bool ll_format_is_float(ll_format format);
+
+/* The bytes of `count` elements without scales, and of a matrix with them. Both may be LL_OVERFLOW. */
+uint64_t ll_elements_bytes(ll_format format, uint64_t count);
+uint64_t ll_matrix_bytes(ll_format format, uint64_t rows, uint64_t columns);
+
+/* Between float formats, rounding to nearest even. The two ranges do not overlap. */
+void ll_convert(void *to, ll_format to_format, const void *from, ll_format from_format, size_t count);
+
+#endif

@@ -1,0 +1,17 @@
+# Each FOLDER/NAME_test.c is one CUnit program, linked with everything in support/.
+loadline_find(cunit CUnit/Basic.h cunit)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support SYSTEM PUBLIC ${cunit_INCLUDE})
+target_link_libraries(test_support PUBLIC loadline_internal ${cunit_LIBRARY})
+
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+foreach(suite ${suites})
+    string(REGEX REPLACE "_test\\.c$" "" name ${suite})
+    string(REPLACE "/" "_" name ${name})
+    add_executable(test_${name} ${suite})
+    target_link_libraries(test_${name} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()

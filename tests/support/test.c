@@ -1,0 +1,126 @@
+/* Runs one suite under CUnit, in a scratch folder. An argument keeps the tests whose name contains it. */
+#include "tests/support/test.h"
+
+#include <CUnit/Basic.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+ll_error test_error;
+
+void test_check(bool holds, const char *text, const char *file, unsigned line)
+{
+    CU_assertImplementation(holds, line, text, file, "", CU_FALSE);
+}
+
+__attribute__((format(printf, 4, 5))) static void check(bool holds, const char *file, unsigned line,
+                                                        const char *format, ...)
+{
+    char text[2048] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    if (!holds)
+        vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    test_check(holds, text, file, line);
+}
+
+void test_equal(uint64_t got, uint64_t want, const char *text, const char *file, unsigned line)
+{
+    check(got == want, file, line, "%s is %" PRIu64 ", not %" PRIu64, text, got, want);
+}
+
+void test_near(double got, double want, double tolerance, const char *text, const char *file, unsigned line)
+{
+    check(fabs(got - want) <= tolerance, file, line, "%s is %.9g, not %.9g", text, got, want);
+}
+
+void test_text(const char *got, const char *want, const char *file, unsigned line)
+{
+    check(got && strcmp(got, want) == 0, file, line, "\"%s\" is not \"%s\"", got ? got : "(null)", want);
+}
+
+void test_contains(const char *text, const char *part, const char *file, unsigned line)
+{
+    check(text && strstr(text, part), file, line, "no \"%s\" in \"%s\"", part, text ? text : "(null)");
+}
+
+void test_stop(const char *text, const char *file, unsigned line)
+{
+    CU_assertImplementation(CU_FALSE, line, text, file, "", CU_TRUE);
+    abort();
+}
+
+const char *test_write_bytes(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    REQUIRE(file);
+    CHECK_EQUAL(fwrite(bytes, 1, size, file), size);
+    CHECK(fclose(file) == 0);
+    return path;
+}
+
+const char *test_write(const char *path, const char *text)
+{
+    return test_write_bytes(path, text, strlen(text));
+}
+
+char *test_read(const char *path, size_t *size)
+{
+    struct stat status;
+    FILE *file = fopen(path, "rb");
+    REQUIRE(file && fstat(fileno(file), &status) == 0);
+    char *bytes = calloc((size_t)status.st_size + 1, 1);
+    REQUIRE(bytes);
+    size_t got = fread(bytes, 1, (size_t)status.st_size, file);
+    fclose(file);
+    if (size)
+        *size = got;
+    return bytes;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static bool run_suite(const char *name, const char *filter)
+{
+    if (CU_initialize_registry() != CUE_SUCCESS)
+        return false;
+    CU_pSuite suite = CU_add_suite(name, NULL, NULL);
+    for (const test_case *test = tests; test->name; test++)
+        if (strstr(test->name, filter))
+            CU_add_test(suite, test->name, test->run);
+    CU_basic_set_mode(CU_BRM_VERBOSE);
+    CU_basic_run_tests();
+    bool passed = CU_get_number_of_failures() == 0 && CU_get_number_of_asserts() > 0;
+    CU_cleanup_registry();
+    return passed;
+}
+
+int main(int argc, char **argv)
+{
+    const char *temporary = getenv("TMPDIR");
+    char folder[4096];
+    snprintf(folder, sizeof folder, "%s/loadline-test-XXXXXX", temporary ? temporary : "/tmp");
+    if (!mkdtemp(folder) || chdir(folder) != 0) {
+        perror(folder);
+        return 1;
+    }
+    /* Keep the user's own calibrations and models out of reach. */
+    setenv("XDG_CACHE_HOME", folder, 1);
+    unsetenv("HF_HOME");
+    unsetenv("HF_HUB_CACHE");
+
+    bool passed = run_suite(argv[0], argc > 1 ? argv[1] : "");
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return passed ? 0 : 1;
+}

@@ -1,0 +1,52 @@
+/* Traffic: the requests that a replay serves, held in memory in the order of their arrival. */
+#ifndef LL_TRACES_TRAFFIC_H
+#define LL_TRACES_TRAFFIC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/input.h"
+
+enum {
+    LL_MOST_REQUESTS = 100000000
+};
+
+typedef struct ll_request {
+    uint64_t arrival_ns; /* after the first request's */
+    uint32_t input_tokens, output_tokens;
+    uint32_t prefix_tokens; /* leading tokens that an earlier prompt also starts with */
+} ll_request;
+
+typedef struct ll_traffic {
+    ll_request *requests;
+    size_t count;
+    bool timed;           /* false if no arrival times were given: then they are all 0 */
+    uint32_t concurrency; /* above 0, a closed loop: that many clients, each sending when its last ends */
+} ll_traffic;
+
+/* Reads the first `limit` requests of a trace in any known format, or all of them for 0, and sorts them by
+ * arrival, keeping ties in order. A trace without requests is refused. The caller frees the traffic. */
+ll_status ll_traffic_read(ll_input *input, uint64_t limit, ll_traffic *traffic, ll_error *error);
+
+typedef struct ll_traffic_shape {
+    uint32_t requests, input_tokens, output_tokens;
+    double range_ratio; /* each length is uniform from this share of it up to all of it, and at least 1 */
+} ll_traffic_shape;
+
+/* Draws lengths, without arrival times. The caller frees the traffic. */
+ll_status ll_traffic_generate(const ll_traffic_shape *shape, uint64_t seed, ll_traffic *traffic,
+                              ll_error *error);
+
+/* An open loop: replaces the arrival times with a Poisson process. Both fail if a time would overflow. */
+ll_status ll_traffic_set_rate(ll_traffic *traffic, double requests_per_s, uint64_t seed, ll_error *error);
+/* Divides the arrival times by `factor`. */
+ll_status ll_traffic_speed_up(ll_traffic *traffic, double factor, ll_error *error);
+
+/* An ll_write_fn. Writes an ll_traffic as loadline's own CSV, which reads back to the same requests. */
+ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error);
+
+void ll_traffic_free(ll_traffic *traffic);
+
+#endif
