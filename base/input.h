@@ -16,6 +16,16 @@ ll_status ll_input_open_memory(const char *name, const void *bytes, size_t size,
                                ll_error *error);
 void ll_input_close(ll_input *input);
 
+/* For messages. It lives as long as the input. */
+const char *ll_input_name(const ll_input *input);
+
+/* Shows the text ahead without consuming it: `least` bytes or more, and fewer only where the input ends.
+ * A NUL follows them. They last until the next peek, and the caller may overwrite those that it skips.
+ * A stream that is damaged or cut short fails here; it never just ends. */
+ll_status ll_input_peek(ll_input *input, size_t least, char **bytes, size_t *size, ll_error *error);
+/* Consumes `size` of the bytes that the last peek showed. */
+void ll_input_skip(ll_input *input, size_t size);
+
 /* The whole text of a file and a NUL, which the caller frees. More than `most_bytes` is refused. */
 ll_status ll_read_text(const char *path, size_t most_bytes, char **text, size_t *length, ll_error *error);
 
