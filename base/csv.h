@@ -1,0 +1,49 @@
+/* Reading CSV as people save it: any usual delimiter, decimal commas, quotes, spaces, blank rows, and a
+ * title or comments above the header. What is in doubt is refused, and no row of data is passed over.
+ * Every error starts with the input's name and the line. */
+#ifndef LL_BASE_CSV_H
+#define LL_BASE_CSV_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/date.h"
+#include "base/decimal.h"
+#include "base/input.h"
+#include "base/text.h"
+
+#define LL_NO_COLUMN SIZE_MAX
+
+typedef struct ll_csv ll_csv;
+
+/* Whether these cells are the header that the caller is looking for. */
+typedef bool ll_csv_header_fn(ll_names cells);
+
+/* Reads up to and including the header. If there is none, the error ends with `advice`, which says what a
+ * header should hold. The caller closes the reader, and after it the input. */
+ll_status ll_csv_open(ll_input *input, ll_csv_header_fn *is_header, const char *advice, ll_csv **csv,
+                      ll_error *error);
+void ll_csv_close(ll_csv *csv);
+
+/* Whether two columns' names have the same letters and digits, in either case. */
+bool ll_same_column(const char *a, const char *b);
+/* The first of `names` that is the same column as `name`, or LL_NO_COLUMN. */
+size_t ll_column_among(ll_names names, const char *name);
+
+ll_names ll_csv_header(const ll_csv *csv);
+/* LL_NO_COLUMN if the header lacks it. A name that is there twice is refused. */
+ll_status ll_csv_column(const ll_csv *csv, const char *name, size_t *column, ll_error *error);
+
+/* Moves to the next row. `more` is false at the end. */
+ll_status ll_csv_next(ll_csv *csv, bool *more, ll_error *error);
+/* The line on which the row, or before any row the header, starts. */
+uint64_t ll_csv_line(const ll_csv *csv);
+
+/* A cell of the row. The text lasts until the next row, and is empty for LL_NO_COLUMN. */
+const char *ll_csv_text(const ll_csv *csv, size_t column);
+ll_status ll_csv_number(ll_csv *csv, size_t column, ll_fixed_point form, uint64_t *value, ll_error *error);
+/* In ns since 1970. Either all of a file's dates have a zone, or none. */
+ll_status ll_csv_date(ll_csv *csv, size_t column, uint64_t *ns, ll_error *error);
+
+#endif

@@ -1,0 +1,33 @@
+/* Decimal numbers as files spell them, read exactly: none passes through a double. */
+#ifndef LL_BASE_DECIMAL_H
+#define LL_BASE_DECIMAL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+static inline bool ll_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* How a field holds its number: in whole units of 10^-decimals, up to `most` of them. With no decimals a
+ * fraction is refused. Otherwise further digits are rounded to the nearest. */
+typedef struct ll_fixed_point {
+    int decimals;
+    uint64_t most;
+} ll_fixed_point;
+
+/* What a file has shown of how it writes numbers. Each number read may add to it. */
+typedef struct ll_notation {
+    char decimal_mark; /* the one that the file has used, or 0 */
+    char likely_mark;  /* the one to presume until then, or 0 to presume neither */
+} ll_notation;
+
+/* Reads 12, 12.0, 1.2e1, 0,5 or 1,234,567. A number that `notation` leaves in doubt (1,234) is refused.
+ * The error reads: NAME is "TEXT", and what is wrong with it. */
+ll_status ll_decimal_read(const char *name, const char *text, ll_fixed_point form, ll_notation *notation,
+                          uint64_t *value, ll_error *error);
+
+#endif

@@ -1,0 +1,140 @@
+/* Streams of JSON objects. json-c parses each object; this file reads what lies between them. */
+#include "base/json_stream.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/lines.h"
+#include "base/number.h"
+#include "base/signature.h"
+#include "base/size.h"
+#include "base/text.h"
+
+enum {
+    LOOKAHEAD_BYTES = 4096, /* also the longest comment */
+    MOST_DEPTH = 64
+};
+
+/* The length of the white space, byte-order mark or comment that the text starts with. */
+static size_t filler_length(const char *text)
+{
+    if (text[0] == '#' || ll_starts_with(text, "//"))
+        return strcspn(text, "\r\n");
+    return ll_starts_with(text, LL_UTF8_BOM) ? strlen(LL_UTF8_BOM) : strspn(text, " \t\r\n");
+}
+
+static const char *after_filler(const char *text)
+{
+    for (size_t length = filler_length(text); length > 0; length = filler_length(text))
+        text += length;
+    return text;
+}
+
+ll_status ll_json_stream_detect(ll_input *input, bool *is_json, ll_error *error)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    LL_TRY(ll_input_peek(input, LOOKAHEAD_BYTES, &bytes, &size, error));
+    const char *first = after_filler(bytes);
+    *is_json = *(*first == '[' ? after_filler(first + 1) : first) == '{';
+    return LL_OK;
+}
+
+static void consume(ll_json_stream *stream, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        stream->line_breaks += bytes[i] == '\n' || (bytes[i] == '\r' && bytes[i + 1] != '\n' && bytes[i + 1]);
+    ll_input_skip(stream->input, size);
+}
+
+static ll_status refuse_at(const ll_json_stream *stream, uint64_t line, const char *problem, ll_error *error)
+{
+    return ll_at_line(LL_REFUSE(error, "not valid JSON: %s", problem), stream->input, line, error);
+}
+
+/* How much of the text lies between objects. */
+static size_t take_gap(ll_json_stream *stream, const char *text)
+{
+    bool bracket = *text == (stream->in_array ? ']' : '[');
+    stream->in_array ^= bracket;
+    return bracket || *text == ',' ? 1 : filler_length(text);
+}
+
+static ll_status find_object(ll_json_stream *stream, bool *found, ll_error *error)
+{
+    for (size_t passed = 0; passed <= LL_MOST_LINE_BYTES;) {
+        char *bytes = NULL;
+        size_t size = 0;
+        LL_TRY(ll_input_peek(stream->input, LOOKAHEAD_BYTES, &bytes, &size, error));
+        stream->line = stream->line_breaks + 1;
+        *found = bytes[0] == '{';
+        if (*found || (size == 0 && !stream->in_array))
+            return LL_OK;
+        size_t gap = take_gap(stream, bytes);
+        if (gap == 0)
+            return refuse_at(stream, stream->line,
+                             size ? "an object must start with {" : "the file ends before ]", error);
+        consume(stream, bytes, gap);
+        passed += gap;
+    }
+    ll_error_set(error, "%s have held no object", ll_show_bytes(LL_MOST_LINE_BYTES).text);
+    return ll_at_line(LL_BAD_INPUT, stream->input, stream->line, error);
+}
+
+static ll_status parse_object(ll_json_stream *stream, ll_error *error)
+{
+    for (size_t parsed = 0; parsed <= LL_MOST_OBJECT_BYTES;) {
+        char *bytes = NULL;
+        size_t size = 0;
+        LL_TRY(ll_input_peek(stream->input, 1, &bytes, &size, error));
+        if (size == 0)
+            return refuse_at(stream, stream->line, "the file ends inside the object that starts here", error);
+        size = ll_min(size, INT_MAX);
+        stream->object = json_tokener_parse_ex(stream->tokener, bytes, (int)size);
+        enum json_tokener_error code = json_tokener_get_error(stream->tokener);
+        consume(stream, bytes, json_tokener_get_parse_end(stream->tokener));
+        if (code == json_tokener_success)
+            return LL_OK;
+        if (code != json_tokener_continue)
+            return refuse_at(stream, stream->line_breaks + 1, json_tokener_error_desc(code), error);
+        parsed += size;
+    }
+    ll_error_set(error, "the object is larger than %s", ll_show_bytes(LL_MOST_OBJECT_BYTES).text);
+    return ll_at_line(LL_BAD_INPUT, stream->input, stream->line, error);
+}
+
+ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error)
+{
+    json_object_put(stream->object);
+    stream->object = NULL;
+    if (!stream->tokener)
+        stream->tokener = json_tokener_new_ex(MOST_DEPTH);
+    if (!stream->tokener)
+        return LL_NO_MEMORY(error);
+    bool found = false;
+    LL_TRY(find_object(stream, &found, error));
+    return found ? parse_object(stream, error) : LL_OK;
+}
+
+void ll_json_stream_close(ll_json_stream *stream)
+{
+    json_object_put(stream->object);
+    if (stream->tokener)
+        json_tokener_free(stream->tokener);
+    *stream = (ll_json_stream){0};
+}
+
+ll_status ll_json_decimal(const char *name, json_object *number, ll_fixed_point form, uint64_t *value,
+                          ll_error *error)
+{
+    if (!number)
+        return LL_REFUSE(error, "%s is missing or null", name);
+    if (form.decimals == 0 && json_object_is_type(number, json_type_int) && ll_json_as_whole(number, value) &&
+        *value <= form.most)
+        return LL_OK;
+    /* json-c keeps the text of a number with a fraction or an exponent. */
+    const char *text = json_object_get_string(number);
+    if (!text)
+        return LL_NO_MEMORY(error);
+    return ll_decimal_read(name, text, form, &(ll_notation){.decimal_mark = '.'}, value, error);
+}
