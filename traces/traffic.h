@@ -8,10 +8,8 @@
 #include <stdio.h>
 
 #include "base/input.h"
-
-enum {
-    LL_MOST_REQUESTS = 100000000
-};
+#include "base/output.h"
+#include "traces/reader.h"
 
 typedef struct ll_request {
     uint64_t arrival_ns; /* after the first request's */
@@ -46,6 +44,10 @@ ll_status ll_traffic_speed_up(ll_traffic *traffic, double factor, ll_error *erro
 
 /* An ll_write_fn. Writes an ll_traffic as loadline's own CSV, which reads back to the same requests. */
 ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error);
+/* The same as JSON Lines. */
+ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error);
+/* JSON Lines for a name that ends in .jsonl, before any .zst or .gz. Otherwise CSV. */
+ll_write_fn *ll_traffic_writer_for(const char *name);
 
 void ll_traffic_free(ll_traffic *traffic);
 

@@ -1,0 +1,87 @@
+/* The table of trace formats. A new format is one more entry. */
+#include "traces/format.h"
+
+#include <string.h>
+
+#include "base/array.h"
+#include "base/csv.h"
+#include "base/lines.h"
+
+#define CSV(unit) .syntax = LL_TRACE_CSV, .clock = (unit)
+#define JSON(unit) .syntax = LL_TRACE_JSON, .clock = (unit)
+
+/* Name, arrival, input and output, then the rest. Of two that match equally well, the first wins. */
+static const ll_trace_format formats[] = {
+    {"loadline", "arrival_s", "input_tokens", "output_tokens", CSV(LL_CLOCK_S), .prefix = "prefix_tokens"},
+    {"azure", "TIMESTAMP", "ContextTokens", "GeneratedTokens", CSV(LL_CLOCK_DATE)},
+    {"vidur", "arrived_at", "num_prefill_tokens", "num_decode_tokens", CSV(LL_CLOCK_S)},
+    {"burstgpt", "Timestamp", "Request tokens", "Response tokens", CSV(LL_CLOCK_S)},
+    {"loadline", "arrival_s", "input_tokens", "output_tokens", JSON(LL_CLOCK_S), .prefix = "prefix_tokens"},
+    {"bailian", "timestamp", "input_length", "output_length", JSON(LL_CLOCK_S), .blocks = "hash_ids",
+     .block_tokens = 16, .marker = "chat_id"},
+    {"mooncake", "timestamp", "input_length", "output_length", JSON(LL_CLOCK_MS), .blocks = "hash_ids",
+     .block_tokens = 512},
+    {"vllm-bench", "start_times", "input_lens", "output_lens", JSON(LL_CLOCK_S), .lists = true},
+    {"aiperf", "metadata.request_start_ns", "metrics.input_sequence_length.value",
+     "metrics.output_sequence_length.value", JSON(LL_CLOCK_NS), .marker = "metadata", .failure = "error"},
+};
+
+const char ll_trace_advice[] =
+    "a trace needs input_tokens and output_tokens, and may have arrival_s "
+    "(Azure, Vidur, BurstGPT, Mooncake, Bailian, vLLM and AIPerf files are read too)";
+
+/* Goes by the outermost part of a nested field. */
+static bool has(ll_names names, const char *field)
+{
+    char outermost[64] = "";
+    if (field)
+        ll_append(outermost, sizeof outermost, "%.*s", (int)strcspn(field, "."), field);
+    return field && ll_column_among(names, outermost) != LL_NO_COLUMN;
+}
+
+/* One length of the two is a match, so that the reader can say that the other is missing. */
+static int likeness(const ll_trace_format *format, ll_names names)
+{
+    int lengths = has(names, format->input) + has(names, format->output);
+    bool marked = !format->marker || has(names, format->marker);
+    if (!marked || (lengths == 0 && !has(names, format->failure)))
+        return 0;
+    return 1 + 2 * lengths + has(names, format->arrival);
+}
+
+const ll_trace_format *ll_trace_format_of(ll_trace_syntax syntax, ll_names names)
+{
+    const ll_trace_format *best = NULL;
+    int best_likeness = 0;
+    for (const ll_trace_format *format = formats; format < formats + LL_COUNT(formats); format++) {
+        int format_likeness = format->syntax == syntax ? likeness(format, names) : 0;
+        if (format_likeness > best_likeness) {
+            best = format;
+            best_likeness = format_likeness;
+        }
+    }
+    return best;
+}
+
+static bool suggests_arrival(const ll_trace_format *format, const char *name)
+{
+    static const char *const usual[] = {"time", "time_s", "time_ms", "start_time", "ts"};
+    return strcasestr(name, "arriv") || strcasestr(name, "timestamp") ||
+           ll_column_among(LL_NAME_LIST(usual), name) != LL_NO_COLUMN ||
+           (strlen(name) + 2 >= strlen(format->arrival) &&
+            ll_name_nearest((ll_names){&format->arrival, 1, sizeof format->arrival}, name));
+}
+
+ll_status ll_trace_check_untimed(const ll_trace_format *format, ll_names names, ll_error *error)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = ll_name_at(names, i);
+        if (suggests_arrival(format, name) && !ll_same_column(name, format->arrival))
+            return LL_REFUSE(
+                error,
+                "there is \"%s\" but no %s; rename it if it holds arrival times in the same unit, "
+                "or else remove it",
+                ll_excerpt_of(name).text, format->arrival);
+    }
+    return LL_OK;
+}

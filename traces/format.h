@@ -1,0 +1,50 @@
+/* The formats of request traces: what each calls its fields, and how a file's is recognised. */
+#ifndef LL_TRACES_FORMAT_H
+#define LL_TRACES_FORMAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/decimal.h"
+#include "base/text.h"
+
+typedef enum ll_trace_syntax {
+    LL_TRACE_CSV,
+    LL_TRACE_JSON
+} ll_trace_syntax;
+
+/* A unit's value is the number of decimal places from it down to a nanosecond. */
+typedef enum ll_trace_clock {
+    LL_CLOCK_DATE = -1, /* in CSV only */
+    LL_CLOCK_NS = 0,
+    LL_CLOCK_MS = 6,
+    LL_CLOCK_S = 9
+} ll_trace_clock;
+
+/* A field is a column's name or a key, or NULL if the format has none. In JSON, a.b is the member b of a. */
+typedef struct ll_trace_format {
+    const char *name;
+    const char *arrival, *input, *output, *prefix;
+    const char *blocks;  /* a list of ids, one for each block of the prompt */
+    const char *marker;  /* tells this format from a later one with the same fields */
+    const char *failure; /* a request that has this may lack its lengths, which are then 0 */
+    ll_trace_syntax syntax;
+    ll_trace_clock clock;
+    uint32_t block_tokens;
+    bool lists; /* one object holds a whole run, and each field is a list over its requests */
+} ll_trace_format;
+
+#define LL_TOKEN_COUNT ((ll_fixed_point){0, UINT32_MAX})
+#define LL_TIME_ON(clock) ((ll_fixed_point){(clock), INT64_MAX})
+
+/* Ends the error for a file in no known format. */
+extern const char ll_trace_advice[];
+
+/* The format of a file whose header, or first object, has these names. NULL if there is none. */
+const ll_trace_format *ll_trace_format_of(ll_trace_syntax syntax, ll_names names);
+
+/* For a file without the format's arrival field. Refuses it if another name seems to be meant as that
+ * field, since reading it as untimed would lose its times without a word. */
+ll_status ll_trace_check_untimed(const ll_trace_format *format, ll_names names, ll_error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/* Reading a trace one request at a time, in constant memory. The format is told from the content. */
+#ifndef LL_TRACES_READER_H
+#define LL_TRACES_READER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/input.h"
+#include "traces/format.h"
+
+enum {
+    LL_MOST_REQUESTS = 100000000
+};
+
+/* A request as its file gives it. */
+typedef struct ll_trace_record {
+    uint64_t time_ns; /* on the file's own clock; 0 if the trace is untimed */
+    uint32_t input_tokens, output_tokens, prefix_tokens;
+    const uint64_t *block_ids; /* of the prompt's blocks; they last until the next request is read */
+    size_t block_count;
+} ll_trace_record;
+
+typedef struct ll_trace_reader ll_trace_reader;
+
+/* The reader stops after `limit` requests, or for 0 at the end. The caller closes it, and then the input. */
+ll_status ll_trace_open(ll_input *input, uint64_t limit, ll_trace_reader **reader, ll_error *error);
+/* Gives the requests in the file's order; `more` is false after the last. A trace without any is refused. */
+ll_status ll_trace_next(ll_trace_reader *reader, ll_trace_record *record, bool *more, ll_error *error);
+void ll_trace_close(ll_trace_reader *reader);
+
+/* The format outlives the reader. */
+const ll_trace_format *ll_trace_reader_format(const ll_trace_reader *reader);
+bool ll_trace_is_timed(const ll_trace_reader *reader);
+
+#endif

@@ -1,0 +1,195 @@
+/* Requests from JSON: an object for each, or one object of lists for a whole benchmark run. */
+#include "traces/source.h"
+
+#include <string.h>
+
+#include "base/array.h"
+#include "base/csv.h"
+#include "base/json_stream.h"
+#include "base/lines.h"
+
+enum {
+    MOST_KEYS = 512 /* looked at to tell the format */
+};
+
+typedef struct json_source {
+    ll_json_stream stream;
+    size_t next, count; /* of the requests in the stream's object */
+    uint64_t *block_ids;
+    size_t block_capacity;
+} json_source;
+
+/* Keys are matched as loosely as columns are. */
+static json_object *member(json_object *object, const char *key)
+{
+    json_object *exact = ll_json_member(object, key);
+    if (exact || !json_object_is_type(object, json_type_object))
+        return exact;
+    for (struct lh_entry *entry = lh_table_head(json_object_get_object(object)); entry; entry = entry->next)
+        if (ll_same_column(lh_entry_k(entry), key))
+            return lh_entry_v(entry);
+    return NULL;
+}
+
+/* NULL if the field is absent or null, or the format has none. */
+static json_object *field_of(json_object *object, const char *field)
+{
+    if (!field)
+        return NULL;
+    for (const char *dot = strchr(field, '.'); dot; dot = strchr(field, '.')) {
+        char key[64] = "";
+        ll_append(key, sizeof key, "%.*s", (int)(dot - field), field);
+        object = member(object, key);
+        field = dot + 1;
+    }
+    return member(object, field);
+}
+
+static size_t list_length(json_object *list)
+{
+    return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
+}
+
+/* How many requests the stream's object holds. */
+static ll_status count_requests(json_source *source, const ll_trace_format *format, ll_error *error)
+{
+    json_object *object = source->stream.object;
+    source->next = 0;
+    source->count = format->lists ? list_length(field_of(object, format->input)) : 1;
+    if (!format->lists)
+        return LL_OK;
+    if (source->count == 0)
+        return LL_REFUSE(error, "%s is not a list of requests", format->input);
+    const char *const others[] = {format->output, field_of(object, format->arrival) ? format->arrival : NULL};
+    for (size_t i = 0; i < LL_COUNT(others) && others[i]; i++) {
+        size_t length = list_length(field_of(object, others[i]));
+        if (length != source->count)
+            return LL_REFUSE(error, "%s lists %zu requests, but %s lists %zu", format->input, source->count,
+                             others[i], length);
+    }
+    return LL_OK;
+}
+
+static ll_status refuse_unknown(json_object *object, ll_error *error)
+{
+    if (member(object, "total_input_tokens") || member(object, "request_throughput"))
+        return LL_REFUSE(error,
+                         "this benchmark result holds totals only, not each request; run the benchmark "
+                         "again with --save-detailed (vLLM) or --output-details (SGLang)");
+    return LL_REFUSE(error, "the object is in no known format; %s", ll_trace_advice);
+}
+
+static ll_status recognise(json_source *source, ll_trace_layout *layout, ll_error *error)
+{
+    json_object *object = source->stream.object;
+    const char *keys[MOST_KEYS];
+    ll_names names = {keys, 0, sizeof *keys};
+    struct lh_entry *entry = object ? lh_table_head(json_object_get_object(object)) : NULL;
+    for (; entry && names.count < MOST_KEYS; entry = entry->next)
+        keys[names.count++] = lh_entry_k(entry);
+    layout->format = ll_trace_format_of(LL_TRACE_JSON, names);
+    if (!layout->format)
+        return refuse_unknown(object, error);
+    layout->timed = field_of(object, layout->format->arrival) != NULL;
+    /* A run's other keys describe the run, not its requests. */
+    if (!layout->timed && !layout->format->lists)
+        LL_TRY(ll_trace_check_untimed(layout->format, names, error));
+    return count_requests(source, layout->format, error);
+}
+
+static ll_status at_object(ll_status status, const json_source *source, ll_error *error)
+{
+    return ll_at_line(status, source->stream.input, source->stream.line, error);
+}
+
+static ll_status open_source(void *state, ll_input *input, ll_trace_layout *layout, ll_error *error)
+{
+    json_source *source = state;
+    source->stream.input = input;
+    LL_TRY(ll_json_stream_next(&source->stream, error));
+    return at_object(recognise(source, layout, error), source, error);
+}
+
+/* A field of the request that is next. */
+static json_object *value_of(const json_source *source, const ll_trace_format *format, const char *field)
+{
+    json_object *value = field_of(source->stream.object, field);
+    return value && format->lists ? json_object_array_get_idx(value, source->next) : value;
+}
+
+static ll_status read_tokens(const json_source *source, const ll_trace_format *format, const char *field,
+                             bool optional, uint32_t *tokens, ll_error *error)
+{
+    json_object *value = value_of(source, format, field);
+    uint64_t count = 0;
+    if (value || !optional)
+        LL_TRY(ll_json_decimal(field, value, LL_TOKEN_COUNT, &count, error));
+    *tokens = (uint32_t)count;
+    return LL_OK;
+}
+
+static ll_status read_blocks(json_source *source, const ll_trace_format *format, ll_trace_record *record,
+                             ll_error *error)
+{
+    json_object *ids = value_of(source, format, format->blocks);
+    if (ids && !json_object_is_type(ids, json_type_array))
+        return LL_REFUSE(error, "%s is not a list", format->blocks);
+    record->block_count = list_length(ids);
+    if (!LL_RESERVE(source->block_ids, source->block_capacity, record->block_count))
+        return LL_NO_MEMORY(error);
+    record->block_ids = source->block_ids;
+    for (size_t i = 0; i < record->block_count; i++)
+        LL_TRY(ll_json_decimal(format->blocks, json_object_array_get_idx(ids, i),
+                               (ll_fixed_point){0, UINT64_MAX}, &source->block_ids[i], error));
+    return LL_OK;
+}
+
+static ll_status read_record(json_source *source, const ll_trace_layout *layout, ll_trace_record *record,
+                             ll_error *error)
+{
+    const ll_trace_format *format = layout->format;
+    json_object *arrival = value_of(source, format, format->arrival);
+    if (layout->timed)
+        LL_TRY(ll_json_decimal(format->arrival, arrival, LL_TIME_ON(format->clock), &record->time_ns, error));
+    else if (arrival)
+        return LL_REFUSE(error, "the first request has no %s; give it for all or for none", format->arrival);
+    bool failed = value_of(source, format, format->failure) != NULL;
+    LL_TRY(read_tokens(source, format, format->input, failed, &record->input_tokens, error));
+    LL_TRY(read_tokens(source, format, format->output, failed, &record->output_tokens, error));
+    LL_TRY(read_tokens(source, format, format->prefix, true, &record->prefix_tokens, error));
+    return read_blocks(source, format, record, error);
+}
+
+static ll_status next_record(void *state, const ll_trace_layout *layout, ll_trace_record *record, bool *more,
+                             ll_error *error)
+{
+    json_source *source = state;
+    if (source->next == source->count) {
+        LL_TRY(ll_json_stream_next(&source->stream, error));
+        if (source->stream.object)
+            LL_TRY(at_object(count_requests(source, layout->format, error), source, error));
+    }
+    *more = source->stream.object != NULL;
+    if (!*more)
+        return LL_OK;
+    ll_status status = read_record(source, layout, record, error);
+    source->next++;
+    if (layout->format->lists)
+        status = ll_error_within(status, error, "request %zu", source->next);
+    return at_object(status, source, error);
+}
+
+static uint64_t line_of(const void *state)
+{
+    return ((const json_source *)state)->stream.line;
+}
+
+static void close_source(void *state)
+{
+    json_source *source = state;
+    ll_json_stream_close(&source->stream);
+    free(source->block_ids);
+}
+
+const ll_trace_source ll_json_trace_source = {sizeof(json_source), open_source, next_record, line_of,
+                                              close_source};

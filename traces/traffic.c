@@ -1,0 +1,106 @@
+/* Loading a trace as traffic: in order of arrival, counted from the first, with its shared prefixes. */
+#include "traces/traffic.h"
+
+#include "base/array.h"
+#include "base/size.h"
+#include "traces/prefixes.h"
+
+typedef struct loader {
+    ll_trace_reader *reader;
+    uint32_t block_tokens; /* 0 if the format has no block ids */
+    ll_prefixes prefixes;
+    size_t *order; /* the requests' places in the file, by arrival */
+} loader;
+
+static ll_status read_requests(loader *load, ll_traffic *traffic, ll_error *error)
+{
+    for (size_t capacity = 0;;) {
+        ll_trace_record record;
+        bool more = false;
+        LL_TRY(ll_trace_next(load->reader, &record, &more, error));
+        if (!more)
+            return LL_OK;
+        if (!LL_RESERVE(traffic->requests, capacity, traffic->count + 1) ||
+            (load->block_tokens && !ll_prefixes_add(&load->prefixes, record.block_ids, record.block_count)))
+            return LL_NO_MEMORY(error);
+        traffic->requests[traffic->count++] =
+            (ll_request){record.time_ns, record.input_tokens, record.output_tokens, record.prefix_tokens};
+    }
+}
+
+static bool is_in_order(const ll_traffic *traffic)
+{
+    for (size_t i = 1; i < traffic->count; i++)
+        if (traffic->requests[i].arrival_ns < traffic->requests[i - 1].arrival_ns)
+            return false;
+    return true;
+}
+
+static int compare_places(const void *a, const void *b, void *requests)
+{
+    const ll_request *all = requests;
+    size_t first = *(const size_t *)a;
+    size_t second = *(const size_t *)b;
+    int by_arrival = ll_compare(all[first].arrival_ns, all[second].arrival_ns);
+    return by_arrival ? by_arrival : ll_compare(first, second);
+}
+
+static ll_status sort_by_arrival(loader *load, ll_traffic *traffic, ll_error *error)
+{
+    load->order = ll_array(traffic->count, sizeof *load->order);
+    ll_request *sorted = load->order ? ll_array(traffic->count, sizeof *sorted) : NULL;
+    if (!sorted)
+        return LL_NO_MEMORY(error);
+    for (size_t i = 0; i < traffic->count; i++)
+        load->order[i] = i;
+    qsort_r(load->order, traffic->count, sizeof *load->order, compare_places, traffic->requests);
+    for (size_t i = 0; i < traffic->count; i++)
+        sorted[i] = traffic->requests[load->order[i]];
+    free(traffic->requests);
+    traffic->requests = sorted;
+    return LL_OK;
+}
+
+static ll_status derive_prefixes(loader *load, ll_traffic *traffic, ll_error *error)
+{
+    for (size_t i = 0; i < traffic->count; i++) {
+        ll_request *request = &traffic->requests[i];
+        size_t blocks = 0;
+        if (!ll_prefixes_visit(&load->prefixes, load->order ? load->order[i] : i, &blocks))
+            return LL_NO_MEMORY(error);
+        request->prefix_tokens = (uint32_t)ll_min(ll_mul(blocks, load->block_tokens), request->input_tokens);
+    }
+    return LL_OK;
+}
+
+static ll_status load_all(loader *load, ll_traffic *traffic, ll_error *error)
+{
+    traffic->timed = ll_trace_is_timed(load->reader);
+    load->block_tokens = ll_trace_reader_format(load->reader)->block_tokens;
+    LL_TRY(read_requests(load, traffic, error));
+    if (!is_in_order(traffic))
+        LL_TRY(sort_by_arrival(load, traffic, error));
+    for (size_t i = traffic->count; i-- > 0;)
+        traffic->requests[i].arrival_ns -= traffic->requests[0].arrival_ns;
+    return load->block_tokens ? derive_prefixes(load, traffic, error) : LL_OK;
+}
+
+ll_status ll_traffic_read(ll_input *input, uint64_t limit, ll_traffic *traffic, ll_error *error)
+{
+    loader load = {0};
+    *traffic = (ll_traffic){0};
+    LL_TRY(ll_trace_open(input, limit, &load.reader, error));
+    ll_status status = load_all(&load, traffic, error);
+    ll_trace_close(load.reader);
+    ll_prefixes_free(&load.prefixes);
+    free(load.order);
+    if (status != LL_OK)
+        ll_traffic_free(traffic);
+    return status;
+}
+
+void ll_traffic_free(ll_traffic *traffic)
+{
+    free(traffic->requests);
+    *traffic = (ll_traffic){0};
+}
