@@ -17,9 +17,24 @@ static uint64_t gpu_workspace(const ll_op *op, const ll_limits *limits, ll_proce
     return ll_mul(ll_mul(parts, op->heads), (op->head_dim + UINT64_C(2)) * sizeof(float));
 }
 
+static uint64_t cpu_workspace(const ll_op *op, uint64_t threads)
+{
+    /* Each thread widens a panel of 64 rows of weights, at most 512 deep. */
+    if (op->family == LL_OP_MATMUL)
+        return threads * 64 * ll_min(op->input_width, 512) * sizeof(float);
+    if (op->family != LL_OP_ATTENTION)
+        return 0;
+    /* Each thread holds 64 keys or values and 96 queries, each query with its scores, its sum of values, its
+     * maximum and its weight. A step's decodes are split into at most 16 parts, as on a GPU. */
+    uint64_t head = ll_round_up(op->head_dim, 16);
+    uint64_t tiles = ll_mul(threads, 64 * head + 96 * (head + 64 + head + 2));
+    uint64_t parts = ll_mul(UINT64_C(16) * op->heads, op->head_dim + UINT64_C(2));
+    return ll_mul(ll_add(tiles, parts), sizeof(float));
+}
+
 uint64_t ll_op_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_processor processor)
 {
     if (op->family == LL_OP_INPUT)
         return ll_batch_bytes(limits);
-    return processor.sm ? gpu_workspace(op, limits, processor) : 0;
+    return processor.sm ? gpu_workspace(op, limits, processor) : cpu_workspace(op, processor.units);
 }

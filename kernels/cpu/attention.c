@@ -1,0 +1,183 @@
+/* Attention: cutting a step into tiles for the threads.
+ *
+ * A prefill has many tiles of queries. A decode has only one for each KV head, so in a small batch its
+ * context is cut into parts, which are merged afterwards. The cuts depend on the step alone. */
+#include <string.h>
+
+#include "kernels/cpu/softmax.h"
+
+enum {
+    MOST_PARTS = 16, /* of all the sequences of a step together */
+    LEAST_PART_KEYS = 128
+};
+
+/* What one part leaves for one head. */
+typedef struct partial {
+    float largest, total;
+    float values[];
+} partial;
+
+static size_t group_of(const ll_op *op)
+{
+    return op->heads / op->kv_heads;
+}
+
+static size_t partial_floats(const ll_op *op)
+{
+    return sizeof(partial) / sizeof(float) + op->head_dim;
+}
+
+static size_t most_parts(const ll_job *job)
+{
+    return ll_max(MOST_PARTS / job->dispatch->sequence_count, 1);
+}
+
+/* The partials follow the threads' scratch. */
+static partial *partial_at(const ll_job *job, const ll_batch_sequence *sequence, size_t part, size_t head)
+{
+    const ll_op *op = &job->launch->op;
+    size_t slot = (size_t)(sequence - job->dispatch->batch.sequences) * most_parts(job) + part;
+    float *first =
+        (float *)job->launch->workspace + ll_pool_threads(job->pool) * ll_softmax_scratch_floats(op);
+    return (partial *)(first + (slot * op->heads + head) * partial_floats(op));
+}
+
+static size_t part_count(const ll_job *job, const ll_batch_sequence *sequence)
+{
+    if (sequence->new_tokens > 1 || job->dispatch->sequence_count > MOST_PARTS / 2)
+        return 1;
+    size_t keys = sequence->context + 1 - ll_first_visible(&job->launch->op, sequence->context);
+    return ll_min(ll_ceil_div(keys, LEAST_PART_KEYS), most_parts(job));
+}
+
+static size_t query_tile_count(const ll_op *op, const ll_batch_sequence *sequence)
+{
+    return ll_ceil_div(sequence->new_tokens * group_of(op), LL_TILE_QUERIES);
+}
+
+static size_t item_count(const ll_job *job, const ll_batch_sequence *sequence)
+{
+    const ll_op *op = &job->launch->op;
+    return query_tile_count(op, sequence) * part_count(job, sequence) * op->kv_heads;
+}
+
+static ll_query_tile whole_tile(const ll_op *op, const ll_batch_sequence *sequence, size_t kv_head,
+                                size_t index)
+{
+    size_t group = group_of(op);
+    size_t first = index * LL_TILE_QUERIES;
+    size_t end = ll_min(first + LL_TILE_QUERIES, sequence->new_tokens * group);
+    return (ll_query_tile){.sequence = sequence,
+                           .kv_head = kv_head,
+                           .first_query = first,
+                           .queries = end - first,
+                           .first_key = ll_first_visible(op, sequence->context + first / group),
+                           .end_key = sequence->context + (end - 1) / group + 1};
+}
+
+/* Keeps one of `parts` nearly equal ranges of the tile's keys. None is empty. */
+static void keep_part(ll_query_tile *tile, size_t part, size_t parts)
+{
+    size_t first_run = tile->first_key / LL_TILE_KEYS;
+    size_t runs = ll_ceil_div(tile->end_key, LL_TILE_KEYS) - first_run;
+    tile->first_key = ll_max(tile->first_key, (first_run + runs * part / parts) * LL_TILE_KEYS);
+    tile->end_key = ll_min(tile->end_key, (first_run + runs * (part + 1) / parts) * LL_TILE_KEYS);
+}
+
+static void write_output(const ll_job *job, const ll_query_tile *tile, ll_softmax result)
+{
+    const ll_op *op = &job->launch->op;
+    for (size_t query = 0; query < tile->queries; query++) {
+        float *y = (float *)job->launch->output + ll_query_offset(op, tile, query, op->output_width);
+        const float *values = result.values + query * ll_head_stride(op);
+        float reciprocal = 1 / result.total[query];
+        for (size_t i = 0; i < op->head_dim; i++)
+            y[i] = values[i] * reciprocal;
+    }
+}
+
+static void write_partials(const ll_job *job, const ll_query_tile *tile, size_t part, ll_softmax result)
+{
+    const ll_op *op = &job->launch->op;
+    size_t first_head = tile->kv_head * group_of(op) + tile->first_query;
+    for (size_t query = 0; query < tile->queries; query++) {
+        partial *to = partial_at(job, tile->sequence, part, first_head + query);
+        to->largest = result.largest[query];
+        to->total = result.total[query];
+        memcpy(to->values, result.values + query * ll_head_stride(op), op->head_dim * sizeof(float));
+    }
+}
+
+/* A KV head's items are consecutive, to keep its pages in cache. Its latest and longest tile comes first. */
+static void attend_item(const ll_job *job, const ll_batch_sequence *sequence, size_t item, float *scratch)
+{
+    const ll_op *op = &job->launch->op;
+    size_t parts = part_count(job, sequence);
+    size_t tiles = query_tile_count(op, sequence);
+    ll_query_tile tile = whole_tile(op, sequence, item / parts / tiles, tiles - 1 - item / parts % tiles);
+    keep_part(&tile, item % parts, parts);
+    ll_softmax result = ll_softmax_attend(job, &tile, scratch);
+    if (parts == 1)
+        write_output(job, &tile, result);
+    else
+        write_partials(job, &tile, item % parts, result);
+}
+
+static void attend_items(const void *argument, ll_share share)
+{
+    const ll_job *job = argument;
+    float *scratch =
+        (float *)job->launch->workspace + share.thread * ll_softmax_scratch_floats(&job->launch->op);
+    const ll_batch_sequence *sequence = job->dispatch->batch.sequences;
+    for (size_t first = 0; first < share.end; sequence++) {
+        size_t end = first + item_count(job, sequence);
+        for (size_t item = ll_max(first, share.first); item < ll_min(end, share.end); item++)
+            attend_item(job, sequence, item - first, scratch);
+        first = end;
+    }
+}
+
+static void merge_head(const ll_job *job, const ll_batch_sequence *sequence, size_t parts, size_t head)
+{
+    const ll_op *op = &job->launch->op;
+    const partial *partials[MOST_PARTS];
+    float largest = -INFINITY;
+    for (size_t part = 0; part < parts; part++) {
+        partials[part] = partial_at(job, sequence, part, head);
+        largest = fmaxf(largest, partials[part]->largest);
+    }
+    float *y =
+        (float *)job->launch->output + (size_t)sequence->first_row * op->output_width + head * op->head_dim;
+    memset(y, 0, op->head_dim * sizeof *y);
+    float total = 0;
+    for (size_t part = 0; part < parts; part++) {
+        float decay = ll_decay(partials[part]->largest, largest);
+        total += partials[part]->total * decay;
+        for (size_t i = 0; i < op->head_dim; i++)
+            y[i] += partials[part]->values[i] * decay;
+    }
+    for (size_t i = 0; i < op->head_dim; i++)
+        y[i] /= total;
+}
+
+uint64_t ll_cpu_attention_workspace_bytes(const ll_op *op, uint32_t threads)
+{
+    return (threads * ll_softmax_scratch_floats(op) + MOST_PARTS * partial_floats(op) * op->heads) *
+           sizeof(float);
+}
+
+void ll_cpu_attention(const ll_job *job)
+{
+    const ll_batch_sequence *first = job->dispatch->batch.sequences;
+    const ll_batch_sequence *end = first + job->dispatch->sequence_count;
+    ll_loop loop = {.body = attend_items, .argument = job, .uneven = true};
+    for (const ll_batch_sequence *sequence = first; sequence < end; sequence++)
+        loop.count += item_count(job, sequence);
+    ll_pool_run(job->pool, &loop);
+
+    for (const ll_batch_sequence *sequence = first; sequence < end; sequence++) {
+        size_t parts = part_count(job, sequence);
+        for (size_t head = 0; parts > 1 && head < job->launch->op.heads; head++)
+            merge_head(job, sequence, parts, head);
+    }
+}

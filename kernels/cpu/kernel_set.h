@@ -1,0 +1,89 @@
+/* A kernel set: the inner loops of the CPU's kernels, for one instruction set.
+ * Blocking, paging and threads are the same for every set, and are written once, above this table. */
+#ifndef LL_KERNELS_CPU_KERNEL_SET_H
+#define LL_KERNELS_CPU_KERNEL_SET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "kernels/cpu/lookahead.h"
+#include "ops/operation.h"
+
+/* Elements in a float format. With LL_FORMAT_NONE there are none. */
+typedef struct ll_elements {
+    const void *data;
+    ll_format format;
+} ll_elements;
+
+/* Part of a row-major matrix. Here and below, a stride counts elements. */
+typedef struct ll_matrix {
+    ll_elements elements;
+    size_t rows, columns, stride;
+} ll_matrix;
+
+/* c = a b, or c += a b, where a is [rows, depth] and b is [depth, columns]. */
+typedef struct ll_product {
+    const float *a, *b;
+    float *c;
+    size_t a_stride, b_stride, c_stride;
+    size_t rows, columns, depth;
+    bool accumulates;
+} ll_product;
+
+typedef struct ll_norm {
+    ll_elements weight, bias;
+    float epsilon;
+    bool centres; /* subtracts the mean first */
+} ll_norm;
+
+/* Softmax gives no weight to a score this far below the largest, which keeps it clear of subnormals. */
+#define LL_LEAST_EXPONENT (-64.0F)
+
+/* Where a routine has an x and a y of the same shape, they may be the same array. */
+typedef struct ll_kernel_set {
+    const char *name;
+    /* Up to this many rows, `dot` is faster than `transpose` and `multiply`. */
+    size_t most_dot_rows;
+
+    void (*widen)(float *to, size_t to_stride, const ll_matrix *from);
+    /* Widens too. */
+    void (*transpose)(float *to, size_t to_stride, const ll_matrix *from);
+    void (*narrow)(void *to, ll_format format, const float *from, size_t count);
+
+    /* y = x w^T, for dense rows of x, reading w once and as it is stored. */
+    void (*dot)(float *y, size_t y_stride, const float *x, size_t rows, const ll_matrix *w);
+    /* Advances the lookahead as it goes. */
+    void (*multiply)(const ll_product *product, ll_lookahead *lookahead);
+
+    void (*add)(float *y, const float *x, ll_elements addend, size_t count);
+    void (*normalize)(float *y, const float *x, size_t count, const ll_norm *norm);
+    /* y = f(x), times `factor` unless that is NULL. */
+    void (*activate)(float *y, const float *x, const float *factor, size_t count, ll_activation activation);
+    /* `turns` holds `pairs` cosines, then as many sines. */
+    void (*rotate)(float *head, const float *turns, size_t pairs);
+    /* The index of the first largest element. It is below `count` even if x holds a NaN. */
+    size_t (*argmax)(const float *x, size_t count);
+    /* Raises *largest to the largest score, replaces each score s by exp(s - *largest), and sums them. */
+    float (*exponentiate)(float *scores, size_t count, float *largest);
+} ll_kernel_set;
+
+extern const ll_kernel_set ll_reference_kernels;
+#if defined(__x86_64__)
+extern const ll_kernel_set *const ll_avx2_kernels, *const ll_avx512_kernels;
+#endif
+
+/* By name, or the fastest if `name` is NULL. Fails if this processor cannot run it. */
+ll_status ll_kernel_set_find(const char *name, const ll_kernel_set **set, ll_error *error);
+
+static inline size_t ll_element_bytes(ll_format format)
+{
+    return format == LL_F32 ? 4 : 2;
+}
+
+static inline ll_elements ll_elements_from(ll_elements elements, size_t index)
+{
+    elements.data = (const char *)elements.data + index * ll_element_bytes(elements.format);
+    return elements;
+}
+
+#endif

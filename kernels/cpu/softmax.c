@@ -1,0 +1,199 @@
+/* Online softmax over the paged cache. Each run of keys, and then its values, is widened once into a panel
+ * and multiplied with all the queries of the tile, while the next run's pages are fetched. */
+#include "kernels/cpu/softmax.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/cpu/cache.h"
+
+_Static_assert((int)LL_TILE_KEYS <= (int)LL_MOST_SPANS, "each key may lie in a page of its own");
+
+typedef struct pass {
+    const ll_job *job;
+    const ll_op *op;
+    const ll_query_tile *tile;
+    const uint32_t *blocks;
+    size_t stride; /* of the queries, and of the values in the panel and in the result */
+    float *queries, *scores, *panel;
+    ll_softmax result;
+    ll_lookahead lookahead;
+    uint32_t positions[LL_TILE_QUERIES];
+} pass;
+
+/* Positions from `first` up to `end`. */
+typedef struct run {
+    size_t first, end;
+} run;
+
+size_t ll_query_offset(const ll_op *op, const ll_query_tile *tile, size_t query, size_t width)
+{
+    uint32_t group = op->heads / op->kv_heads;
+    uint32_t number = (uint32_t)(tile->first_query + query);
+    size_t row = tile->sequence->first_row + number / group;
+    return row * width + (tile->kv_head * group + number % group) * op->head_dim;
+}
+
+size_t ll_softmax_scratch_floats(const ll_op *op)
+{
+    size_t stride = ll_head_stride(op);
+    return LL_TILE_QUERIES * (2 * stride + LL_TILE_KEYS + 2) + LL_TILE_KEYS * stride;
+}
+
+static void lay_out(pass *p, float *scratch)
+{
+    p->panel = scratch;
+    p->queries = p->panel + LL_TILE_KEYS * p->stride;
+    p->result.values = p->queries + LL_TILE_QUERIES * p->stride;
+    p->scores = p->result.values + LL_TILE_QUERIES * p->stride;
+    p->result.largest = p->scores + (size_t)LL_TILE_QUERIES * LL_TILE_KEYS;
+    p->result.total = p->result.largest + LL_TILE_QUERIES;
+}
+
+static void scale(float *y, const float *x, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = x[i] * factor;
+}
+
+static void load_queries(pass *p)
+{
+    const ll_op *op = p->op;
+    const float *qkv = p->job->launch->inputs[0];
+    for (size_t i = 0; i < p->tile->queries; i++) {
+        const float *query = qkv + ll_query_offset(op, p->tile, i, op->input_width);
+        scale(p->queries + i * p->stride, query, op->scale, op->head_dim);
+        uint32_t token = (uint32_t)(p->tile->first_query + i) / (op->heads / op->kv_heads);
+        p->positions[i] = p->tile->sequence->context + token;
+        p->result.largest[i] = -INFINITY;
+        p->result.total[i] = 0;
+    }
+    memset(p->result.values, 0, p->tile->queries * p->stride * sizeof(float));
+}
+
+/* Runs end on multiples of their size, so that they cover whole pages. */
+static run run_from(const pass *p, size_t first)
+{
+    return (run){first, ll_min(ll_round_up(first + 1, LL_TILE_KEYS), p->tile->end_key)};
+}
+
+static const char *page_of(const pass *p, size_t block_index)
+{
+    return ll_page(p->job->launch, p->blocks[block_index], p->tile->kv_head);
+}
+
+/* Fills the panel with the run's keys as columns, or with its values as rows. */
+static void gather(const pass *p, run keys, bool values)
+{
+    const ll_op *op = p->op;
+    size_t block_index = (uint32_t)keys.first / op->block_size;
+    size_t place = (uint32_t)keys.first % op->block_size;
+    for (size_t done = 0; done < keys.end - keys.first; block_index++, place = 0) {
+        size_t count = ll_min(op->block_size - place, keys.end - keys.first - done);
+        ll_elements page = {page_of(p, block_index), op->cache_format};
+        if (values) {
+            ll_elements first = ll_elements_from(page, (op->block_size + place) * op->head_dim);
+            ll_matrix rows = {first, count, op->head_dim, op->head_dim};
+            p->job->set->widen(p->panel + done * p->stride, p->stride, &rows);
+        } else {
+            ll_matrix columns = {ll_elements_from(page, place), op->head_dim, count, op->block_size};
+            p->job->set->widen(p->panel + done, LL_TILE_KEYS, &columns);
+        }
+        done += count;
+    }
+}
+
+static void look_at(pass *p, run keys, size_t flops)
+{
+    size_t block_size = p->op->block_size;
+    p->lookahead.span_count = 0;
+    p->lookahead.span_bytes = 2 * ll_half_page_bytes(p->op);
+    /* A page that outlasts the run was fetched when an earlier run entered it. */
+    for (size_t i = ll_ceil_div(keys.first, block_size); i * block_size < keys.end; i++)
+        p->lookahead.spans[p->lookahead.span_count++] = page_of(p, i);
+    ll_lookahead_start(&p->lookahead, flops);
+}
+
+/* Turns a query's scores into weights, with 0 for the keys that it may not see. It sees at least one. */
+static void weigh(pass *p, size_t query, run keys)
+{
+    float *scores = p->scores + query * LL_TILE_KEYS;
+    size_t first = ll_surplus(ll_first_visible(p->op, p->positions[query]), keys.first);
+    size_t end = ll_min(p->positions[query] + 1, keys.end) - keys.first;
+    float before = p->result.largest[query];
+    float sum = p->job->set->exponentiate(scores + first, end - first, &p->result.largest[query]);
+    if (first > 0)
+        memset(scores, 0, first * sizeof *scores);
+    if (end < LL_TILE_KEYS)
+        memset(scores + end, 0, (LL_TILE_KEYS - end) * sizeof *scores);
+    if (p->result.largest[query] > before && p->result.total[query] > 0) {
+        float decay = ll_decay(before, p->result.largest[query]);
+        float *values = p->result.values + query * p->stride;
+        scale(values, values, decay, p->op->head_dim);
+        p->result.total[query] *= decay;
+    }
+    p->result.total[query] += sum;
+}
+
+/* The queries that see any of the keys. */
+static run audience(const pass *p, run keys)
+{
+    run queries = {0, p->tile->queries};
+    while (queries.first < queries.end && p->positions[queries.first] < keys.first)
+        queries.first++;
+    while (queries.first < queries.end && ll_first_visible(p->op, p->positions[queries.end - 1]) >= keys.end)
+        queries.end--;
+    return queries;
+}
+
+static void attend_run(pass *p, run keys)
+{
+    run queries = audience(p, keys);
+    size_t rows = queries.end - queries.first;
+    size_t count = keys.end - keys.first;
+    size_t head_dim = p->op->head_dim;
+    float *scores = p->scores + queries.first * LL_TILE_KEYS;
+    look_at(p, run_from(p, keys.end), 4 * rows * count * head_dim);
+
+    gather(p, keys, false);
+    ll_product scoring = {.a = p->queries + queries.first * p->stride,
+                          .b = p->panel,
+                          .c = scores,
+                          .a_stride = p->stride,
+                          .b_stride = LL_TILE_KEYS,
+                          .c_stride = LL_TILE_KEYS,
+                          .rows = rows,
+                          .columns = count,
+                          .depth = head_dim};
+    p->job->set->multiply(&scoring, &p->lookahead);
+
+    for (size_t query = queries.first; query < queries.end; query++)
+        weigh(p, query, keys);
+
+    gather(p, keys, true);
+    ll_product mixing = {.a = scores,
+                         .b = p->panel,
+                         .c = p->result.values + queries.first * p->stride,
+                         .a_stride = LL_TILE_KEYS,
+                         .b_stride = p->stride,
+                         .c_stride = p->stride,
+                         .rows = rows,
+                         .columns = head_dim,
+                         .depth = count,
+                         .accumulates = true};
+    p->job->set->multiply(&mixing, &p->lookahead);
+}
+
+ll_softmax ll_softmax_attend(const ll_job *job, const ll_query_tile *tile, float *scratch)
+{
+    pass p = {.job = job,
+              .op = &job->launch->op,
+              .tile = tile,
+              .blocks = job->dispatch->batch.blocks + tile->sequence->first_block,
+              .stride = ll_head_stride(&job->launch->op)};
+    lay_out(&p, scratch);
+    load_queries(&p);
+    for (run keys = run_from(&p, tile->first_key); keys.first < keys.end; keys = run_from(&p, keys.end))
+        attend_run(&p, keys);
+    return p.result;
+}

@@ -1,0 +1,26 @@
+/* The kernel set that is built from whichever instruction set's header was included first. */
+#ifndef LL_KERNELS_CPU_VECTOR_KERNELS_H
+#define LL_KERNELS_CPU_VECTOR_KERNELS_H
+
+#include "kernels/cpu/vector/convert.h"
+#include "kernels/cpu/vector/dot.h"
+#include "kernels/cpu/vector/elementwise.h"
+#include "kernels/cpu/vector/multiply.h"
+
+static const ll_kernel_set vector_kernels = {
+    .name = VECTOR_NAME,
+    .most_dot_rows = (size_t)2 * DOT_ROWS,
+    .widen = widen,
+    .transpose = transpose,
+    .narrow = narrow,
+    .dot = dot,
+    .multiply = multiply,
+    .add = add,
+    .normalize = normalize,
+    .activate = activate,
+    .rotate = rotate,
+    .argmax = argmax,
+    .exponentiate = exponentiate,
+};
+
+#endif

@@ -1,0 +1,65 @@
+/* What an instruction set must supply for the kernels in this folder.
+ *
+ * Its header defines VECTOR_NAME, TARGET, `vec`, LANES, TILE_VECTORS and DOT_ROWS, includes this one, and
+ * then defines the functions declared here. Plain arithmetic on a `vec` is the compiler's own. */
+#ifndef LL_KERNELS_CPU_VECTOR_VECTOR_H
+#define LL_KERNELS_CPU_VECTOR_VECTOR_H
+
+#include "kernels/cpu/kernel_set.h"
+
+/* Called with a constant format or size, an INLINE function compiles to the code for that case alone, and
+ * its arrays become registers once its loops are unrolled. */
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#if defined(__clang__)
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+INLINE vec vec_all(float value);
+/* Loads widen. The "few" are fewer than LANES: no more are touched, and the other lanes load as 0. */
+INLINE vec vec_load(const void *from, ll_format format);
+INLINE vec vec_load_few(const void *from, ll_format format, size_t count);
+INLINE void vec_store(float *to, vec x);
+INLINE void vec_store_few(float *to, vec x, size_t count);
+INLINE void vec_store_f16(uint16_t *to, vec x);
+
+INLINE vec vec_fma(vec a, vec b, vec c); /* a b + c */
+INLINE vec vec_max(vec a, vec b);        /* b if either is a NaN */
+INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise);
+INLINE vec vec_round(vec x);               /* of a small number */
+INLINE vec vec_ldexp(vec x, vec exponent); /* a whole exponent, of a normal float */
+
+INLINE float vec_sum(vec x);
+INLINE float vec_largest(vec x);
+INLINE void vec_sum_four(float sums[4], const vec x[4]);
+
+INLINE void vec_transpose(vec rows[LANES]);
+/* Widens lanes that each hold two 16-bit elements. */
+INLINE void vec_split_pairs(vec pairs, ll_format format, vec *first, vec *second);
+
+/* The vector at `index` in an array of `count` elements, which may end within it. */
+INLINE vec vec_get(const void *array, ll_format format, size_t index, size_t count)
+{
+    const char *from = (const char *)array + index * ll_element_bytes(format);
+    return index + LANES <= count ? vec_load(from, format) : vec_load_few(from, format, count - index);
+}
+
+INLINE void vec_put(float *array, size_t index, size_t count, vec x)
+{
+    if (index + LANES <= count)
+        vec_store(array + index, x);
+    else
+        vec_store_few(array + index, x, count - index);
+}
+
+/* Keeps the first `count` lanes, and fills the rest. */
+INLINE vec vec_keep(vec x, size_t count, float filler)
+{
+    static const float lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (count >= LANES)
+        return x;
+    return vec_if_less(vec_load(lanes, LL_F32), vec_all((float)count), x, vec_all(filler));
+}
+
+#endif
