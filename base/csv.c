@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/csv_row.h"
+#include "base/date.h"
 #include "base/number.h"
 
 enum {
@@ -22,37 +23,9 @@ struct ll_csv {
     bool zoned_dates, unzoned_dates;
 };
 
-static ll_status at_row(ll_status status, const ll_csv *csv, ll_error *error)
+ll_status ll_csv_at_row(ll_status status, const ll_csv *csv, ll_error *error)
 {
     return ll_at_line(status, csv->lines.input, csv->row_line, error);
-}
-
-/* The next letter, in lower case, or digit of a name, or 0 at its end. */
-static int next_of_name(const char **name)
-{
-    while (**name) {
-        int c = (unsigned char)*(*name)++;
-        int lower = c | ('a' - 'A');
-        if (ll_is_digit((char)c) || (lower >= 'a' && lower <= 'z'))
-            return lower;
-    }
-    return 0;
-}
-
-bool ll_same_column(const char *a, const char *b)
-{
-    for (int c = next_of_name(&a); c == next_of_name(&b); c = next_of_name(&a))
-        if (c == 0)
-            return true;
-    return false;
-}
-
-size_t ll_column_among(ll_names names, const char *name)
-{
-    for (size_t i = 0; i < names.count; i++)
-        if (ll_same_column(ll_name_at(names, i), name))
-            return i;
-    return LL_NO_COLUMN;
 }
 
 ll_names ll_csv_header(const ll_csv *csv)
@@ -84,7 +57,7 @@ static ll_status try_as_header(ll_csv *csv, const char *line, ll_csv_header_fn *
     const char delimiters[] = {declared, ',', ';', '\t', '|'};
     for (size_t i = declared ? 0 : 1; i < LL_COUNT(delimiters) && !csv->delimiter; i++) {
         ll_status status = ll_csv_row_copy(&csv->header, &csv->lines, line, delimiters[i], error);
-        if (status == LL_BAD_INPUT || (line[0] == '#' && line[1] != delimiters[i]))
+        if (status == LL_BAD_INPUT || (ll_is_comment(line) && line[1] != delimiters[i]))
             continue;
         LL_TRY(status);
         if (is_header(ll_csv_header(csv)))
@@ -113,7 +86,7 @@ static ll_status find_header(ll_csv *csv, ll_csv_header_fn *is_header, const cha
             return LL_OK;
     }
     const char *name = ll_input_name(csv->lines.input);
-    if (!first.text[0])
+    if (!first.text[0] && csv->lines.number < MOST_LINES_ABOVE_HEADER)
         return LL_REFUSE(error, "%s: it is empty; %s", name, advice);
     return LL_REFUSE(error, "%s: it starts \"%s\", with no known header above the data; %s", name, first.text,
                      advice);
@@ -152,8 +125,8 @@ ll_status ll_csv_column(const ll_csv *csv, const char *name, size_t *column, ll_
     *column = ll_column_among(ll_csv_header(csv), name);
     for (size_t i = csv->header.count; i-- > 0 && i > *column;)
         if (ll_same_column(csv->header.cells[i], name))
-            return at_row(LL_REFUSE(error, "the header has %s twice; remove or rename one", name), csv,
-                          error);
+            return ll_csv_at_row(LL_REFUSE(error, "the header has %s twice; remove or rename one", name), csv,
+                                 error);
     return LL_OK;
 }
 
@@ -165,12 +138,13 @@ static bool repeats_header(const ll_csv *csv)
     return true;
 }
 
-/* A blank row, a comment, or the header again where two files were joined. A row that starts with # and is
- * as wide as the header is data: a spreadsheet's #N/A, perhaps. */
+/* A blank row, a comment, or the header again where two files were joined. A row that starts like a comment
+ * and has the shape of the others is data: a spreadsheet's #N/A, perhaps. */
 static bool is_idle(const ll_csv *csv)
 {
     size_t width = filled_width(&csv->row);
-    return width == 0 || (csv->row.cells[0][0] == '#' && width < csv->header.count) || repeats_header(csv);
+    bool unlike_data = csv->row.count < csv->header.count || (width == 1 && csv->header.count > 1);
+    return width == 0 || (unlike_data && ll_is_comment(csv->row.cells[0])) || repeats_header(csv);
 }
 
 /* With a cell too many or too few, values may have slid into the wrong columns. */
@@ -182,7 +156,7 @@ static ll_status check_width(const ll_csv *csv, ll_error *error)
     ll_error_set(error, "the header has %zu cells, and the row that starts \"%s\" has %zu; %s",
                  csv->header.count, ll_excerpt_of(csv->row.cells[0]).text, csv->row.count,
                  wide ? "put quotes round a value that holds the delimiter" : "complete it, or remove it");
-    return at_row(LL_BAD_INPUT, csv, error);
+    return ll_csv_at_row(LL_BAD_INPUT, csv, error);
 }
 
 ll_status ll_csv_next(ll_csv *csv, bool *more, ll_error *error)
@@ -199,8 +173,8 @@ ll_status ll_csv_next(ll_csv *csv, bool *more, ll_error *error)
         if (!is_idle(csv))
             return check_width(csv, error);
     }
-    return at_row(LL_REFUSE(error, "%s rows have held no data", ll_show_count(MOST_IDLE_ROWS).text), csv,
-                  error);
+    return ll_csv_at_row(LL_REFUSE(error, "%s rows have held no data", ll_show_count(MOST_IDLE_ROWS).text),
+                         csv, error);
 }
 
 uint64_t ll_csv_line(const ll_csv *csv)
@@ -218,8 +192,8 @@ ll_status ll_csv_number(ll_csv *csv, size_t column, ll_fixed_point form, uint64_
     /* Commas between cells imply a decimal point. Other delimiters are used with either mark. */
     csv->notation.likely_mark = csv->delimiter == ',' ? '.' : '\0';
     const char *name = csv->header.cells[column];
-    return at_row(ll_decimal_read(name, ll_csv_text(csv, column), form, &csv->notation, value, error), csv,
-                  error);
+    return ll_csv_at_row(ll_decimal_read(name, ll_csv_text(csv, column), form, &csv->notation, value, error),
+                         csv, error);
 }
 
 ll_status ll_csv_date(ll_csv *csv, size_t column, uint64_t *ns, ll_error *error)
@@ -227,11 +201,11 @@ ll_status ll_csv_date(ll_csv *csv, size_t column, uint64_t *ns, ll_error *error)
     const char *name = csv->header.cells[column];
     const char *text = ll_csv_text(csv, column);
     ll_instant instant = {0};
-    LL_TRY(at_row(ll_date_read(name, text, &instant, error), csv, error));
+    LL_TRY(ll_csv_at_row(ll_date_read(name, text, &instant, error), csv, error));
     *ns = instant.ns;
     *(instant.zoned ? &csv->zoned_dates : &csv->unzoned_dates) = true;
     if (!csv->zoned_dates || !csv->unzoned_dates)
         return LL_OK;
     ll_error_set(error, "%s is \"%s\"; give a zone on every row or on none", name, ll_excerpt_of(text).text);
-    return at_row(LL_BAD_INPUT, csv, error);
+    return ll_csv_at_row(LL_BAD_INPUT, csv, error);
 }

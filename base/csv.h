@@ -8,12 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/date.h"
+#include "base/column.h"
 #include "base/decimal.h"
 #include "base/input.h"
-#include "base/text.h"
-
-#define LL_NO_COLUMN SIZE_MAX
 
 typedef struct ll_csv ll_csv;
 
@@ -26,11 +23,6 @@ ll_status ll_csv_open(ll_input *input, ll_csv_header_fn *is_header, const char *
                       ll_error *error);
 void ll_csv_close(ll_csv *csv);
 
-/* Whether two columns' names have the same letters and digits, in either case. */
-bool ll_same_column(const char *a, const char *b);
-/* The first of `names` that is the same column as `name`, or LL_NO_COLUMN. */
-size_t ll_column_among(ll_names names, const char *name);
-
 ll_names ll_csv_header(const ll_csv *csv);
 /* LL_NO_COLUMN if the header lacks it. A name that is there twice is refused. */
 ll_status ll_csv_column(const ll_csv *csv, const char *name, size_t *column, ll_error *error);
@@ -39,6 +31,8 @@ ll_status ll_csv_column(const ll_csv *csv, const char *name, size_t *column, ll_
 ll_status ll_csv_next(ll_csv *csv, bool *more, ll_error *error);
 /* The line on which the row, or before any row the header, starts. */
 uint64_t ll_csv_line(const ll_csv *csv);
+/* Puts the input's name and that line before the message if `status` is a failure, and returns `status`. */
+ll_status ll_csv_at_row(ll_status status, const ll_csv *csv, ll_error *error);
 
 /* A cell of the row. The text lasts until the next row, and is empty for LL_NO_COLUMN. */
 const char *ll_csv_text(const ll_csv *csv, size_t column);

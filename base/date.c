@@ -61,15 +61,27 @@ static int take_number(scanner *scan, int most_digits, int most)
     return value;
 }
 
+/* From 1, or 0 if no month is named. English, cut to three letters. */
+static int take_month_name(scanner *scan)
+{
+    static const char *const names[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    for (int month = 1; month <= 12 && !ll_is_digit(*scan->at); month++)
+        if (take_word(scan, names[month - 1]))
+            return month;
+    return 0;
+}
+
 /* False if the day and the month cannot be told apart. */
 static bool take_date(scanner *scan, date *when)
 {
     int first = take_number(scan, 4, LAST_YEAR);
     char separator = '-';
-    if (*scan->at == '/' || *scan->at == '.')
+    if (*scan->at == '/' || *scan->at == '.' || *scan->at == ' ')
         separator = *scan->at;
     expect(scan, separator);
-    int second = take_number(scan, 2, 31);
+    int named_month = take_month_name(scan);
+    int second = named_month ? named_month : take_number(scan, 2, 31);
     expect(scan, separator);
     int third = take_number(scan, 4, LAST_YEAR);
     if (first > 31) {
@@ -77,7 +89,7 @@ static bool take_date(scanner *scan, date *when)
         return true;
     }
     /* Nobody who writes dates with points puts the month first. */
-    bool day_first = separator == '.' || first > 12 || first == second;
+    bool day_first = named_month || separator == '.' || first > 12 || first == second;
     *when = day_first ? (date){third, second, first} : (date){third, first, second};
     return day_first || second > 12;
 }

@@ -215,7 +215,7 @@ static ll_status copy_all(ll_input *input, size_t most_bytes, char **text, size_
     if (*length > most_bytes)
         return LL_REFUSE(error, "%s: it is larger than %s, the most that is read", input->name,
                          ll_show_bytes(most_bytes).text);
-    *text = malloc(*length + 1);
+    *text = ll_array(*length + 1, 1);
     if (!*text)
         return LL_NO_MEMORY(error);
     memcpy(*text, bytes, *length + 1);

@@ -18,7 +18,7 @@ enum {
 /* The length of the white space, byte-order mark or comment that the text starts with. */
 static size_t filler_length(const char *text)
 {
-    if (text[0] == '#' || ll_starts_with(text, "//"))
+    if (ll_is_comment(text))
         return strcspn(text, "\r\n");
     return ll_starts_with(text, LL_UTF8_BOM) ? strlen(LL_UTF8_BOM) : strspn(text, " \t\r\n");
 }

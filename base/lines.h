@@ -2,8 +2,10 @@
 #ifndef LL_BASE_LINES_H
 #define LL_BASE_LINES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/input.h"
 
@@ -20,6 +22,12 @@ typedef struct ll_lines {
 /* `line` is NULL at the end of the input. Otherwise it ends with a NUL in place of its line break, and the
  * caller may change it until the next call. */
 ll_status ll_lines_next(ll_lines *lines, char **line, size_t *length, ll_error *error);
+
+/* Whether the text starts as a comment does, or as the fence round a block pasted from Markdown. */
+static inline bool ll_is_comment(const char *text)
+{
+    return text[0] == '#' || (text[0] == '/' && text[1] == '/') || strncmp(text, "```", 3) == 0;
+}
 
 /* Puts "NAME:LINE: " before the message if `status` is a failure, and returns `status`. */
 ll_status ll_at_line(ll_status status, const ll_input *input, uint64_t line, ll_error *error);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/csv.h"
+#include "base/column.h"
 #include "base/lines.h"
 
 #define CSV(unit) .syntax = LL_TRACE_CSV, .clock = (unit)
@@ -30,8 +30,7 @@ const char ll_trace_advice[] =
     "a trace needs input_tokens and output_tokens, and may have arrival_s "
     "(Azure, Vidur, BurstGPT, Mooncake, Bailian, vLLM and AIPerf files are read too)";
 
-/* Goes by the outermost part of a nested field. */
-static bool has(ll_names names, const char *field)
+bool ll_trace_has_field(ll_names names, const char *field)
 {
     char outermost[64] = "";
     if (field)
@@ -42,11 +41,11 @@ static bool has(ll_names names, const char *field)
 /* One length of the two is a match, so that the reader can say that the other is missing. */
 static int likeness(const ll_trace_format *format, ll_names names)
 {
-    int lengths = has(names, format->input) + has(names, format->output);
-    bool marked = !format->marker || has(names, format->marker);
-    if (!marked || (lengths == 0 && !has(names, format->failure)))
+    int lengths = ll_trace_has_field(names, format->input) + ll_trace_has_field(names, format->output);
+    bool marked = !format->marker || ll_trace_has_field(names, format->marker);
+    if (!marked || (lengths == 0 && !ll_trace_has_field(names, format->failure)))
         return 0;
-    return 1 + 2 * lengths + has(names, format->arrival);
+    return 1 + 2 * lengths + ll_trace_has_field(names, format->arrival);
 }
 
 const ll_trace_format *ll_trace_format_of(ll_trace_syntax syntax, ll_names names)

@@ -40,6 +40,9 @@ typedef struct ll_trace_format {
 /* Ends the error for a file in no known format. */
 extern const char ll_trace_advice[];
 
+/* Whether a header, or an object with these keys, has the field, or for a nested one its outermost part. */
+bool ll_trace_has_field(ll_names names, const char *field);
+
 /* The format of a file whose header, or first object, has these names. NULL if there is none. */
 const ll_trace_format *ll_trace_format_of(ll_trace_syntax syntax, ll_names names);
 

@@ -30,9 +30,9 @@ bool ll_prefixes_add(ll_prefixes *prefixes, const uint64_t *block_ids, size_t bl
 /* True if the key was there already. */
 static bool remember(ll_prefixes *prefixes, uint64_t key)
 {
-    size_t slot = key % prefixes->slot_count;
+    size_t slot = key & prefixes->slot_mask;
     while (prefixes->seen[slot] && prefixes->seen[slot] != key)
-        slot = slot + 1 < prefixes->slot_count ? slot + 1 : 0;
+        slot = (slot + 1) & prefixes->slot_mask;
     bool known = prefixes->seen[slot] == key;
     prefixes->seen[slot] = key;
     return known;
@@ -41,8 +41,9 @@ static bool remember(ll_prefixes *prefixes, uint64_t key)
 bool ll_prefixes_visit(ll_prefixes *prefixes, size_t prompt, size_t *shared_blocks)
 {
     if (!prefixes->seen) {
-        prefixes->slot_count = prefixes->key_count + prefixes->key_count / 2 + 1;
-        prefixes->seen = ll_array(prefixes->slot_count, sizeof *prefixes->seen);
+        while (prefixes->slot_mask < prefixes->key_count + prefixes->key_count / 2)
+            prefixes->slot_mask = 2 * prefixes->slot_mask + 1;
+        prefixes->seen = ll_array(prefixes->slot_mask + 1, sizeof *prefixes->seen);
     }
     if (!prefixes->seen)
         return false;

@@ -12,8 +12,8 @@ typedef struct ll_prefixes {
     size_t key_count, key_capacity;
     size_t *ends; /* for each prompt, where its keys end */
     size_t prompt_count, prompt_capacity;
-    uint64_t *seen; /* a hash set of keys, in which 0 is a free slot */
-    size_t slot_count;
+    uint64_t *seen;   /* a hash set of keys, in which 0 is a free slot */
+    size_t slot_mask; /* the number of slots, a power of two, less 1 */
 } ll_prefixes;
 
 /* These two are false if there is no memory. Prompts are numbered from 0 as they are added. */

@@ -2,7 +2,6 @@
 #include "traces/source.h"
 
 #include "base/csv.h"
-#include "base/lines.h"
 
 typedef struct csv_source {
     ll_csv *csv;
@@ -39,7 +38,7 @@ static ll_status open_source(void *state, ll_input *input, ll_trace_layout *layo
     layout->format = ll_trace_format_of(LL_TRACE_CSV, ll_csv_header(source->csv));
     LL_TRY(find_columns(source, layout->format, error));
     layout->timed = source->arrival != LL_NO_COLUMN;
-    return ll_at_line(check_columns(source, layout, error), input, ll_csv_line(source->csv), error);
+    return ll_csv_at_row(check_columns(source, layout, error), source->csv, error);
 }
 
 static ll_status read_time(csv_source *source, ll_trace_clock clock, uint64_t *ns, ll_error *error)
@@ -57,6 +56,14 @@ static ll_status read_tokens(ll_csv *csv, size_t column, uint32_t *tokens, ll_er
     return LL_OK;
 }
 
+/* Under a column of labels, a spreadsheet's totals would pass for one huge request. */
+static bool is_totals(const ll_csv *csv)
+{
+    const char *label = ll_csv_text(csv, 0);
+    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+    return !ll_is_digit(label[0]) && ll_column_among(LL_NAME_LIST(labels), label) != LL_NO_COLUMN;
+}
+
 static ll_status next_record(void *state, const ll_trace_layout *layout, ll_trace_record *record, bool *more,
                              ll_error *error)
 {
@@ -64,6 +71,9 @@ static ll_status next_record(void *state, const ll_trace_layout *layout, ll_trac
     LL_TRY(ll_csv_next(source->csv, more, error));
     if (!*more)
         return LL_OK;
+    if (is_totals(source->csv))
+        return ll_csv_at_row(LL_REFUSE(error, "this row holds totals, not a request; remove it"), source->csv,
+                             error);
     if (layout->timed)
         LL_TRY(read_time(source, layout->format->clock, &record->time_ns, error));
     if (*ll_csv_text(source->csv, source->prefix))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/csv.h"
+#include "base/column.h"
 #include "base/json_stream.h"
 #include "base/lines.h"
 
@@ -90,7 +90,7 @@ static ll_status recognise(json_source *source, ll_trace_layout *layout, ll_erro
     layout->format = ll_trace_format_of(LL_TRACE_JSON, names);
     if (!layout->format)
         return refuse_unknown(object, error);
-    layout->timed = field_of(object, layout->format->arrival) != NULL;
+    layout->timed = ll_trace_has_field(names, layout->format->arrival);
     /* A run's other keys describe the run, not its requests. */
     if (!layout->timed && !layout->format->lists)
         LL_TRY(ll_trace_check_untimed(layout->format, names, error));

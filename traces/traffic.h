@@ -37,7 +37,8 @@ typedef struct ll_traffic_shape {
 ll_status ll_traffic_generate(const ll_traffic_shape *shape, uint64_t seed, ll_traffic *traffic,
                               ll_error *error);
 
-/* An open loop: replaces the arrival times with a Poisson process. Both fail if a time would overflow. */
+/* An open loop: replaces the arrival times with a Poisson process. Both fail if a time would overflow,
+ * and the traffic is then good only for freeing. */
 ll_status ll_traffic_set_rate(ll_traffic *traffic, double requests_per_s, uint64_t seed, ll_error *error);
 /* Divides the arrival times by `factor`. */
 ll_status ll_traffic_speed_up(ll_traffic *traffic, double factor, ll_error *error);

@@ -93,8 +93,8 @@ ll_status ll_traffic_set_rate(ll_traffic *traffic, double requests_per_s, uint64
 ll_status ll_traffic_speed_up(ll_traffic *traffic, double factor, ll_error *error)
 {
     LL_TRY(check_positive("--speedup", factor, error));
-    /* The latest comes first, so a failure changes nothing. A double would round times past 104 days. */
-    for (size_t i = traffic->count; i-- > 0;) {
+    for (size_t i = 0; i < traffic->count; i++) {
+        /* A double would round times past 104 days. */
         long double arrival_ns = (long double)traffic->requests[i].arrival_ns / factor + 0.5L;
         if (arrival_ns >= TOO_LATE_NS)
             return refuse_too_slow("--speedup", factor, error);
