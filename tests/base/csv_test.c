@@ -1,0 +1,125 @@
+/* CSV as people save it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/csv.h"
+#include "tests/support/test.h"
+
+typedef struct listing {
+    char text[128];
+} listing;
+
+static bool names_a_size(ll_names cells)
+{
+    return ll_column_among(cells, "size_bytes") != LL_NO_COLUMN;
+}
+
+/* Lists each row as SIZE@MILLISECONDS. */
+static ll_status list_rows(ll_csv *csv, listing *rows)
+{
+    size_t size_column = 0;
+    size_t time_column = 0;
+    LL_TRY(ll_csv_column(csv, "size_bytes", &size_column, &test_error));
+    LL_TRY(ll_csv_column(csv, "time", &time_column, &test_error));
+    for (bool more = true;;) {
+        uint64_t size = 0;
+        uint64_t ms = 0;
+        LL_TRY(ll_csv_next(csv, &more, &test_error));
+        if (!more)
+            return LL_OK;
+        LL_TRY(ll_csv_number(csv, time_column, (ll_fixed_point){3, 9999}, &ms, &test_error));
+        LL_TRY(ll_csv_number(csv, size_column, (ll_fixed_point){0, 9999}, &size, &test_error));
+        ll_append(rows->text, sizeof rows->text, "%" PRIu64 "@%" PRIu64 " ", size, ms);
+    }
+}
+
+static ll_status list(const char *text, listing *rows)
+{
+    ll_input *input = NULL;
+    ll_csv *csv = NULL;
+    REQUIRE_OK(ll_input_open_memory("t.csv", text, strlen(text), &input, &test_error));
+    ll_status status = ll_csv_open(input, names_a_size, "name size_bytes", &csv, &test_error);
+    if (status == LL_OK)
+        status = list_rows(csv, rows);
+    ll_csv_close(csv);
+    ll_input_close(input);
+    return status;
+}
+
+static void check_clean(const char *text)
+{
+    listing rows = {""};
+    REQUIRE_OK(list(text, &rows));
+    CHECK_TEXT(rows.text, "12@500 3400@1234 ");
+}
+
+static void check_refused(const char *text, const char *part)
+{
+    CHECK_FAILS(list(text, &(listing){""}), LL_BAD_INPUT, part);
+}
+
+static void any_delimiter_and_line_end_reads_alike(void)
+{
+    check_clean("time,size_bytes\n0.5,12\n1.234,3400\n");
+    check_clean("time,size_bytes\r0.5,12\r1.234,3400");
+    check_clean("time;size_bytes\r\n0,5;12,0\r\n1,234;3.400\r\n");
+    check_clean("time\tsize_bytes\n0.5\t12\n1.234\t3400\n");
+    check_clean("sep=:\ntime:size_bytes\n0.5:12\n1.234:3400\n");
+}
+
+static void quotes_and_spaces_are_taken_off(void)
+{
+    check_clean("\"time\",\"size_bytes\"\n\"0.5\", \" 12 \" \n1.234,\"3,400\"\n");
+    check_clean(" time , size_bytes\n\t0.5 ,  12.0\xc2\xa0 \n1.234,3400\n");
+    check_clean("note\ttime\tsize_bytes\n\t\"0.5\"\t12\n\"\"\t1.234\t3400\n");
+    check_clean("time,note,size_bytes\n0.5,\"a \"\"b\"\",\n\n9,c,9\",12\n1.234,,3400\n");
+}
+
+static void columns_are_found_by_name(void)
+{
+    check_clean(",Size Bytes,other,TIME,\n0,12,x,0.5,\n1,3400,y,1.234\n");
+    check_clean("#,size-bytes,time\n0,12,0.5\n1,3400,1.234\n");
+    check_refused("time,size_bytes,Time\n1,2,3\n", "t.csv:1: the header has time twice");
+}
+
+static void rows_without_data_are_passed_over(void)
+{
+    check_clean(
+        "5\" disks, 2024\n# of,size_bytes\n\n,\ntime,size_bytes\n0.5,12\n\n,,\n # note\n1.234,3400\n\n");
+    check_clean("time,size_bytes\n0.5,12\n\xef\xbb\xbftime,size_bytes\n1.234,3400\n");
+    check_clean("```csv\ntime,size_bytes\n0.5,12\n1.234,3400\n```\n");
+}
+
+static void no_row_of_data_is_passed_over(void)
+{
+    check_refused("0.5,12\ntime,size_bytes\n1,2\n", "it starts \"0.5,12\", with no known header");
+    check_clean("id,time,size_bytes,note\n#1,0.5,12,\n# a remark,,,\n#2,1.234,3400,\n");
+    check_refused("time,size_bytes\n#N/A,12\n", "t.csv:2: time is \"#N/A\"");
+    check_refused("time,size_bytes,note\n1,2,\"open\n3,4,x\n", "t.csv:2: a quote opens here");
+    check_refused("time,size_bytes,note\n1,2,\"open\n3,4,\"x\"\n", "t.csv:2: a quote is out of place");
+}
+
+static void a_row_of_the_wrong_width_is_refused(void)
+{
+    check_refused("time,size_bytes\n1,3,400\n", "t.csv:2: the header has 2 cells");
+    check_refused("time,size_bytes,other\n1,2\n", "has 2; complete it");
+}
+
+static void an_error_names_the_line_the_column_and_the_value(void)
+{
+    check_refused("Title\ntime,Size_Bytes,note\n1,2,\"a\nb\"\n\n1,12O4,\n",
+                  "t.csv:6: Size_Bytes is \"12O4\", not a whole number");
+    check_refused("time;size_bytes\n1;1,234\n", "t.csv:2: size_bytes is \"1,234\", which may hold thousands");
+    check_refused("\n", "t.csv: it is empty; name size_bytes");
+}
+
+const test_case tests[] = {
+    TEST(any_delimiter_and_line_end_reads_alike),
+    TEST(quotes_and_spaces_are_taken_off),
+    TEST(columns_are_found_by_name),
+    TEST(rows_without_data_are_passed_over),
+    TEST(no_row_of_data_is_passed_over),
+    TEST(a_row_of_the_wrong_width_is_refused),
+    TEST(an_error_names_the_line_the_column_and_the_value),
+    END_OF_TESTS,
+};

@@ -1,0 +1,72 @@
+/* Dates and times of day. */
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/date.h"
+#include "base/random.h"
+#include "tests/support/test.h"
+
+static uint64_t ns_of(const char *text)
+{
+    ll_instant instant = {0};
+    REQUIRE_OK(ll_date_read("t", text, &instant, &test_error));
+    return instant.ns;
+}
+
+static void check_refused(const char *text, const char *part)
+{
+    ll_instant instant;
+    CHECK_FAILS(ll_date_read("t", text, &instant, &test_error), LL_BAD_INPUT, part);
+}
+
+static void every_spelling_of_an_instant_agrees(void)
+{
+    static const char *const spellings[] = {
+        "2023-11-14 22:13:20.2500000",  "2023-11-14T22:13:20.25Z",      "2023-11-14 22:13:20.25+00:00",
+        "2023-11-15T03:43:20.25+05:30", "2023-11-14 14:13:20.25 -0800", "2023/11/14 22:13:20.25 UTC",
+        "14.11.2023 22:13:20,25",       "11/14/2023 10:13:20.25 PM",    "14/11/2023, 22:13:20.25",
+        "14 Nov 2023 22:13:20.25",      "2023-11-14 23:13:20.25+01",    NULL,
+    };
+    for (const char *const *text = spellings; *text; text++)
+        CHECK_EQUAL(ns_of(*text), 1700000000250000000);
+    CHECK_EQUAL(ns_of("1970-01-01 12:01 AM"), 60 * LL_NS_PER_S);
+    CHECK_EQUAL(ns_of("1970-01-01 00:00:00.123456789"), 123456789);
+}
+
+static void the_calendar_agrees_with_the_c_library(void)
+{
+    ll_random random = {5};
+    for (int i = 0; i < 5000; i++) {
+        time_t seconds = (time_t)(ll_random_next(&random) % 9000000000);
+        struct tm parts;
+        char text[32];
+        REQUIRE(gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%F %T", &parts));
+        CHECK_EQUAL(ns_of(text), (uint64_t)seconds * LL_NS_PER_S);
+    }
+}
+
+static void a_day_and_month_that_could_be_swapped_are_refused(void)
+{
+    check_refused("01/02/2024 10:00:00", "t is \"01/02/2024 10:00:00\", where day and month");
+    CHECK_CONTAINS(test_error.message, "YYYY-MM-DD");
+}
+
+static void what_no_calendar_or_clock_shows_is_refused(void)
+{
+    check_refused("2023-02-29 10:00:00", "not a day");
+    check_refused("2100-02-29 10:00:00", "not a day");
+    check_refused("2023-13-01 10:00:00", "not a day");
+    check_refused("1969-12-31 23:59:59", "not a day");
+    check_refused("2023-11-14 24:00:00", "not a date and time");
+    check_refused("2023-11-14 10:00:00 CET", "not a date and time");
+    check_refused("45246.76", "not a date and time");
+    check_refused("", "not a date and time");
+}
+
+const test_case tests[] = {
+    TEST(every_spelling_of_an_instant_agrees),
+    TEST(the_calendar_agrees_with_the_c_library),
+    TEST(a_day_and_month_that_could_be_swapped_are_refused),
+    TEST(what_no_calendar_or_clock_shows_is_refused),
+    END_OF_TESTS,
+};

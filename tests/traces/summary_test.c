@@ -1,0 +1,150 @@
+/* Every trace format, read to its totals, and the traces that are refused. */
+#include <string.h>
+
+#include "tests/support/test.h"
+#include "traces/summary.h"
+
+#define AZURE "TIMESTAMP,ContextTokens,GeneratedTokens\r\n"
+#define AIPERF(start_ns, input, output)                                                                      \
+    "{\"metadata\":{\"request_start_ns\":" start_ns                                                          \
+    "},\"metrics\":{\"input_sequence_length\":{\"value\":" input                                             \
+    "},\"output_sequence_length\":{\"value\":" output "}}}\n"
+
+static ll_status summarize(const char *text, uint64_t limit, ll_trace_summary *summary)
+{
+    ll_input *input = NULL;
+    REQUIRE_OK(ll_input_open_memory("trace", text, strlen(text), &input, &test_error));
+    ll_status status = ll_trace_summarize(input, limit, summary, &test_error);
+    ll_input_close(input);
+    return status;
+}
+
+/* Each trace holds the requests (10, 1) and (20, 2). An untimed one spans 0. */
+static void check_format(const char *format, uint64_t span_ns, const char *text)
+{
+    ll_trace_summary summary;
+    REQUIRE_OK(summarize(text, 0, &summary));
+    CHECK_TEXT(summary.format, format);
+    CHECK_EQUAL(summary.requests, 2);
+    CHECK_EQUAL(summary.input_tokens, 30);
+    CHECK_EQUAL(summary.output_tokens, 3);
+    CHECK_EQUAL(summary.span_ns, span_ns);
+    CHECK_EQUAL(summary.timed, span_ns > 0);
+}
+
+static void check_refused(const char *text, const char *part)
+{
+    ll_trace_summary summary;
+    CHECK_FAILS(summarize(text, 0, &summary), LL_BAD_INPUT, part);
+}
+
+static void each_csv_format_is_read_on_its_own_clock(void)
+{
+    check_format("azure", 200, AZURE "2023-11-30 23:59:59.9999999,10,1\r\n2023-12-01 00:00:00.0000001,20,2");
+    check_format("azure", 1163000,
+                 AZURE "2024-05-12 00:00:00+00:00,10,1\n2024-05-12 00:00:00.001163+00:00,20,2");
+    check_format("vidur", 52000000,
+                 "arrived_at,num_prefill_tokens,num_decode_tokens\n0.0,10,1\n0.052,20,2\n");
+    check_format("vidur", 0, "num_prefill_tokens,num_decode_tokens,pd_ratio\n10,1,10.0\n20,2,10.0\n");
+    check_format("burstgpt", 40000000000,
+                 "Timestamp,Model,Request tokens,Response tokens,Total tokens\n5,a,10,1,11\n45,b,20,2,22\n");
+    check_format("loadline", 1, "arrival_s,input_tokens,output_tokens\n7,10,1\n7.000000001,20,2\n");
+    check_format("loadline", 0, "output_tokens,input_tokens,prefix_tokens\n1,10,\n2,20,5\n");
+}
+
+static void mooncake_counts_milliseconds_and_bailian_seconds(void)
+{
+    check_format("mooncake", 3000000,
+                 "{\"timestamp\": 0, \"input_length\": 10, \"output_length\": 1, \"hash_ids\": [0]}\n"
+                 "{\"timestamp\": 3, \"input_length\": 20, \"output_length\": 2, \"hash_ids\": [1]}\n");
+    check_format("bailian", 3000000000,
+                 "{\"chat_id\": 0, \"timestamp\": 0.0, \"input_length\": 10, \"output_length\": 1}\n"
+                 "{\"chat_id\": 1, \"timestamp\": 3.0, \"input_length\": 20, \"output_length\": 2}\n");
+    check_refused(
+        "{\"timestamp\": 0.5, \"input_length\": 64, \"output_length\": 1, \"hash_ids\": [0, 1, 2, 3]}",
+        "trace:1: hash_ids has 4 ids for 64 tokens");
+}
+
+static void benchmark_results_give_their_requests(void)
+{
+    check_format("vllm-bench", 0,
+                 "{\"request_rate\": Infinity, \"input_lens\": [10, 20], \"output_lens\": [1, 2]}");
+    check_format("vllm-bench", 124288,
+                 "{\n \"input_lens\": [\n10,\n20],\n \"output_lens\": [1, 2],\n"
+                 " \"start_times\": [734937.560847619, 734937.560971907]\n}\n");
+    check_format(
+        "vllm-bench", 0,
+        "{\"input_lens\": [10], \"output_lens\": [1]}\n{\"input_lens\": [20], \"output_lens\": [2]}");
+    check_format("aiperf", 1,
+                 AIPERF("1785790177160792704", "10", "1") AIPERF("1785790177160792705", "20", "2"));
+}
+
+static void a_result_without_sound_lists_is_refused(void)
+{
+    check_refused("{\"completed\": 2, \"total_input_tokens\": 30}", "holds totals only");
+    check_refused("{\"input_lens\": [10, 20], \"output_lens\": [1]}", "2 requests, but output_lens lists 1");
+    check_refused("{\"input_lens\": [1], \"output_lens\": [1], \"start_times\": 5}", "start_times lists 0");
+    check_refused("{\"input_lens\": 7, \"output_lens\": 7}", "input_lens is not a list");
+    check_refused("{\"input_lens\": [1, -2], \"output_lens\": [1, 2]}", "request 2: input_lens is \"-2\"");
+}
+
+static void a_failed_request_is_kept_as_an_empty_one(void)
+{
+    const char *text =
+        "{\"metadata\":{\"request_start_ns\":5},\"error\":{\"code\":500}}\n" AIPERF("9", "10", "1");
+    ll_trace_summary summary;
+    REQUIRE_OK(summarize(text, 0, &summary));
+    CHECK_EQUAL(summary.requests, 2);
+    CHECK_EQUAL(summary.empty_requests, 1);
+}
+
+static void extremes_and_disorder_are_counted(void)
+{
+    const char *text = "arrival_s,input_tokens,output_tokens\n5,90,0\n9,60,50\n2,0,70\n3,1,1\nnot read";
+    ll_trace_summary summary;
+    REQUIRE_OK(summarize(text, 4, &summary));
+    CHECK_EQUAL(summary.requests, 4);
+    CHECK_EQUAL(summary.span_ns, 7000000000);
+    CHECK_EQUAL(summary.empty_requests, 2);
+    CHECK_EQUAL(summary.out_of_order, 1);
+    CHECK_EQUAL(summary.longest_input, 90);
+    CHECK_EQUAL(summary.longest_output, 70);
+    CHECK_EQUAL(summary.longest_request, 110);
+}
+
+static void times_are_never_lost_in_silence(void)
+{
+    check_refused("arrival_ms,input_tokens,output_tokens\n1,2,3\n", "\"arrival_ms\" but no arrival_s");
+    check_refused("arival_s,input_tokens,output_tokens\n1,2,3\n", "\"arival_s\" but no arrival_s");
+    check_refused("{\"timestamp\": 1, \"input_tokens\": 2, \"output_tokens\": 3}", "but no arrival_s");
+    check_refused("{\"arrival_s\": null, \"input_tokens\": 2, \"output_tokens\": 3}", "missing or null");
+    check_refused("{\"input_tokens\": 2, \"output_tokens\": 3}\n{\"arrival_s\": 1}",
+                  "trace:2: the first request");
+    check_refused(AZURE "2024-05-12 00:00:00Z,1,1\n2024-05-12 00:00:01,1,1",
+                  "a zone on every row or on none");
+}
+
+static void what_is_not_a_request_is_refused(void)
+{
+    check_refused(AZURE, "trace: it holds no requests");
+    check_refused("a,b\n1,2\n", "a trace needs input_tokens and output_tokens");
+    check_refused("{\"a\": 1}", "no known format");
+    check_refused("TIMESTAMP,ContextTokens\n",
+                  "trace:1: the header needs both ContextTokens and GeneratedTokens");
+    check_refused("{\"input_tokens\": 2}", "trace:1: output_tokens is missing");
+    check_refused("input_tokens,output_tokens,prefix_tokens\n5,1,6\n",
+                  "trace:2: prefix_tokens is 6, more than");
+    check_refused("id,input_tokens,output_tokens\na,5,1\nTotal,5,1\n", "trace:3: this row holds totals");
+}
+
+const test_case tests[] = {
+    TEST(each_csv_format_is_read_on_its_own_clock),
+    TEST(mooncake_counts_milliseconds_and_bailian_seconds),
+    TEST(benchmark_results_give_their_requests),
+    TEST(a_result_without_sound_lists_is_refused),
+    TEST(a_failed_request_is_kept_as_an_empty_one),
+    TEST(extremes_and_disorder_are_counted),
+    TEST(times_are_never_lost_in_silence),
+    TEST(what_is_not_a_request_is_refused),
+    END_OF_TESTS,
+};
