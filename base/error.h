@@ -9,7 +9,7 @@
 #define LL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Each of these is an expression whose value is the status. */
-#define LL_FAIL(error, status, ...) (ll_error_set((error), __VA_ARGS__), (status))
+#define LL_FAIL(error, status, ...) (ll_error_set((error), __VA_ARGS__), (ll_status)(status))
 #define LL_REFUSE(error, ...) LL_FAIL(error, LL_BAD_INPUT, __VA_ARGS__)
 #define LL_NO_MEMORY(error) LL_FAIL(error, LL_ENVIRONMENT, "out of memory")
 /* "cannot VERB PATH: " and errno's text. A wrong path is bad input; the rest is the environment. */

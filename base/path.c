@@ -1,0 +1,66 @@
+/* Paths and folders. */
+#include "base/path.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+ll_path ll_path_join(const char *folder, const char *name)
+{
+    ll_path path = {""};
+    if (!ll_append(path.text, sizeof path.text, "%s%s%s", folder, ll_ends_with(folder, "/") ? "" : "/", name))
+        path.text[0] = '\0';
+    return path;
+}
+
+const char *ll_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+ll_path ll_path_folder(const char *path)
+{
+    int length = (int)(ll_path_name(path) - path);
+    if (length == 0)
+        return (ll_path){"."};
+    ll_path folder = {""};
+    ll_append(folder.text, sizeof folder.text, "%.*s", length > 1 ? length - 1 : 1, path);
+    return folder;
+}
+
+bool ll_path_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0;
+}
+
+bool ll_path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+ll_path ll_path_in_cache(const char *name)
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (cache && *cache)
+        return ll_path_join(cache, name);
+    return home && *home ? ll_path_join(ll_path_join(home, ".cache").text, name) : (ll_path){""};
+}
+
+ll_status ll_make_folders(const char *path, ll_error *error)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        ll_path part = {""};
+        ll_append(part.text, sizeof part.text, "%.*s", (int)(end - path), path);
+        if (!ll_path_is_folder(part.text) && mkdir(part.text, 0777) != 0 && errno != EEXIST)
+            return LL_FAIL_ERRNO(error, "create", part.text);
+    }
+    return LL_OK;
+}

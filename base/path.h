@@ -1,0 +1,30 @@
+/* Paths and folders. */
+#ifndef LL_BASE_PATH_H
+#define LL_BASE_PATH_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+typedef struct ll_path {
+    char text[PATH_MAX];
+} ll_path;
+
+/* FOLDER/NAME. One that is too long comes out empty, and so names nothing. */
+ll_path ll_path_join(const char *folder, const char *name);
+/* What follows the last slash. */
+const char *ll_path_name(const char *path);
+/* What precedes it, or ".". */
+ll_path ll_path_folder(const char *path);
+
+bool ll_path_exists(const char *path);
+bool ll_path_is_folder(const char *path);
+
+/* NAME under $XDG_CACHE_HOME, or under ~/.cache. Empty if the user has neither. */
+ll_path ll_path_in_cache(const char *name);
+
+/* Makes the folder and those above it. */
+ll_status ll_make_folders(const char *path, ll_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* A safetensors checkpoint's table of contents, from its headers alone. */
+#ifndef LL_PLANNER_CHECKPOINT_H
+#define LL_PLANNER_CHECKPOINT_H
+
+#include "ops/format.h"
+
+enum {
+    LL_MOST_RANK = 8
+};
+
+typedef struct ll_stored_tensor {
+    char *name;
+    char dtype[16];
+    ll_format format; /* LL_FORMAT_NONE unless the dtype is F32, F16 or BF16 */
+    uint32_t rank;
+    uint64_t shape[LL_MOST_RANK];
+    const char *path;
+    uint64_t offset, bytes; /* inside that file, and known to be there */
+} ll_stored_tensor;
+
+typedef struct ll_checkpoint {
+    char **paths;
+    size_t path_count, path_capacity;
+    ll_stored_tensor *tensors; /* sorted by name */
+    size_t count, capacity;
+} ll_checkpoint;
+
+/* Reads the shards that the folder's index lists, or else model.safetensors. A folder with neither gives a
+ * checkpoint of no files. The caller frees the checkpoint, after a failure too. */
+ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error);
+void ll_checkpoint_free(ll_checkpoint *checkpoint);
+
+/* Finds PREFIX NAME, or else NAME, which is how a model saved without its head names it. May be NULL. */
+const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *prefix,
+                                           const char *name);
+
+#endif

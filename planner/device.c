@@ -1,0 +1,153 @@
+/* Devices, and the files that describe them. */
+#include "planner/device.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/input.h"
+#include "base/json_record.h"
+#include "base/json_writer.h"
+#include "base/path.h"
+#include "base/size.h"
+#include "planner/catalog.h"
+
+static const ll_field efficiency_fields[] = {
+    LL_FIELD(ll_efficiency, launch_ns),     LL_FIELD(ll_efficiency, memory_share),
+    LL_FIELD(ll_efficiency, compute_share), LL_FIELD(ll_efficiency, exposed_share),
+    LL_FIELD(ll_efficiency, error),         LL_END_OF_FIELDS,
+};
+
+/* clang-format off */
+#define CLASS(kind, name) [kind] = {name, LL_FIELD_RECORD, (kind) * sizeof(ll_efficiency), 0, efficiency_fields}
+/* clang-format on */
+
+const ll_field ll_work_class_fields[] = {
+    CLASS(LL_WORK_NARROW_MATMUL, "narrow_matmul"),
+    CLASS(LL_WORK_WIDE_MATMUL, "wide_matmul"),
+    CLASS(LL_WORK_DECODE_ATTENTION, "decode_attention"),
+    CLASS(LL_WORK_PREFILL_ATTENTION, "prefill_attention"),
+    CLASS(LL_WORK_ACTIVATION, "activation"),
+    CLASS(LL_WORK_ELEMENTWISE, "elementwise"),
+    CLASS(LL_WORK_COLLECTIVE, "collective"),
+    [LL_WORK_CLASS_COUNT] = LL_END_OF_FIELDS,
+};
+
+const ll_field ll_device_fields[] = {
+    LL_FIELD(ll_device, name),
+    LL_FIELD_AS("sm", ll_device, processor.sm),
+    LL_FIELD_AS("units", ll_device, processor.units),
+    LL_FIELD(ll_device, memory_bytes),
+    LL_FIELD(ll_device, driver_bytes),
+    LL_FIELD(ll_device, granularity_bytes),
+    LL_FIELD(ll_device, memory_bytes_per_s),
+    LL_FIELD(ll_device, f32_flops),
+    LL_FIELD(ll_device, bf16_flops),
+    LL_FIELD(ll_device, fp8_flops),
+    LL_FIELD(ll_device, fp4_flops),
+    LL_FIELD(ll_device, intra_node_bytes_per_s),
+    LL_FIELD(ll_device, inter_node_bytes_per_s),
+    LL_FIELD(ll_device, gpus_per_node),
+    LL_FIELD(ll_device, calibrated),
+    LL_NESTED(ll_device, efficiencies, ll_work_class_fields),
+    LL_END_OF_FIELDS,
+};
+
+/* Round figures for well-tuned kernels replayed in a CUDA graph. They are fitted to nothing. */
+static const ll_efficiency assumed[LL_WORK_CLASS_COUNT] = {
+    [LL_WORK_NARROW_MATMUL] = {3000, 0.9, 0.7, 0.2, NAN},
+    [LL_WORK_WIDE_MATMUL] = {3000, 0.9, 0.8, 0.2, NAN},
+    [LL_WORK_DECODE_ATTENTION] = {8000, 0.9, 0.3, 0.2, NAN},
+    [LL_WORK_PREFILL_ATTENTION] = {8000, 0.8, 0.5, 0.2, NAN},
+    [LL_WORK_ACTIVATION] = {2000, 0.8, 0.1, 0, NAN},
+    [LL_WORK_ELEMENTWISE] = {2000, 0.8, 0.1, 0, NAN},
+    [LL_WORK_COLLECTIVE] = {10000, 0.7, 1, 0, NAN},
+};
+
+ll_device ll_device_blank(ll_processor processor)
+{
+    ll_device device = {
+        .processor = processor,
+        /* A CUDA context, as the start-up logs of serving engines show it. */
+        .driver_bytes = processor.sm ? 512 * LL_MIB : 0,
+        .granularity_bytes = processor.sm ? 2 * LL_MIB : 4 * LL_KIB,
+        .gpus_per_node = 1,
+    };
+    memcpy(device.efficiencies, assumed, sizeof assumed);
+    return device;
+}
+
+double ll_device_flops(const ll_device *device, ll_format arithmetic)
+{
+    uint32_t bits = ll_format_bits(arithmetic);
+    if (bits == 4 && device->fp4_flops > 0)
+        return device->fp4_flops;
+    if (bits == 8 && device->fp8_flops > 0)
+        return device->fp8_flops;
+    if (bits <= 16 && device->bf16_flops > 0)
+        return device->bf16_flops;
+    return device->f32_flops > 0 ? device->f32_flops : device->bf16_flops;
+}
+
+static ll_status check(const ll_device *device, ll_error *error)
+{
+    if (device->memory_bytes == 0)
+        return LL_REFUSE(error, "memory_bytes is missing or 0");
+    if (device->memory_bytes_per_s < 1)
+        return LL_REFUSE(error, "memory_bytes_per_s is missing or 0");
+    if (ll_device_flops(device, LL_F32) < 1)
+        return LL_REFUSE(error, "bf16_flops and f32_flops are both missing or 0");
+    if (device->processor.units == 0 || device->granularity_bytes == 0 || device->gpus_per_node == 0)
+        return LL_REFUSE(error, "units, granularity_bytes and gpus_per_node cannot be 0");
+    for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++)
+        if (device->efficiencies[kind].memory_share <= 0 || device->efficiencies[kind].compute_share <= 0)
+            return LL_REFUSE(error, "a share of %s is 0", ll_work_class_fields[kind].name);
+    return LL_OK;
+}
+
+/* Starts from the catalog's device that "base" names, or else from a blank one. */
+static ll_status read_object(json_object *object, const char *path, ll_device *device, ll_error *error)
+{
+    ll_json_reader reader = {object, LL_OK, error};
+    const char *base = ll_json_text(&reader, "base", NULL);
+    if (!base)
+        ll_json_require(&reader, "sm");
+    *device = ll_device_blank((ll_processor){(uint32_t)ll_json_whole(&reader, "sm", 0, 999, 0), 1});
+    LL_TRY(reader.status);
+    if (base)
+        LL_TRY(ll_catalog_find(base, device, error));
+    json_object_object_del(object, "base");
+    ll_copy(device->name, sizeof device->name, ll_path_name(path));
+    LL_TRY(ll_json_read_record(object, ll_device_fields, device, error));
+    return check(device, error);
+}
+
+ll_status ll_device_parse(const char *text, size_t length, const char *path, ll_device *device,
+                          ll_error *error)
+{
+    json_object *object = NULL;
+    LL_TRY(ll_json_parse(text, length, path, 1, &object, error));
+    ll_status status = read_object(object, path, device, error);
+    json_object_put(object);
+    return ll_error_within(status, error, "%s", path);
+}
+
+ll_status ll_device_read(const char *path, ll_device *device, ll_error *error)
+{
+    char *text = NULL;
+    size_t length = 0;
+    LL_TRY(ll_read_text(path, LL_MIB, &text, &length, error));
+    ll_status status = ll_device_parse(text, length, path, device, error);
+    free(text);
+    return status;
+}
+
+ll_status ll_device_write(void *device, FILE *stream, ll_error *error)
+{
+    (void)error;
+    ll_json_writer json = {.stream = stream};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put_fields(&json, ll_device_fields, device);
+    ll_json_end(&json);
+    return LL_OK;
+}

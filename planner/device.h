@@ -1,0 +1,52 @@
+/* Devices: what one has, what it can do at best, and how near to that its kernels come. */
+#ifndef LL_PLANNER_DEVICE_H
+#define LL_PLANNER_DEVICE_H
+
+#include <stdio.h>
+
+#include "base/record.h"
+#include "ops/work.h"
+#include "ops/workspace.h"
+
+/* A launch takes launch_ns, plus the longer of its memory time and its compute time, plus exposed_share of
+ * the shorter. */
+typedef struct ll_efficiency {
+    double launch_ns;
+    double memory_share;  /* of the peak bandwidth; above 1 where the data stay in a cache */
+    double compute_share; /* of the peak flops */
+    double exposed_share;
+    double error; /* the fit's mean relative error on its own samples; NaN if it was not fitted */
+} ll_efficiency;
+
+typedef struct ll_device {
+    char name[64];
+    ll_processor processor;
+    uint64_t memory_bytes;      /* what the driver reports, which is a little under the nominal size */
+    uint64_t driver_bytes;      /* what the driver takes of that for one process */
+    uint64_t granularity_bytes; /* of an allocation */
+    double memory_bytes_per_s;
+    double f32_flops, bf16_flops, fp8_flops, fp4_flops;    /* dense peaks; 0 where it has no such units */
+    double intra_node_bytes_per_s, inter_node_bytes_per_s; /* for one GPU, in one direction */
+    uint32_t gpus_per_node;
+    bool calibrated; /* whether the efficiencies were fitted to measurements, or are assumed */
+    ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
+} ll_device;
+
+extern const ll_field ll_device_fields[];
+/* Indexed by ll_work_class. */
+extern const ll_field ll_work_class_fields[];
+
+/* A device of this kind with no memory and no peaks, and with the efficiencies that are assumed. */
+ll_device ll_device_blank(ll_processor processor);
+
+/* The peak rate for arithmetic in this format, or in the nearest wider one that it has. */
+double ll_device_flops(const ll_device *device, ll_format arithmetic);
+
+/* Reads a device file's text. `path` is for messages, and names a device that has no name. */
+ll_status ll_device_parse(const char *text, size_t length, const char *path, ll_device *device,
+                          ll_error *error);
+ll_status ll_device_read(const char *path, ll_device *device, ll_error *error);
+/* An ll_write_fn. */
+ll_status ll_device_write(void *device, FILE *stream, ll_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+/* Models that can be named without any file. */
+#ifndef LL_PLANNER_MODELS_BUILTIN_H
+#define LL_PLANNER_MODELS_BUILTIN_H
+
+#include "base/text.h"
+
+ll_names ll_builtin_names(void);
+/* The config.json of that model, which the caller frees. NULL means no memory. */
+char *ll_builtin_config(size_t index);
+
+#endif

@@ -1,0 +1,87 @@
+/* The defaults of a plan. */
+#include "planner/settings.h"
+
+#include "base/size.h"
+
+enum {
+    DEFAULT_TOKENS = 2048,
+    DEFAULT_SEQUENCES = 256,
+    DEFAULT_BLOCK_SIZE = 16
+};
+
+#define DEFAULT_UTILIZATION 0.9
+
+static uint32_t or_default(uint32_t value, uint64_t fallback)
+{
+    return value ? value : (uint32_t)fallback;
+}
+
+ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload, ll_limits *limits,
+                             ll_error *error)
+{
+    limits->length = or_default(settings->max_model_len, workload->model.max_length);
+    limits->block_size = or_default(settings->block_size, DEFAULT_BLOCK_SIZE);
+    limits->tokens =
+        or_default(settings->max_num_batched_tokens, ll_max(DEFAULT_TOKENS, settings->max_num_seqs));
+    limits->sequences = or_default(settings->max_num_seqs, ll_min(DEFAULT_SEQUENCES, limits->tokens));
+    if (limits->length > workload->model.max_length)
+        return LL_REFUSE(error, "--max-model-len %u is more than the %u tokens that %s allows",
+                         limits->length, workload->model.max_length, workload->name);
+    if (limits->sequences > limits->tokens)
+        return LL_REFUSE(error,
+                         "--max-num-seqs %u is more than --max-num-batched-tokens %u, and each sequence "
+                         "needs a token",
+                         limits->sequences, limits->tokens);
+    limits->tokens = (uint32_t)ll_min(limits->tokens, ll_mul(limits->sequences, limits->length));
+    return LL_OK;
+}
+
+/* A CPU computes in f32. A GPU computes in the format of the float weights, though in bf16 only from Ampere
+ * on. */
+static ll_format activation_format(const ll_plan_settings *settings, const ll_model *model,
+                                   const ll_device *device)
+{
+    if (device->processor.sm == 0)
+        return LL_F32;
+    ll_format format = ll_format_is_float(settings->weights) ? settings->weights : model->format;
+    if (format == LL_F32 && settings->weights != LL_FORMAT_NONE && settings->weights != LL_F32)
+        format = LL_BF16;
+    return format == LL_BF16 && device->processor.sm < 80 ? LL_F16 : format;
+}
+
+ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workload *workload,
+                                const ll_device *device, const ll_limits *limits, ll_graph_settings *graph,
+                                ll_error *error)
+{
+    const ll_model *model = &workload->model;
+    ll_format activations = activation_format(settings, model, device);
+    *graph = (ll_graph_settings){
+        .weights = settings->weights,
+        .activations = activations,
+        .cache = settings->kv_cache_dtype ? settings->kv_cache_dtype : activations,
+        .ranks = or_default(settings->tp, 1),
+        .length = limits->length,
+        .block_size = limits->block_size,
+    };
+    if (model->quantization[0] && settings->weights == LL_FORMAT_NONE)
+        return LL_REFUSE(error,
+                         "%s is quantized with %s, whose layout is not supported; --weights FORMAT plans "
+                         "its architecture in one of loadline's formats",
+                         workload->name, model->quantization);
+    if (!ll_format_is_float(graph->cache) && graph->cache != LL_FP8)
+        return LL_REFUSE(error, "--kv-cache-dtype: a cache is f32, f16, bf16 or fp8, not %s",
+                         ll_format_name(graph->cache));
+    double link = graph->ranks > device->gpus_per_node ? device->inter_node_bytes_per_s
+                                                       : device->intra_node_bytes_per_s;
+    if (graph->ranks > 1 && link < 1)
+        return LL_REFUSE(error, "--tp %u needs links between GPUs, and %s has none for that many",
+                         graph->ranks, device->name);
+    return LL_OK;
+}
+
+uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device)
+{
+    double share =
+        settings->gpu_memory_utilization > 0 ? settings->gpu_memory_utilization : DEFAULT_UTILIZATION;
+    return settings->budget_bytes ? settings->budget_bytes : (uint64_t)((double)device->memory_bytes * share);
+}

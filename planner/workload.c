@@ -1,0 +1,151 @@
+/* Finding a model. */
+#include "planner/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/input.h"
+#include "base/size.h"
+#include "planner/models/builtin.h"
+
+/* The last part of a path or a hub id, in lower case and without "ORGANIZATION--" or ".json". */
+static void set_name(ll_workload *workload, const char *source)
+{
+    const char *name = ll_path_name(source);
+    for (const char *dashes = strstr(name, "--"); dashes && dashes[2]; dashes = strstr(name, "--"))
+        name = dashes + 2;
+    ll_copy(workload->name, sizeof workload->name, name);
+    if (ll_ends_with(workload->name, ".json"))
+        *strrchr(workload->name, '.') = '\0';
+    for (char *c = workload->name; *c; c++) {
+        if (*c >= 'A' && *c <= 'Z')
+            *c += 'a' - 'A';
+        if ((unsigned char)*c < ' ')
+            *c = '?';
+    }
+}
+
+/* The checkpoint, not the config, says what the weights are stored as. */
+static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll_error *error)
+{
+    ll_model *model = &workload->model;
+    if (!model->quantization[0] && ll_path_exists(ll_path_join(folder, "hf_quant_config.json").text))
+        ll_copy(model->quantization, sizeof model->quantization, "modelopt");
+    if (model->quantization[0])
+        return LL_OK;
+    LL_TRY(ll_checkpoint_read(folder, &workload->checkpoint, error));
+    if (workload->checkpoint.count > 0 && !realpath(folder, workload->folder.text))
+        return LL_FAIL_ERRNO(error, "find", folder);
+    char tokens[64] = "";
+    ll_append(tokens, sizeof tokens, "%s.weight", model->architecture->names->tokens);
+    const ll_stored_tensor *stored =
+        ll_checkpoint_find(&workload->checkpoint, model->architecture->names->prefix, tokens);
+    if (stored && stored->format != LL_FORMAT_NONE)
+        model->format = stored->format;
+    return LL_OK;
+}
+
+static ll_status read_config(const char *path, ll_workload *workload, ll_error *error)
+{
+    size_t length = 0;
+    LL_TRY(ll_read_text(path, 16 * LL_MIB, &workload->config, &length, error));
+    return ll_model_parse(workload->config, length, path, &workload->model, error);
+}
+
+static ll_status open_folder(const char *folder, ll_workload *workload, ll_error *error)
+{
+    ll_path real;
+    if (!realpath(folder, real.text))
+        return LL_FAIL_ERRNO(error, "find", folder);
+    /* The hub's cache keeps a model in models--ORGANIZATION--NAME/snapshots/COMMIT. */
+    ll_path above = ll_path_folder(real.text);
+    set_name(workload, ll_ends_with(above.text, "/snapshots") ? ll_path_folder(above.text).text : real.text);
+    LL_TRY(read_config(ll_path_join(folder, "config.json").text, workload, error));
+    return attach_checkpoint(folder, workload, error);
+}
+
+static ll_status open_file(const char *path, ll_workload *workload, ll_error *error)
+{
+    if (strcmp(ll_path_name(path), "config.json") == 0 || ll_ends_with(path, ".safetensors"))
+        return open_folder(ll_path_folder(path).text, workload, error);
+    if (ll_ends_with(path, ".gguf"))
+        return LL_REFUSE(error, "%s: GGUF files are not supported; give a folder with a config.json", path);
+    set_name(workload, path);
+    return read_config(path, workload, error);
+}
+
+static ll_path hub_cache(void)
+{
+    const char *cache = getenv("HF_HUB_CACHE");
+    const char *home = getenv("HF_HOME");
+    if (cache && *cache)
+        return ll_path_join(cache, ".");
+    return home && *home ? ll_path_join(home, "hub") : ll_path_in_cache("huggingface/hub");
+}
+
+static ll_status open_hub_id(const char *id, ll_workload *workload, ll_error *error)
+{
+    char entry[512] = "";
+    const char *name = ll_path_name(id);
+    ll_append(entry, sizeof entry, "models--%.*s--%s", (int)(name - id - 1), id, name);
+    ll_path model = ll_path_join(hub_cache().text, entry);
+    ll_path reference = ll_path_join(model.text, "refs/main");
+    if (!ll_path_exists(reference.text))
+        return LL_REFUSE(error,
+                         "%s is neither a path nor in the Hugging Face cache; if it is a hub id, fetch it "
+                         "with: hf download %s",
+                         id, id);
+    char *commit = NULL;
+    size_t length = 0;
+    LL_TRY(ll_read_text(reference.text, LL_KIB, &commit, &length, error));
+    commit[strcspn(commit, "\r\n")] = '\0';
+    ll_path folder = ll_path_join(ll_path_join(model.text, "snapshots").text, commit);
+    free(commit);
+    return open_folder(folder.text, workload, error);
+}
+
+static ll_status open_builtin(const char *name, ll_workload *workload, ll_error *error)
+{
+    size_t index = 0;
+    LL_TRY(ll_name_find(ll_builtin_names(), "model or path", name, &index, error));
+    char *config = ll_builtin_config(index);
+    if (!config)
+        return LL_NO_MEMORY(error);
+    ll_status status =
+        ll_workload_from_config(ll_name_at(ll_builtin_names(), index), config, NULL, workload, error);
+    free(config);
+    return status;
+}
+
+ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *error)
+{
+    *workload = (ll_workload){0};
+    if (ll_path_is_folder(source))
+        return open_folder(source, workload, error);
+    if (ll_path_exists(source))
+        return open_file(source, workload, error);
+    const char *slash = strchr(source, '/');
+    bool is_path = source[0] == '.' || slash == source || slash != strrchr(source, '/') ||
+                   ll_ends_with(source, ".json") || ll_ends_with(source, "/");
+    if (is_path)
+        return LL_REFUSE(error, "there is no file or folder %.800s", source);
+    return slash ? open_hub_id(source, workload, error) : open_builtin(source, workload, error);
+}
+
+ll_status ll_workload_from_config(const char *name, const char *config, const char *folder,
+                                  ll_workload *workload, ll_error *error)
+{
+    *workload = (ll_workload){.config = strdup(config)};
+    if (!workload->config)
+        return LL_NO_MEMORY(error);
+    ll_copy(workload->name, sizeof workload->name, name);
+    LL_TRY(ll_model_parse(config, strlen(config), name, &workload->model, error));
+    return folder ? attach_checkpoint(folder, workload, error) : LL_OK;
+}
+
+void ll_workload_free(ll_workload *workload)
+{
+    free(workload->config);
+    workload->config = NULL;
+    ll_checkpoint_free(&workload->checkpoint);
+}

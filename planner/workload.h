@@ -1,0 +1,27 @@
+/* A workload: a model found by its name or its path, with its checkpoint if it has one. */
+#ifndef LL_PLANNER_WORKLOAD_H
+#define LL_PLANNER_WORKLOAD_H
+
+#include "base/path.h"
+#include "planner/checkpoint.h"
+#include "planner/models/model.h"
+
+typedef struct ll_workload {
+    char name[128];
+    char *config; /* the text that `model` was read from */
+    ll_model model;
+    ll_checkpoint checkpoint; /* of no files where there is only a config */
+    ll_path folder;           /* the checkpoint's, absolute, or empty */
+} ll_workload;
+
+/* `source` is a folder, a config file, a built-in name, or the id of a model in the Hugging Face cache.
+ * The caller frees the workload, after a failure too. */
+ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *error);
+
+/* From a config's text, and from the checkpoint in `folder` unless that is NULL. */
+ll_status ll_workload_from_config(const char *name, const char *config, const char *folder,
+                                  ll_workload *workload, ll_error *error);
+
+void ll_workload_free(ll_workload *workload);
+
+#endif
