@@ -90,9 +90,7 @@ static void write_output(const ll_job *job, const ll_query_tile *tile, ll_softma
     for (size_t query = 0; query < tile->queries; query++) {
         float *y = (float *)job->launch->output + ll_query_offset(op, tile, query, op->output_width);
         const float *values = result.values + query * ll_head_stride(op);
-        float reciprocal = 1 / result.total[query];
-        for (size_t i = 0; i < op->head_dim; i++)
-            y[i] = values[i] * reciprocal;
+        job->set->scale(y, values, 1 / result.total[query], op->head_dim);
     }
 }
 

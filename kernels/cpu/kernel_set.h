@@ -28,6 +28,7 @@ typedef struct ll_product {
     size_t a_stride, b_stride, c_stride;
     size_t rows, columns, depth;
     bool accumulates;
+    bool c_is_cold; /* a hint that it is worth prefetching */
 } ll_product;
 
 typedef struct ll_norm {
@@ -35,6 +36,10 @@ typedef struct ll_norm {
     float epsilon;
     bool centres; /* subtracts the mean first */
 } ll_norm;
+
+enum {
+    LL_TILE_ROWS = 6
+};
 
 /* Softmax gives no weight to a score this far below the largest, which keeps it clear of subnormals. */
 #define LL_LEAST_EXPONENT (-64.0F)
@@ -44,18 +49,21 @@ typedef struct ll_kernel_set {
     const char *name;
     /* Up to this many rows, `dot` is faster than `transpose` and `multiply`. */
     size_t most_dot_rows;
+    size_t tile_columns;
 
-    void (*widen)(float *to, size_t to_stride, const ll_matrix *from);
+    /* Meanwhile it may fetch, from `ahead` on, half as many bytes as it reads. */
+    void (*widen)(float *to, size_t to_stride, const ll_matrix *from, const void *ahead);
     /* Widens too. */
     void (*transpose)(float *to, size_t to_stride, const ll_matrix *from);
     void (*narrow)(void *to, ll_format format, const float *from, size_t count);
 
     /* y = x w^T, for dense rows of x, reading w once and as it is stored. */
     void (*dot)(float *y, size_t y_stride, const float *x, size_t rows, const ll_matrix *w);
-    /* Advances the lookahead as it goes. */
+    /* Works in tiles of LL_TILE_ROWS by `tile_columns`. Each takes `depth` steps of the lookahead. */
     void (*multiply)(const ll_product *product, ll_lookahead *lookahead);
 
     void (*add)(float *y, const float *x, ll_elements addend, size_t count);
+    void (*scale)(float *y, const float *x, float factor, size_t count);
     void (*normalize)(float *y, const float *x, size_t count, const ll_norm *norm);
     /* y = f(x), times `factor` unless that is NULL. */
     void (*activate)(float *y, const float *x, const float *factor, size_t count, ll_activation activation);
@@ -74,6 +82,12 @@ extern const ll_kernel_set *const ll_avx2_kernels, *const ll_avx512_kernels;
 
 /* By name, or the fastest if `name` is NULL. Fails if this processor cannot run it. */
 ll_status ll_kernel_set_find(const char *name, const ll_kernel_set **set, ll_error *error);
+
+/* The steps of the lookahead that `multiply` takes for a product of this shape. */
+static inline size_t ll_product_steps(const ll_kernel_set *set, size_t rows, size_t columns, size_t depth)
+{
+    return ll_ceil_div(rows, LL_TILE_ROWS) * ll_ceil_div(columns, set->tile_columns) * depth;
+}
 
 static inline size_t ll_element_bytes(ll_format format)
 {

@@ -1,8 +1,9 @@
-/* Fetching the next block's memory a few lines at a time, while this block is being multiplied.
+/* Fetching the next block's memory a line at a time, from within the loop that multiplies this block.
  * Asked for all at once, the lines would fill the core's miss queue and stall the arithmetic. */
 #ifndef LL_KERNELS_CPU_LOOKAHEAD_H
 #define LL_KERNELS_CPU_LOOKAHEAD_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/size.h"
@@ -10,44 +11,55 @@
 enum {
     LL_LINE_BYTES = 64,
     LL_MOST_SPANS = 64,
-    LL_FLOPS_PER_ADVANCE = 6144 /* about 100 cycles */
+    LL_LEAST_PACE = 16
 };
 
-/* Spans of equal size. With a `span_count` of 0 it fetches nothing. */
+/* Spans of equal size, crossed at `pace` bytes for each step of a loop. */
 typedef struct ll_lookahead {
     const char *spans[LL_MOST_SPANS];
     size_t span_count, span_bytes;
-    size_t span, offset; /* of the next line */
-    size_t lines_per_advance;
+    size_t pace, steps_per_span;
+    size_t span, step; /* how far it has come */
 } ll_lookahead;
 
-/* Starts from the first span, at a pace that reaches the end within `flops` of work. */
-static inline void ll_lookahead_start(ll_lookahead *lookahead, size_t flops)
+/* Consecutive steps, of which the first fetches `address`. */
+typedef struct ll_stretch {
+    const char *address;
+    size_t pace, steps;
+} ll_stretch;
+
+/* Sets a pace that crosses all the spans within `steps`. */
+static inline void ll_lookahead_start(ll_lookahead *lookahead, size_t steps)
 {
-    size_t lines = lookahead->span_count * ll_ceil_div(lookahead->span_bytes, LL_LINE_BYTES);
+    size_t steps_per_span = ll_max(steps / ll_max(lookahead->span_count, 1), 1);
+    lookahead->pace = ll_max(ll_ceil_div(lookahead->span_bytes, steps_per_span), LL_LEAST_PACE);
+    lookahead->steps_per_span = ll_ceil_div(lookahead->span_bytes, lookahead->pace);
     lookahead->span = 0;
-    lookahead->offset = 0;
-    lookahead->lines_per_advance = ll_ceil_div(lines, ll_max(flops / LL_FLOPS_PER_ADVANCE, 1));
+    lookahead->step = 0;
 }
 
-/* Into the second-level cache, so as not to displace what is in use. */
+static inline bool ll_lookahead_is_busy(const ll_lookahead *lookahead)
+{
+    return lookahead->span < lookahead->span_count;
+}
+
+/* Takes at least one of the next `steps` of a lookahead that is busy. */
+static inline ll_stretch ll_lookahead_take(ll_lookahead *lookahead, size_t steps)
+{
+    ll_stretch stretch = {lookahead->spans[lookahead->span] + lookahead->step * lookahead->pace,
+                          lookahead->pace, ll_min(steps, lookahead->steps_per_span - lookahead->step)};
+    lookahead->step += stretch.steps;
+    if (lookahead->step == lookahead->steps_per_span) {
+        lookahead->step = 0;
+        lookahead->span++;
+    }
+    return stretch;
+}
+
+/* Into the second-level cache, so as not to displace what is in use. No address can fault. */
 static inline void ll_prefetch(const void *address)
 {
     __builtin_prefetch(address, 0, 2);
-}
-
-static inline void ll_lookahead_advance(ll_lookahead *lookahead)
-{
-    if (lookahead->span >= lookahead->span_count)
-        return;
-    const char *span = lookahead->spans[lookahead->span];
-    size_t offset = lookahead->offset;
-    size_t end = ll_min(offset + lookahead->lines_per_advance * LL_LINE_BYTES, lookahead->span_bytes);
-    for (; offset < end; offset += LL_LINE_BYTES)
-        ll_prefetch(span + offset);
-    bool finished = end == lookahead->span_bytes;
-    lookahead->span += finished;
-    lookahead->offset = finished ? 0 : offset;
 }
 
 #endif

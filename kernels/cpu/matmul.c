@@ -10,6 +10,7 @@ enum {
     GRAIN_WEIGHTS = 16384, /* a few microseconds of streaming */
     PANEL_OUTPUTS = 64,
     PANEL_DEPTH = 512,
+    THIN_DEPTH = 64,
     BAND_ROWS = 96 /* the fewest rows that are worth widening a panel for a second time */
 };
 
@@ -58,11 +59,11 @@ static size_t panel_floats(const ll_op *op)
     return PANEL_OUTPUTS * ll_min(op->input_width, PANEL_DEPTH);
 }
 
-/* Blocks of nearly equal depth, each starting on a cache line if its row does. */
+/* Blocks of nearly equal depth, in whole slices. */
 static size_t block_depth(const ll_op *op)
 {
     size_t blocks = ll_ceil_div(op->input_width, PANEL_DEPTH);
-    return ll_round_up(ll_ceil_div(op->input_width, blocks), LL_LINE_BYTES / 2);
+    return ll_round_up(ll_ceil_div(op->input_width, blocks), THIN_DEPTH);
 }
 
 /* The block that comes after the one at (output, k): further along the same rows, or else below. */
@@ -79,28 +80,42 @@ static void look_past(const ll_job *job, size_t output, size_t k, ll_lookahead *
     lookahead->span_bytes = next.columns * ll_element_bytes(next.elements.format);
 }
 
+/* Widens the region's weights from `k` on into the panel, and adds their share of the product. */
+static void multiply_slice(const ll_job *job, region part, size_t k, size_t depth, float *panel,
+                           ll_lookahead *lookahead)
+{
+    const ll_op *op = &job->launch->op;
+    ll_matrix slice = weight_block(job, part.first_output, part.outputs, k, depth);
+    job->set->transpose(panel, PANEL_OUTPUTS, &slice);
+    const float *x = (const float *)job->launch->inputs[0] + part.first_row * op->input_width;
+    ll_product product = {.a = x + k,
+                          .b = panel,
+                          .c = corner(job, part),
+                          .a_stride = op->input_width,
+                          .b_stride = PANEL_OUTPUTS,
+                          .c_stride = op->output_width,
+                          .rows = part.rows,
+                          .columns = part.outputs,
+                          .depth = depth,
+                          .accumulates = k > 0,
+                          .c_is_cold = k == 0 || job->rows >= BAND_ROWS};
+    job->set->multiply(&product, lookahead);
+}
+
+/* With less than a band of rows, y fits in the first-level cache, and thin slices keep the panel there too.
+ * With more, a whole block at a time makes for fewer passes over y. */
 static void multiply_region(const ll_job *job, region part, float *panel)
 {
     const ll_op *op = &job->launch->op;
-    const float *x = (const float *)job->launch->inputs[0] + part.first_row * op->input_width;
     size_t depth = block_depth(op);
-    for (size_t k = 0; k < op->input_width; k += depth) {
-        ll_matrix block = weight_block(job, part.first_output, part.outputs, k, depth);
-        job->set->transpose(panel, PANEL_OUTPUTS, &block);
-        ll_product product = {.a = x + k,
-                              .b = panel,
-                              .c = corner(job, part),
-                              .a_stride = op->input_width,
-                              .b_stride = PANEL_OUTPUTS,
-                              .c_stride = op->output_width,
-                              .rows = part.rows,
-                              .columns = part.outputs,
-                              .depth = block.columns,
-                              .accumulates = k > 0};
+    size_t slice_depth = job->rows < BAND_ROWS ? THIN_DEPTH : depth;
+    for (size_t first = 0; first < op->input_width; first += depth) {
+        size_t end = ll_min(first + depth, op->input_width);
         ll_lookahead lookahead;
-        look_past(job, part.first_output, k, &lookahead);
-        ll_lookahead_start(&lookahead, 2 * product.rows * product.columns * product.depth);
-        job->set->multiply(&product, &lookahead);
+        look_past(job, part.first_output, first, &lookahead);
+        ll_lookahead_start(&lookahead, ll_product_steps(job->set, part.rows, part.outputs, end - first));
+        for (size_t k = first; k < end; k += slice_depth)
+            multiply_slice(job, part, k, ll_min(slice_depth, end - k), panel, &lookahead);
     }
     add_bias(job, part);
 }

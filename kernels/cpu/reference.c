@@ -14,8 +14,9 @@ static float entry(const ll_matrix *matrix, size_t row, size_t column)
     return element(matrix->elements, row * matrix->stride + column);
 }
 
-static void widen(float *to, size_t to_stride, const ll_matrix *from)
+static void widen(float *to, size_t to_stride, const ll_matrix *from, const void *ahead)
 {
+    (void)ahead;
     for (size_t row = 0; row < from->rows; row++)
         for (size_t column = 0; column < from->columns; column++)
             to[row * to_stride + column] = entry(from, row, column);
@@ -66,6 +67,12 @@ static void add(float *y, const float *x, ll_elements addend, size_t count)
         y[i] = x[i] + element(addend, i);
 }
 
+static void scale(float *y, const float *x, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = x[i] * factor;
+}
+
 static void normalize(float *y, const float *x, size_t count, const ll_norm *norm)
 {
     double sum = 0;
@@ -75,10 +82,10 @@ static void normalize(float *y, const float *x, size_t count, const ll_norm *nor
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += (x[i] - mean) * (x[i] - mean);
-    double scale = 1 / sqrt(squares / (double)count + norm->epsilon);
+    double deviation = sqrt(squares / (double)count + norm->epsilon);
     for (size_t i = 0; i < count; i++) {
         float bias = norm->bias.format == LL_FORMAT_NONE ? 0 : element(norm->bias, i);
-        y[i] = (float)((x[i] - mean) * scale) * element(norm->weight, i) + bias;
+        y[i] = (float)((x[i] - mean) / deviation) * element(norm->weight, i) + bias;
     }
 }
 
@@ -137,12 +144,14 @@ static float exponentiate(float *scores, size_t count, float *largest)
 const ll_kernel_set ll_reference_kernels = {
     .name = "reference",
     .most_dot_rows = 2,
+    .tile_columns = 1,
     .widen = widen,
     .transpose = transpose,
     .narrow = narrow,
     .dot = dot,
     .multiply = multiply,
     .add = add,
+    .scale = scale,
     .normalize = normalize,
     .activate = activate,
     .rotate = rotate,

@@ -25,7 +25,7 @@ static void embed(const ll_job *job, size_t row)
     size_t width = job->launch->op.output_width;
     float *y = output_row(job, row);
     ll_matrix token = {ll_elements_from(ll_job_weight(job, 0), batch->tokens[row] * width), 1, width, width};
-    job->set->widen(y, width, &token);
+    job->set->widen(y, width, &token, token.elements.data);
     ll_elements positions = ll_job_weight(job, 1);
     if (positions.format != LL_FORMAT_NONE)
         job->set->add(y, y, ll_elements_from(positions, batch->positions[row] * width), width);

@@ -50,19 +50,13 @@ static void lay_out(pass *p, float *scratch)
     p->result.total = p->result.largest + LL_TILE_QUERIES;
 }
 
-static void scale(float *y, const float *x, float factor, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        y[i] = x[i] * factor;
-}
-
 static void load_queries(pass *p)
 {
     const ll_op *op = p->op;
     const float *qkv = p->job->launch->inputs[0];
     for (size_t i = 0; i < p->tile->queries; i++) {
         const float *query = qkv + ll_query_offset(op, p->tile, i, op->input_width);
-        scale(p->queries + i * p->stride, query, op->scale, op->head_dim);
+        p->job->set->scale(p->queries + i * p->stride, query, op->scale, op->head_dim);
         uint32_t token = (uint32_t)(p->tile->first_query + i) / (op->heads / op->kv_heads);
         p->positions[i] = p->tile->sequence->context + token;
         p->result.largest[i] = -INFINITY;
@@ -82,36 +76,42 @@ static const char *page_of(const pass *p, size_t block_index)
     return ll_page(p->job->launch, p->blocks[block_index], p->tile->kv_head);
 }
 
-/* Fills the panel with the run's keys as columns, or with its values as rows. */
+/* Fills the panel with the run's keys as columns, or with its values as rows. Either way it fetches half of
+ * the keys that come a run later. */
 static void gather(const pass *p, run keys, bool values)
 {
     const ll_op *op = p->op;
     size_t block_index = (uint32_t)keys.first / op->block_size;
     size_t place = (uint32_t)keys.first % op->block_size;
+    size_t blocks_ahead = LL_TILE_KEYS / op->block_size;
+    size_t last_block = (uint32_t)(p->tile->end_key - 1) / op->block_size;
     for (size_t done = 0; done < keys.end - keys.first; block_index++, place = 0) {
         size_t count = ll_min(op->block_size - place, keys.end - keys.first - done);
         ll_elements page = {page_of(p, block_index), op->cache_format};
+        const char *ahead = page_of(p, ll_min(block_index + blocks_ahead, last_block));
         if (values) {
             ll_elements first = ll_elements_from(page, (op->block_size + place) * op->head_dim);
             ll_matrix rows = {first, count, op->head_dim, op->head_dim};
-            p->job->set->widen(p->panel + done * p->stride, p->stride, &rows);
+            p->job->set->widen(p->panel + done * p->stride, p->stride, &rows,
+                               ahead + ll_half_page_bytes(op) / 2);
         } else {
             ll_matrix columns = {ll_elements_from(page, place), op->head_dim, count, op->block_size};
-            p->job->set->widen(p->panel + done, LL_TILE_KEYS, &columns);
+            p->job->set->widen(p->panel + done, LL_TILE_KEYS, &columns, ahead);
         }
         done += count;
     }
 }
 
-static void look_at(pass *p, run keys, size_t flops)
+/* The products fetch the values of the pages that start within the next run. */
+static void look_past(pass *p, run keys, size_t rows)
 {
-    size_t block_size = p->op->block_size;
+    const ll_op *op = p->op;
+    run next = run_from(p, keys.end);
     p->lookahead.span_count = 0;
-    p->lookahead.span_bytes = 2 * ll_half_page_bytes(p->op);
-    /* A page that outlasts the run was fetched when an earlier run entered it. */
-    for (size_t i = ll_ceil_div(keys.first, block_size); i * block_size < keys.end; i++)
-        p->lookahead.spans[p->lookahead.span_count++] = page_of(p, i);
-    ll_lookahead_start(&p->lookahead, flops);
+    p->lookahead.span_bytes = ll_half_page_bytes(op);
+    for (size_t i = ll_ceil_div(next.first, op->block_size); i * op->block_size < next.end; i++)
+        p->lookahead.spans[p->lookahead.span_count++] = page_of(p, i) + ll_half_page_bytes(op);
+    ll_lookahead_start(&p->lookahead, 2 * ll_product_steps(p->job->set, rows, LL_TILE_KEYS, op->head_dim));
 }
 
 /* Turns a query's scores into weights, with 0 for the keys that it may not see. It sees at least one. */
@@ -129,7 +129,7 @@ static void weigh(pass *p, size_t query, run keys)
     if (p->result.largest[query] > before && p->result.total[query] > 0) {
         float decay = ll_decay(before, p->result.largest[query]);
         float *values = p->result.values + query * p->stride;
-        scale(values, values, decay, p->op->head_dim);
+        p->job->set->scale(values, values, decay, p->op->head_dim);
         p->result.total[query] *= decay;
     }
     p->result.total[query] += sum;
@@ -153,7 +153,7 @@ static void attend_run(pass *p, run keys)
     size_t count = keys.end - keys.first;
     size_t head_dim = p->op->head_dim;
     float *scores = p->scores + queries.first * LL_TILE_KEYS;
-    look_at(p, run_from(p, keys.end), 4 * rows * count * head_dim);
+    look_past(p, keys, rows);
 
     gather(p, keys, false);
     ll_product scoring = {.a = p->queries + queries.first * p->stride,

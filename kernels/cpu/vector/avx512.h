@@ -106,23 +106,28 @@ INLINE void vec_sum_four(float sums[4], const vec x[4])
     _mm_storeu_ps(sums, _mm256_castps256_ps128(halves) + _mm256_extractf128_ps(halves, 1));
 }
 
-/* Each round interleaves the first half of the rows with the second, which rotates the bits of an element's
- * (row, column) by one. */
+/* Transposes each square of 4 x 4 where it lies, and then the squares themselves. */
 INLINE void vec_transpose(vec rows[LANES])
 {
-    const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const __m512i high = _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+    vec squares[LANES];
     UNROLL
-    for (size_t round = 0; round < 4; round++) {
-        vec mixed[LANES];
-        UNROLL
-        for (size_t i = 0; i < LANES / 2; i++) {
-            mixed[2 * i] = _mm512_permutex2var_ps(rows[i], low, rows[i + LANES / 2]);
-            mixed[2 * i + 1] = _mm512_permutex2var_ps(rows[i], high, rows[i + LANES / 2]);
-        }
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            rows[i] = mixed[i];
+    for (size_t i = 0; i < LANES; i += 4) {
+        vec low[] = {_mm512_unpacklo_ps(rows[i], rows[i + 1]), _mm512_unpacklo_ps(rows[i + 2], rows[i + 3])};
+        vec high[] = {_mm512_unpackhi_ps(rows[i], rows[i + 1]), _mm512_unpackhi_ps(rows[i + 2], rows[i + 3])};
+        squares[i] = _mm512_shuffle_ps(low[0], low[1], 0x44);
+        squares[i + 1] = _mm512_shuffle_ps(low[0], low[1], 0xee);
+        squares[i + 2] = _mm512_shuffle_ps(high[0], high[1], 0x44);
+        squares[i + 3] = _mm512_shuffle_ps(high[0], high[1], 0xee);
+    }
+    UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        const vec *in = squares + i;
+        vec even[] = {_mm512_shuffle_f32x4(in[0], in[4], 0x88), _mm512_shuffle_f32x4(in[8], in[12], 0x88)};
+        vec odd[] = {_mm512_shuffle_f32x4(in[0], in[4], 0xdd), _mm512_shuffle_f32x4(in[8], in[12], 0xdd)};
+        rows[i] = _mm512_shuffle_f32x4(even[0], even[1], 0x88);
+        rows[i + 4] = _mm512_shuffle_f32x4(odd[0], odd[1], 0x88);
+        rows[i + 8] = _mm512_shuffle_f32x4(even[0], even[1], 0xdd);
+        rows[i + 12] = _mm512_shuffle_f32x4(odd[0], odd[1], 0xdd);
     }
 }
 

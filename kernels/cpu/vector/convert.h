@@ -5,24 +5,51 @@
 #include "kernels/cpu/vector/vector.h"
 #include "ops/half.h"
 
-INLINE void widen_as(float *to, size_t to_stride, ll_matrix from, ll_format format)
+/* Widens `count` vectors that lie a stride apart, and returns how far it has fetched. */
+INLINE const char *widen_strip(float *to, size_t to_stride, const char *from, size_t from_stride,
+                               size_t count, ll_format format, const char *ahead)
 {
-    const char *row = from.elements.data;
-    size_t row_bytes = from.stride * ll_element_bytes(format);
-    for (size_t i = 0; i < from.rows; i++)
-        for (size_t k = 0; k < from.columns; k += LANES)
-            vec_put(to + i * to_stride, k, from.columns,
-                    vec_get(row + i * row_bytes, format, k, from.columns));
+    size_t bytes = ll_element_bytes(format);
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4, ahead += 2 * bytes * LANES) {
+        for (size_t offset = 0; offset < 2 * bytes * LANES; offset += LL_LINE_BYTES)
+            ll_prefetch(ahead + offset);
+        UNROLL
+        for (size_t j = 0; j < 4; j++)
+            vec_store(to + (i + j) * to_stride, vec_load(from + (i + j) * from_stride * bytes, format));
+    }
+    for (; i < count; i++)
+        vec_store(to + i * to_stride, vec_load(from + i * from_stride * bytes, format));
+    return ahead;
 }
 
-static TARGET void widen(float *to, size_t to_stride, const ll_matrix *from)
+/* A dense matrix is one long strip. Any other goes a column of vectors at a time, since a page of keys is
+ * many short rows. */
+INLINE void widen_as(float *to, size_t to_stride, ll_matrix from, ll_format format, const char *ahead)
+{
+    size_t bytes = ll_element_bytes(format);
+    const char *data = from.elements.data;
+    size_t left = from.columns % LANES;
+    size_t whole = from.columns - left;
+    if (whole == from.stride && whole == to_stride) {
+        widen_strip(to, LANES, data, LANES, from.rows * whole / LANES, format, ahead);
+        return;
+    }
+    for (size_t k = 0; k < whole; k += LANES)
+        ahead = widen_strip(to + k, to_stride, data + k * bytes, from.stride, from.rows, format, ahead);
+    for (size_t row = 0; left > 0 && row < from.rows; row++)
+        vec_store_few(to + row * to_stride + whole,
+                      vec_load_few(data + (row * from.stride + whole) * bytes, format, left), left);
+}
+
+static TARGET void widen(float *to, size_t to_stride, const ll_matrix *from, const void *ahead)
 {
     if (from->elements.format == LL_F32)
-        widen_as(to, to_stride, *from, LL_F32);
+        widen_as(to, to_stride, *from, LL_F32, ahead);
     else if (from->elements.format == LL_F16)
-        widen_as(to, to_stride, *from, LL_F16);
+        widen_as(to, to_stride, *from, LL_F16, ahead);
     else
-        widen_as(to, to_stride, *from, LL_BF16);
+        widen_as(to, to_stride, *from, LL_BF16, ahead);
 }
 
 /* One vector's bytes from each of LANES rows. 16-bit elements move in pairs, which halves the shuffles. */
@@ -59,7 +86,7 @@ INLINE void transpose_as(float *to, size_t to_stride, ll_matrix from, ll_format 
             transpose_square(to + k * to_stride + row, to_stride,
                              (const char *)from.elements.data + (row * from.stride + k) * bytes,
                              from.stride * bytes, format);
-    for (size_t row = 0; row < from.rows; row++)
+    for (size_t row = whole_columns < from.columns ? 0 : whole_rows; row < from.rows; row++)
         for (size_t k = row < whole_rows ? whole_columns : 0; k < from.columns; k++)
             to[k * to_stride + row] = ll_load(from.elements.data, format, row * from.stride + k);
 }

@@ -7,7 +7,8 @@
 #include "kernels/cpu/vector/vector.h"
 
 enum {
-    DOT_OUTPUTS = 4
+    DOT_OUTPUTS = 4,
+    AHEAD_BYTES = 1024
 };
 
 /* Some rows of x against DOT_OUTPUTS rows of weights. */
@@ -15,7 +16,7 @@ typedef struct dot_tile {
     const float *x;
     const char *w[DOT_OUTPUTS];
     size_t depth;
-    size_t ahead_bytes; /* from each weight to the one that is fetched meanwhile */
+    size_t ahead, pace; /* in bytes: where fetching starts after each w, and how far it moves a step */
     float sums[DOT_ROWS][DOT_OUTPUTS];
 } dot_tile;
 
@@ -46,10 +47,10 @@ INLINE void dot_tile_as(dot_tile *tile, size_t rows, ll_format format)
             sums[row][i] = vec_all(0);
     }
     size_t k = 0;
-    for (; k + LANES <= tile->depth; k += LANES) {
+    for (size_t ahead = tile->ahead; k + LANES <= tile->depth; k += LANES, ahead += tile->pace) {
         UNROLL
         for (size_t i = 0; i < DOT_OUTPUTS; i++)
-            ll_prefetch(tile->w[i] + k * ll_element_bytes(format) + tile->ahead_bytes);
+            ll_prefetch(tile->w[i] + ahead);
         dot_step(sums, tile, k, LANES, rows, format);
     }
     if (k < tile->depth)
@@ -78,23 +79,32 @@ static TARGET void run_dot_tile(dot_tile *tile, size_t rows, ll_format format)
         dot_tile_in(tile, rows, LL_BF16);
 }
 
+/* The weights are read as DOT_OUTPUTS long streams, far apart, which is what the hardware's prefetchers
+ * follow best. Where the rows need several passes, each fetches its share of the next weights. */
 static TARGET void dot(float *y, size_t y_stride, const float *x, size_t rows, const ll_matrix *w)
 {
-    size_t row_bytes = w->stride * ll_element_bytes(w->elements.format);
-    size_t tile_rows = ll_ceil_div(rows, ll_ceil_div(rows, DOT_ROWS));
-    dot_tile tile = {.depth = w->columns};
-    for (size_t output = 0; output < w->rows; output += DOT_OUTPUTS) {
-        size_t outputs = ll_min(DOT_OUTPUTS, w->rows - output);
-        for (size_t i = 0; i < DOT_OUTPUTS; i++)
-            tile.w[i] = (const char *)w->elements.data + (output + ll_min(i, outputs - 1)) * row_bytes;
-        tile.ahead_bytes = ll_min(DOT_OUTPUTS, w->rows - output - outputs) * row_bytes;
-        for (size_t first = 0; first < rows; first += tile_rows) {
+    size_t bytes = ll_element_bytes(w->elements.format);
+    size_t row_bytes = w->stride * bytes;
+    size_t passes = ll_ceil_div(rows, DOT_ROWS);
+    size_t tile_rows = ll_ceil_div(rows, passes);
+    size_t pass_bytes = row_bytes / passes;
+    size_t stream_rows = ll_ceil_div(w->rows, DOT_OUTPUTS);
+    size_t ahead = passes > 1 ? row_bytes : AHEAD_BYTES;
+    dot_tile tile = {.depth = w->columns, .pace = ll_ceil_div(LANES * bytes, passes)};
+    for (size_t step = 0; step < stream_rows; step++) {
+        size_t outputs[DOT_OUTPUTS];
+        for (size_t i = 0; i < DOT_OUTPUTS; i++) {
+            outputs[i] = ll_min(i * stream_rows + step, w->rows - 1);
+            tile.w[i] = (const char *)w->elements.data + outputs[i] * row_bytes;
+        }
+        tile.ahead = ahead;
+        for (size_t first = 0; first < rows; first += tile_rows, tile.ahead += pass_bytes) {
             size_t count = ll_min(tile_rows, rows - first);
             tile.x = x + first * w->columns;
             run_dot_tile(&tile, count, w->elements.format);
             for (size_t row = 0; row < count; row++)
-                for (size_t i = 0; i < outputs; i++)
-                    y[(first + row) * y_stride + output + i] = tile.sums[row][i];
+                for (size_t i = 0; i < DOT_OUTPUTS; i++)
+                    y[(first + row) * y_stride + outputs[i]] = tile.sums[row][i];
         }
     }
 }

@@ -76,6 +76,12 @@ static TARGET void add(float *y, const float *x, ll_elements addend, size_t coun
         vec_put(y, i, count, vec_get(x, LL_F32, i, count) + vec_get(addend.data, addend.format, i, count));
 }
 
+static TARGET void scale(float *y, const float *x, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        vec_put(y, i, count, vec_get(x, LL_F32, i, count) * factor);
+}
+
 INLINE float mean_of(const float *x, size_t count)
 {
     vec sum = vec_all(0);
@@ -99,10 +105,10 @@ static TARGET void normalize(float *y, const float *x, size_t count, const ll_no
     ll_elements weight = norm->weight;
     ll_elements bias = norm->bias;
     float centre = norm->centres ? mean_of(x, count) : 0;
-    float scale = 1 / sqrtf(mean_square_about(centre, x, count) + norm->epsilon);
+    float factor = 1 / sqrtf(mean_square_about(centre, x, count) + norm->epsilon);
     for (size_t i = 0; i < count; i += LANES) {
         vec value =
-            (vec_get(x, LL_F32, i, count) - centre) * scale * vec_get(weight.data, weight.format, i, count);
+            (vec_get(x, LL_F32, i, count) - centre) * factor * vec_get(weight.data, weight.format, i, count);
         if (bias.format != LL_FORMAT_NONE)
             value += vec_get(bias.data, bias.format, i, count);
         vec_put(y, i, count, value);
@@ -125,8 +131,11 @@ static TARGET void rotate(float *head, const float *turns, size_t pairs)
 INLINE float largest_of(const float *x, size_t count, float at_least)
 {
     vec largest = vec_all(at_least);
-    for (size_t i = 0; i < count; i += LANES)
-        largest = vec_max(vec_keep(vec_get(x, LL_F32, i, count), count - i, at_least), largest);
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        largest = vec_max(vec_load(x + i, LL_F32), largest);
+    if (i < count)
+        largest = vec_max(vec_keep(vec_load_few(x + i, LL_F32, count - i), count - i, at_least), largest);
     return vec_largest(largest);
 }
 
@@ -148,16 +157,23 @@ static TARGET size_t argmax(const float *x, size_t count)
     return index;
 }
 
+/* One vector, of which `count` elements exist. */
+INLINE vec exponentiate_vector(float *scores, size_t count, float shift)
+{
+    vec weights = exp_of_negative(vec_keep(vec_get(scores, LL_F32, 0, count) - shift, count, -INFINITY));
+    vec_put(scores, 0, count, weights);
+    return weights;
+}
+
 static TARGET float exponentiate(float *scores, size_t count, float *largest)
 {
     float shift = largest_of(scores, count, *largest);
     vec sum = vec_all(0);
-    for (size_t i = 0; i < count; i += LANES) {
-        vec weight =
-            exp_of_negative(vec_keep(vec_get(scores, LL_F32, i, count) - shift, count - i, -INFINITY));
-        vec_put(scores, i, count, weight);
-        sum += weight;
-    }
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        sum += exponentiate_vector(scores + i, LANES, shift);
+    if (i < count)
+        sum += exponentiate_vector(scores + i, count - i, shift);
     *largest = shift;
     return vec_sum(sum);
 }
