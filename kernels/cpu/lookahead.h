@@ -59,7 +59,7 @@ static inline ll_stretch ll_lookahead_take(ll_lookahead *lookahead, size_t steps
 /* Into the second-level cache, so as not to displace what is in use. No address can fault. */
 static inline void ll_prefetch(const void *address)
 {
-    __builtin_prefetch(address, 0, 2);
+    __builtin_prefetch(address, 0, 3);
 }
 
 #endif

@@ -9,7 +9,7 @@
 
 static const ll_kernel_set vector_kernels = {
     .name = VECTOR_NAME,
-    .most_dot_rows = (size_t)2 * DOT_ROWS,
+    .most_dot_rows = 12,
     .tile_columns = TILE_COLUMNS,
     .widen = widen,
     .transpose = transpose,
