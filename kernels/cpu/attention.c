@@ -47,7 +47,7 @@ static size_t part_count(const ll_job *job, const ll_batch_sequence *sequence)
     if (sequence->new_tokens > 1 || job->dispatch->sequence_count > MOST_PARTS / 2)
         return 1;
     size_t keys = sequence->context + 1 - ll_first_visible(&job->launch->op, sequence->context);
-    return ll_min(ll_ceil_div(keys, LEAST_PART_KEYS), most_parts(job));
+    return ll_min(1 + (keys - 1) / LEAST_PART_KEYS, most_parts(job));
 }
 
 static size_t query_tile_count(const ll_op *op, const ll_batch_sequence *sequence)

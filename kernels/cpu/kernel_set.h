@@ -9,6 +9,12 @@
 #include "kernels/cpu/lookahead.h"
 #include "ops/operation.h"
 
+enum {
+    LL_TILE_ROWS = 6,
+    LL_STRIP = 16,
+    LL_STRIP_COUNT = 4
+};
+
 /* Elements in a float format. With LL_FORMAT_NONE there are none. */
 typedef struct ll_elements {
     const void *data;
@@ -31,15 +37,18 @@ typedef struct ll_product {
     bool c_is_cold; /* a hint that it is worth prefetching */
 } ll_product;
 
+/* A product's b, in strips of LL_STRIP rows or of LL_STRIP columns that lie apart. */
+typedef struct ll_strips {
+    const char *starts[LL_STRIP_COUNT];
+    ll_format format;
+    bool are_rows;
+} ll_strips;
+
 typedef struct ll_norm {
     ll_elements weight, bias;
     float epsilon;
     bool centres; /* subtracts the mean first */
 } ll_norm;
-
-enum {
-    LL_TILE_ROWS = 6
-};
 
 /* Softmax gives no weight to a score this far below the largest, which keeps it clear of subnormals. */
 #define LL_LEAST_EXPONENT (-64.0F)
@@ -61,6 +70,8 @@ typedef struct ll_kernel_set {
     void (*dot)(float *y, size_t y_stride, const float *x, size_t rows, const ll_matrix *w);
     /* Works in tiles of LL_TILE_ROWS by `tile_columns`. Each takes `depth` steps of the lookahead. */
     void (*multiply)(const ll_product *product, ll_lookahead *lookahead);
+    /* The same with `strips` in place of product->b, for whole tiles of columns. NULL if the set has none. */
+    void (*multiply_paged)(const ll_product *product, const ll_strips *strips, ll_lookahead *lookahead);
 
     void (*add)(float *y, const float *x, ll_elements addend, size_t count);
     void (*scale)(float *y, const float *x, float factor, size_t count);

@@ -7,6 +7,11 @@
 
 #include "kernels/cpu/cache.h"
 
+enum {
+    MOST_PAGED_QUERIES = 2 * LL_TILE_ROWS
+};
+
+_Static_assert(LL_TILE_KEYS == LL_STRIP_COUNT * LL_STRIP, "strips cover a run");
 _Static_assert((int)LL_TILE_KEYS <= (int)LL_MOST_SPANS, "each key may lie in a page of its own");
 
 typedef struct pass {
@@ -102,16 +107,55 @@ static void gather(const pass *p, run keys, bool values)
     }
 }
 
-/* The products fetch the values of the pages that start within the next run. */
-static void look_past(pass *p, run keys, size_t rows)
+/* The products fetch the pages that start within the next run, from `offset` on. */
+static void look_past(pass *p, run keys, size_t rows, size_t offset)
 {
     const ll_op *op = p->op;
     run next = run_from(p, keys.end);
     p->lookahead.span_count = 0;
-    p->lookahead.span_bytes = ll_half_page_bytes(op);
+    p->lookahead.span_bytes = 2 * ll_half_page_bytes(op) - offset;
     for (size_t i = ll_ceil_div(next.first, op->block_size); i * op->block_size < next.end; i++)
-        p->lookahead.spans[p->lookahead.span_count++] = page_of(p, i) + ll_half_page_bytes(op);
+        p->lookahead.spans[p->lookahead.span_count++] = page_of(p, i) + offset;
     ll_lookahead_start(&p->lookahead, 2 * ll_product_steps(p->job->set, rows, LL_TILE_KEYS, op->head_dim));
+}
+
+static bool reads_in_place(const pass *p, run keys, size_t rows)
+{
+    const ll_kernel_set *set = p->job->set;
+    return set->multiply_paged && rows <= MOST_PAGED_QUERIES && keys.first % LL_TILE_KEYS == 0 &&
+           p->op->block_size % LL_STRIP == 0 && p->op->head_dim % (uint32_t)set->tile_columns == 0;
+}
+
+/* Covers a whole run. What lies past the last key is stale or repeated, but finite, and gets no weight. */
+static void multiply_in_place(pass *p, run keys, bool values, ll_product *product)
+{
+    const ll_op *op = p->op;
+    ll_strips strips = {.format = op->cache_format, .are_rows = values};
+    for (size_t i = 0; i < LL_STRIP_COUNT; i++) {
+        uint32_t position = (uint32_t)ll_min(keys.first + i * LL_STRIP, (keys.end - 1) / LL_STRIP * LL_STRIP);
+        size_t place = position % op->block_size;
+        size_t index = values ? (op->block_size + place) * op->head_dim : place;
+        strips.starts[i] = page_of(p, position / op->block_size) + index * ll_element_bytes(op->cache_format);
+    }
+    product->b_stride = values ? op->head_dim : op->block_size;
+    if (values)
+        product->depth = ll_round_up(product->depth, LL_STRIP);
+    else
+        product->columns = LL_TILE_KEYS;
+    p->job->set->multiply_paged(product, &strips, &p->lookahead);
+}
+
+/* Completes the product with the run's keys or values as its b. */
+static void multiply_by(pass *p, run keys, bool values, ll_product product)
+{
+    if (reads_in_place(p, keys, product.rows)) {
+        multiply_in_place(p, keys, values, &product);
+        return;
+    }
+    gather(p, keys, values);
+    product.b = p->panel;
+    product.b_stride = values ? p->stride : LL_TILE_KEYS;
+    p->job->set->multiply(&product, &p->lookahead);
 }
 
 /* Turns a query's scores into weights, with 0 for the keys that it may not see. It sees at least one. */
@@ -153,35 +197,28 @@ static void attend_run(pass *p, run keys)
     size_t count = keys.end - keys.first;
     size_t head_dim = p->op->head_dim;
     float *scores = p->scores + queries.first * LL_TILE_KEYS;
-    look_past(p, keys, rows);
+    float *values = p->result.values + queries.first * p->stride;
+    look_past(p, keys, rows, reads_in_place(p, keys, rows) ? 0 : ll_half_page_bytes(p->op));
 
-    gather(p, keys, false);
     ll_product scoring = {.a = p->queries + queries.first * p->stride,
-                          .b = p->panel,
-                          .c = scores,
                           .a_stride = p->stride,
-                          .b_stride = LL_TILE_KEYS,
+                          .c = scores,
                           .c_stride = LL_TILE_KEYS,
                           .rows = rows,
                           .columns = count,
                           .depth = head_dim};
-    p->job->set->multiply(&scoring, &p->lookahead);
-
+    multiply_by(p, keys, false, scoring);
     for (size_t query = queries.first; query < queries.end; query++)
         weigh(p, query, keys);
-
-    gather(p, keys, true);
     ll_product mixing = {.a = scores,
-                         .b = p->panel,
-                         .c = p->result.values + queries.first * p->stride,
                          .a_stride = LL_TILE_KEYS,
-                         .b_stride = p->stride,
+                         .c = values,
                          .c_stride = p->stride,
                          .rows = rows,
                          .columns = head_dim,
                          .depth = count,
                          .accumulates = true};
-    p->job->set->multiply(&mixing, &p->lookahead);
+    multiply_by(p, keys, true, mixing);
 }
 
 ll_softmax ll_softmax_attend(const ll_job *job, const ll_query_tile *tile, float *scratch)

@@ -190,8 +190,8 @@ ON_EVERY_DEVICE(attention_matches_for_each_shape_of_heads)
 ON_EVERY_DEVICE(attention_matches_for_each_block_size_and_cache_format)
 {
     static const uint32_t block_sizes[] = {1, 5, 16, 48, 256};
-    ll_op op = attention_op(rig, 4, 2, 24);
     for (size_t i = 0; i < LL_COUNT(block_sizes) * LL_COUNT(formats); i++) {
+        ll_op op = attention_op(rig, 2, 1, i % 2 ? 24 : 64);
         op.block_size = block_sizes[i / LL_COUNT(formats)];
         op.cache_format = formats[i % LL_COUNT(formats)];
         trial_attention(rig, &op, mixed_step);
@@ -201,7 +201,7 @@ ON_EVERY_DEVICE(attention_matches_for_each_block_size_and_cache_format)
 ON_EVERY_DEVICE(attention_sees_only_its_window)
 {
     static const uint32_t windows[] = {1, 2, 16, 65, 150, 1000};
-    ll_op op = attention_op(rig, 3, 1, 16);
+    ll_op op = attention_op(rig, 2, 1, 64);
     for (size_t i = 0; i < LL_COUNT(windows); i++) {
         op.window = windows[i];
         trial_attention(rig, &op, mixed_step);

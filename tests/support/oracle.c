@@ -65,9 +65,12 @@ static void rotary(const ll_op *op, const oracle_row *row, double *y)
     const double *cosines = row->w + row->position * op->head_dim;
     const double *sines = cosines + half;
     memcpy(y, row->x, op->input_width * sizeof *y);
-    for (size_t i = 0; i < (size_t)(op->heads + op->kv_heads) * op->head_dim; i++) {
-        double partner = i % op->head_dim < half ? -row->x[i + half] : row->x[i - half];
-        y[i] = row->x[i] * cosines[i % half] + partner * sines[i % half];
+    for (size_t head = 0; head < op->heads + op->kv_heads; head++) {
+        for (size_t i = 0; i < half; i++) {
+            size_t at = head * op->head_dim + i;
+            y[at] = row->x[at] * cosines[i] - row->x[at + half] * sines[i];
+            y[at + half] = row->x[at] * sines[i] + row->x[at + half] * cosines[i];
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 #include "kernels/cpu/vector/dot.h"
 #include "kernels/cpu/vector/elementwise.h"
 #include "kernels/cpu/vector/multiply.h"
+#include "kernels/cpu/vector/paged.h"
 
 static const ll_kernel_set vector_kernels = {
     .name = VECTOR_NAME,
@@ -16,6 +17,7 @@ static const ll_kernel_set vector_kernels = {
     .narrow = narrow,
     .dot = dot,
     .multiply = multiply,
+    .multiply_paged = multiply_paged,
     .add = add,
     .scale = scale,
     .normalize = normalize,

@@ -12,32 +12,65 @@ enum {
 /* Its columns are TILE_COLUMNS, or else at most LANES. */
 typedef struct tile_shape {
     size_t rows, vectors, columns;
+    ll_format format; /* of b */
 } tile_shape;
 
-INLINE void add_outer_products(vec sums[][TILE_VECTORS], const ll_product *tile, size_t k, ll_stretch stretch,
-                               bool fetches, tile_shape shape)
+typedef struct operands {
+    const float *a;
+    const char *b[TILE_VECTORS]; /* each vector of b's first row */
+    size_t a_stride, b_row_bytes;
+} operands;
+
+INLINE void clear_tile(vec sums[][TILE_VECTORS], tile_shape shape)
 {
-    const float *a = tile->a + k;
+    UNROLL
+    for (size_t row = 0; row < shape.rows; row++) {
+        UNROLL
+        for (size_t i = 0; i < shape.vectors; i++)
+            sums[row][i] = vec_all(0);
+    }
+}
+
+/* The steps from `k` on, with so many prefetches in each. */
+INLINE void add_stretch(vec sums[][TILE_VECTORS], const operands *from, size_t k, ll_stretch stretch,
+                        size_t prefetches, tile_shape shape)
+{
+    const float *a = from->a + k;
     const float *end = a + stretch.steps;
-    size_t b_offset = k * tile->b_stride;
+    size_t b_offset = k * from->b_row_bytes;
     size_t ahead = 0;
     do {
-        if (fetches)
-            ll_prefetch(stretch.address + ahead);
+        for (size_t i = 0; i < prefetches; i++)
+            ll_prefetch(stretch.address + ahead + i * LL_LINE_BYTES);
         vec b[TILE_VECTORS];
         UNROLL
         for (size_t i = 0; i < shape.vectors; i++)
-            b[i] = vec_get(tile->b + b_offset, LL_F32, i * LANES, shape.columns);
+            b[i] = vec_get(from->b[i] + b_offset, shape.format, 0, shape.columns);
         UNROLL
         for (size_t row = 0; row < shape.rows; row++) {
-            vec factor = vec_all(a[row * tile->a_stride]);
+            vec factor = vec_all(a[row * from->a_stride]);
             UNROLL
             for (size_t i = 0; i < shape.vectors; i++)
                 sums[row][i] = vec_fma(factor, b[i], sums[row][i]);
         }
-        b_offset += tile->b_stride;
+        b_offset += from->b_row_bytes;
         ahead += stretch.pace;
     } while (++a < end);
+}
+
+INLINE void add_products(vec sums[][TILE_VECTORS], const operands *from, size_t depth,
+                         ll_lookahead *lookahead, tile_shape shape)
+{
+    /* A short tile goes through memory faster than a line a step. */
+    size_t prefetches = shape.rows < TILE_ROWS - 1 ? 2 : 1;
+    size_t k = 0;
+    while (k < depth && ll_lookahead_is_busy(lookahead)) {
+        ll_stretch stretch = ll_lookahead_take(lookahead, depth - k);
+        add_stretch(sums, from, k, stretch, prefetches, shape);
+        k += stretch.steps;
+    }
+    if (k < depth)
+        add_stretch(sums, from, k, (ll_stretch){.steps = depth - k}, 0, shape);
 }
 
 INLINE void store_tile(vec sums[][TILE_VECTORS], const ll_product *tile, tile_shape shape)
@@ -58,80 +91,61 @@ INLINE void store_tile(vec sums[][TILE_VECTORS], const ll_product *tile, tile_sh
 
 INLINE void multiply_tile(const ll_product *tile, ll_lookahead *lookahead, tile_shape shape)
 {
-    vec sums[TILE_ROWS][TILE_VECTORS];
+    operands from = {.a = tile->a, .a_stride = tile->a_stride, .b_row_bytes = tile->b_stride * sizeof(float)};
     UNROLL
-    for (size_t row = 0; row < shape.rows; row++) {
-        UNROLL
-        for (size_t i = 0; i < shape.vectors; i++)
-            sums[row][i] = vec_all(0);
-    }
-    size_t k = 0;
-    while (k < tile->depth && ll_lookahead_is_busy(lookahead)) {
-        ll_stretch stretch = ll_lookahead_take(lookahead, tile->depth - k);
-        add_outer_products(sums, tile, k, stretch, true, shape);
-        k += stretch.steps;
-    }
-    if (k < tile->depth)
-        add_outer_products(sums, tile, k, (ll_stretch){.steps = tile->depth - k}, false, shape);
+    for (size_t i = 0; i < shape.vectors; i++)
+        from.b[i] = (const char *)(tile->b + i * LANES);
+    vec sums[TILE_ROWS][TILE_VECTORS];
+    clear_tile(sums, shape);
+    add_products(sums, &from, tile->depth, lookahead, shape);
     store_tile(sums, tile, shape);
 }
 
-/* The full tile has a function to itself, which gets it the compiler's best choice of registers. */
-static TARGET __attribute__((noinline)) void multiply_full_tile(const ll_product *tile,
-                                                                ll_lookahead *lookahead)
+APART void multiply_full_tile(const ll_product *tile, ll_lookahead *lookahead)
 {
-    multiply_tile(tile, lookahead, (tile_shape){TILE_ROWS, TILE_VECTORS, TILE_COLUMNS});
+    multiply_tile(tile, lookahead, (tile_shape){TILE_ROWS, TILE_VECTORS, TILE_COLUMNS, LL_F32});
 }
 
 /* In these two, the unrolled loop leaves a version for each number of rows. */
-static TARGET __attribute__((noinline)) void multiply_short_tile(const ll_product *tile,
-                                                                 ll_lookahead *lookahead)
+APART void multiply_short_tile(const ll_product *tile, ll_lookahead *lookahead)
 {
     size_t wanted = tile->rows;
     UNROLL
     for (size_t rows = 1; rows < TILE_ROWS; rows++)
         if (rows == wanted)
-            multiply_tile(tile, lookahead, (tile_shape){rows, TILE_VECTORS, TILE_COLUMNS});
+            multiply_tile(tile, lookahead, (tile_shape){rows, TILE_VECTORS, TILE_COLUMNS, LL_F32});
 }
 
-static TARGET __attribute__((noinline)) void multiply_narrow_tile(const ll_product *tile,
-                                                                  ll_lookahead *lookahead)
+APART void multiply_narrow_tile(const ll_product *tile, ll_lookahead *lookahead)
 {
     size_t wanted = tile->rows;
     UNROLL
     for (size_t rows = 1; rows <= TILE_ROWS; rows++)
         if (rows == wanted)
-            multiply_tile(tile, lookahead, (tile_shape){rows, 1, tile->columns});
+            multiply_tile(tile, lookahead, (tile_shape){rows, 1, tile->columns, LL_F32});
 }
 
 /* The last two tiles share their rows evenly, since a tile of one or two rows cannot keep the units busy. */
-static size_t next_tile_rows(size_t rows_left)
+static void take_rows(ll_product *tile, const ll_product *product, size_t first)
 {
-    if (rows_left <= TILE_ROWS)
-        return rows_left;
-    return ll_min((rows_left + 1) / 2, TILE_ROWS);
-}
-
-static void fetch_rows_of_c(const ll_product *product, size_t first, size_t count)
-{
-    for (size_t row = first; row < first + count; row++)
+    size_t left = product->rows - first;
+    tile->rows = left <= TILE_ROWS ? left : ll_min((left + 1) / 2, TILE_ROWS);
+    tile->a = product->a + first * product->a_stride;
+    tile->c = product->c + first * product->c_stride;
+    for (size_t row = 0; product->c_is_cold && row < tile->rows; row++)
         for (size_t column = 0; column < product->columns; column += LL_LINE_BYTES / sizeof(float))
-            ll_prefetch(product->c + row * product->c_stride + column);
+            ll_prefetch(tile->c + row * tile->c_stride + column);
 }
 
 static TARGET void multiply(const ll_product *product, ll_lookahead *lookahead)
 {
     ll_product tile = *product;
     for (size_t row = 0; row < product->rows; row += tile.rows) {
-        tile.rows = next_tile_rows(product->rows - row);
-        tile.a = product->a + row * product->a_stride;
-        if (product->c_is_cold)
-            fetch_rows_of_c(product, row, tile.rows);
-        for (size_t column = 0; column < product->columns; column += tile.columns) {
-            size_t columns_left = product->columns - column;
-            tile.columns = columns_left >= TILE_COLUMNS ? TILE_COLUMNS : ll_min(columns_left, LANES);
+        take_rows(&tile, product, row);
+        for (size_t column = 0; column < product->columns; column += tile.columns, tile.c += tile.columns) {
+            size_t left = product->columns - column;
+            tile.columns = left >= TILE_COLUMNS ? TILE_COLUMNS : ll_min(left, LANES);
             tile.b = product->b + column;
-            tile.c = product->c + row * product->c_stride + column;
             if (tile.columns < TILE_COLUMNS)
                 multiply_narrow_tile(&tile, lookahead);
             else if (tile.rows < TILE_ROWS)

@@ -10,6 +10,8 @@
 /* Called with a constant format or size, an INLINE function compiles to the code for that case alone, and
  * its arrays become registers once its loops are unrolled. */
 #define INLINE static inline __attribute__((always_inline)) TARGET
+/* A hot loop gets a better choice of registers in a function of its own. */
+#define APART static __attribute__((noinline)) TARGET
 #if defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
