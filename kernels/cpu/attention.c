@@ -46,8 +46,8 @@ static size_t part_count(const ll_job *job, const ll_batch_sequence *sequence)
 {
     if (sequence->new_tokens > 1 || job->dispatch->sequence_count > MOST_PARTS / 2)
         return 1;
-    size_t keys = sequence->context + 1 - ll_first_visible(&job->launch->op, sequence->context);
-    return ll_min(1 + (keys - 1) / LEAST_PART_KEYS, most_parts(job));
+    size_t earlier_keys = sequence->context - ll_first_visible(&job->launch->op, sequence->context);
+    return 1 + ll_min(earlier_keys / LEAST_PART_KEYS, most_parts(job) - 1);
 }
 
 static size_t query_tile_count(const ll_op *op, const ll_batch_sequence *sequence)
@@ -78,10 +78,10 @@ static ll_query_tile whole_tile(const ll_op *op, const ll_batch_sequence *sequen
 /* Keeps one of `parts` nearly equal ranges of the tile's keys. None is empty. */
 static void keep_part(ll_query_tile *tile, size_t part, size_t parts)
 {
-    size_t first_run = tile->first_key / LL_TILE_KEYS;
-    size_t runs = ll_ceil_div(tile->end_key, LL_TILE_KEYS) - first_run;
-    tile->first_key = ll_max(tile->first_key, (first_run + runs * part / parts) * LL_TILE_KEYS);
-    tile->end_key = ll_min(tile->end_key, (first_run + runs * (part + 1) / parts) * LL_TILE_KEYS);
+    size_t first_run = tile->first_key / LL_RUN_KEYS;
+    size_t runs = ll_ceil_div(tile->end_key, LL_RUN_KEYS) - first_run;
+    tile->first_key = ll_max(tile->first_key, (first_run + runs * part / parts) * LL_RUN_KEYS);
+    tile->end_key = ll_min(tile->end_key, (first_run + runs * (part + 1) / parts) * LL_RUN_KEYS);
 }
 
 static void write_output(const ll_job *job, const ll_query_tile *tile, ll_softmax result)

@@ -58,36 +58,6 @@ static void rotate(const ll_job *job, size_t row)
         job->set->rotate(output_row(job, row) + i * op->head_dim, turns, op->head_dim / 2);
 }
 
-/* A key is a column of its page. */
-static void write_key(const ll_job *job, void *page, size_t place, const float *key)
-{
-    const ll_op *op = &job->launch->op;
-    if (op->cache_format == LL_F32) {
-        for (size_t i = 0; i < op->head_dim; i++)
-            ((float *)page)[i * op->block_size + place] = key[i];
-        return;
-    }
-    uint16_t halves[LL_MOST_HEAD_DIM];
-    job->set->narrow(halves, op->cache_format, key, op->head_dim);
-    for (size_t i = 0; i < op->head_dim; i++)
-        ((uint16_t *)page)[i * op->block_size + place] = halves[i];
-}
-
-static void write_cache(const ll_job *job, size_t row)
-{
-    const ll_op *op = &job->launch->op;
-    uint32_t slot = job->dispatch->batch.slots[row];
-    size_t place = slot % op->block_size;
-    size_t value_offset = ll_half_page_bytes(op) + place * op->head_dim * ll_element_bytes(op->cache_format);
-    for (size_t kv_head = 0; kv_head < op->kv_heads; kv_head++) {
-        const float *key = input_row(job, 0, row) + (op->heads + kv_head) * op->head_dim;
-        const float *value = key + (size_t)op->kv_heads * op->head_dim;
-        char *page = ll_page(job->launch, slot / op->block_size, kv_head);
-        write_key(job, page, place, key);
-        job->set->narrow(page + value_offset, op->cache_format, value, op->head_dim);
-    }
-}
-
 static void activate(const ll_job *job, size_t row)
 {
     const ll_op *op = &job->launch->op;
@@ -117,7 +87,7 @@ static void argmax(const ll_job *job, size_t row)
 static void (*const row_kernels[LL_FAMILY_COUNT])(const ll_job *job, size_t row) = {
     [LL_OP_EMBEDDING] = embed,      [LL_OP_RMS_NORM] = normalize,
     [LL_OP_LAYER_NORM] = normalize, [LL_OP_HEAD_NORM] = normalize_heads,
-    [LL_OP_ROTARY] = rotate,        [LL_OP_CACHE_WRITE] = write_cache,
+    [LL_OP_ROTARY] = rotate,        [LL_OP_CACHE_WRITE] = ll_cache_write,
     [LL_OP_ACTIVATION] = activate,  [LL_OP_ADD] = add,
     [LL_OP_SELECT] = select_row,    [LL_OP_ARGMAX] = argmax,
 };

@@ -4,11 +4,10 @@
 
 #include <math.h>
 
-#include "kernels/cpu/job.h"
+#include "kernels/cpu/cache.h"
 
 enum {
-    LL_TILE_QUERIES = 96,
-    LL_TILE_KEYS = 64
+    LL_TILE_QUERIES = 96
 };
 
 /* The queries that share a KV head are numbered by token, then by head. A tile is a run of them. */
@@ -25,11 +24,6 @@ typedef struct ll_softmax {
     float *values; /* a row for each query, ll_head_stride apart */
     float *largest, *total;
 } ll_softmax;
-
-static inline size_t ll_head_stride(const ll_op *op)
-{
-    return ll_round_up(op->head_dim, LL_LINE_BYTES / sizeof(float));
-}
 
 /* The earliest position that a query at `position` sees. */
 static inline size_t ll_first_visible(const ll_op *op, size_t position)

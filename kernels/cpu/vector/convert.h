@@ -101,7 +101,7 @@ static TARGET void transpose(float *to, size_t to_stride, const ll_matrix *from)
         transpose_as(to, to_stride, *from, LL_BF16);
 }
 
-/* The compiler vectorizes the other two formats by itself. */
+/* Only f16 needs an instruction that the compiler will not find by itself. */
 static TARGET void narrow(void *to, ll_format format, const float *from, size_t count)
 {
     size_t i = 0;

@@ -2,8 +2,6 @@
 #ifndef LL_KERNELS_CPU_VECTOR_DOT_H
 #define LL_KERNELS_CPU_VECTOR_DOT_H
 
-#include <string.h>
-
 #include "kernels/cpu/vector/vector.h"
 
 enum {

@@ -5,7 +5,6 @@
 #include "kernels/cpu/vector/vector.h"
 
 enum {
-    TILE_ROWS = LL_TILE_ROWS,
     TILE_COLUMNS = TILE_VECTORS * LANES
 };
 
@@ -62,7 +61,7 @@ INLINE void add_products(vec sums[][TILE_VECTORS], const operands *from, size_t 
                          ll_lookahead *lookahead, tile_shape shape)
 {
     /* A short tile goes through memory faster than a line a step. */
-    size_t prefetches = shape.rows < TILE_ROWS - 1 ? 2 : 1;
+    size_t prefetches = shape.rows < LL_TILE_ROWS - 1 ? 2 : 1;
     size_t k = 0;
     while (k < depth && ll_lookahead_is_busy(lookahead)) {
         ll_stretch stretch = ll_lookahead_take(lookahead, depth - k);
@@ -95,7 +94,7 @@ INLINE void multiply_tile(const ll_product *tile, ll_lookahead *lookahead, tile_
     UNROLL
     for (size_t i = 0; i < shape.vectors; i++)
         from.b[i] = (const char *)(tile->b + i * LANES);
-    vec sums[TILE_ROWS][TILE_VECTORS];
+    vec sums[LL_TILE_ROWS][TILE_VECTORS];
     clear_tile(sums, shape);
     add_products(sums, &from, tile->depth, lookahead, shape);
     store_tile(sums, tile, shape);
@@ -103,7 +102,7 @@ INLINE void multiply_tile(const ll_product *tile, ll_lookahead *lookahead, tile_
 
 APART void multiply_full_tile(const ll_product *tile, ll_lookahead *lookahead)
 {
-    multiply_tile(tile, lookahead, (tile_shape){TILE_ROWS, TILE_VECTORS, TILE_COLUMNS, LL_F32});
+    multiply_tile(tile, lookahead, (tile_shape){LL_TILE_ROWS, TILE_VECTORS, TILE_COLUMNS, LL_F32});
 }
 
 /* In these two, the unrolled loop leaves a version for each number of rows. */
@@ -111,7 +110,7 @@ APART void multiply_short_tile(const ll_product *tile, ll_lookahead *lookahead)
 {
     size_t wanted = tile->rows;
     UNROLL
-    for (size_t rows = 1; rows < TILE_ROWS; rows++)
+    for (size_t rows = 1; rows < LL_TILE_ROWS; rows++)
         if (rows == wanted)
             multiply_tile(tile, lookahead, (tile_shape){rows, TILE_VECTORS, TILE_COLUMNS, LL_F32});
 }
@@ -120,7 +119,7 @@ APART void multiply_narrow_tile(const ll_product *tile, ll_lookahead *lookahead)
 {
     size_t wanted = tile->rows;
     UNROLL
-    for (size_t rows = 1; rows <= TILE_ROWS; rows++)
+    for (size_t rows = 1; rows <= LL_TILE_ROWS; rows++)
         if (rows == wanted)
             multiply_tile(tile, lookahead, (tile_shape){rows, 1, tile->columns, LL_F32});
 }
@@ -129,7 +128,7 @@ APART void multiply_narrow_tile(const ll_product *tile, ll_lookahead *lookahead)
 static void take_rows(ll_product *tile, const ll_product *product, size_t first)
 {
     size_t left = product->rows - first;
-    tile->rows = left <= TILE_ROWS ? left : ll_min((left + 1) / 2, TILE_ROWS);
+    tile->rows = left <= LL_TILE_ROWS ? left : ll_min((left + 1) / 2, LL_TILE_ROWS);
     tile->a = product->a + first * product->a_stride;
     tile->c = product->c + first * product->c_stride;
     for (size_t row = 0; product->c_is_cold && row < tile->rows; row++)
@@ -148,7 +147,7 @@ static TARGET void multiply(const ll_product *product, ll_lookahead *lookahead)
             tile.b = product->b + column;
             if (tile.columns < TILE_COLUMNS)
                 multiply_narrow_tile(&tile, lookahead);
-            else if (tile.rows < TILE_ROWS)
+            else if (tile.rows < LL_TILE_ROWS)
                 multiply_short_tile(&tile, lookahead);
             else
                 multiply_full_tile(&tile, lookahead);

@@ -10,7 +10,7 @@ INLINE void multiply_paged_tile_as(const ll_product *tile, const ll_strips *stri
 {
     size_t bytes = ll_element_bytes(shape.format);
     size_t depth = strips->are_rows ? LL_STRIP : tile->depth;
-    vec sums[TILE_ROWS][TILE_VECTORS];
+    vec sums[LL_TILE_ROWS][TILE_VECTORS];
     clear_tile(sums, shape);
     for (size_t k = 0; k < tile->depth; k += depth) {
         operands from = {.a = tile->a + k, .a_stride = tile->a_stride, .b_row_bytes = tile->b_stride * bytes};
@@ -31,7 +31,7 @@ INLINE void multiply_paged_tile_in(const ll_product *tile, const ll_strips *stri
 {
     size_t wanted = tile->rows;
     UNROLL
-    for (size_t rows = 1; rows <= TILE_ROWS; rows++)
+    for (size_t rows = 1; rows <= LL_TILE_ROWS; rows++)
         if (rows == wanted)
             multiply_paged_tile_as(tile, strips, column, lookahead,
                                    (tile_shape){rows, TILE_VECTORS, TILE_COLUMNS, format});
