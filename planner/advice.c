@@ -62,7 +62,7 @@ static uint64_t pool_tokens_at_most(trial t)
     ll_memory_plan plan;
     t.settings.max_model_len = LEAST_USEFUL_LENGTH;
     ll_status status = ll_memory_plan_make(t.workload, &t.device, &t.settings, &plan, NULL);
-    uint64_t tokens = status == LL_OK ? ll_plan_pool_tokens(&plan) : 0;
+    uint64_t tokens = status == LL_OK ? plan.kv_pool_tokens : 0;
     ll_memory_plan_free(&plan);
     return tokens;
 }

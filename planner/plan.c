@@ -22,11 +22,6 @@ uint32_t ll_plan_longest_tokens(const ll_memory_plan *plan)
     return plan->settings.traffic_length ? plan->settings.traffic_length : plan->limits.length;
 }
 
-uint64_t ll_plan_pool_tokens(const ll_memory_plan *plan)
-{
-    return (uint64_t)plan->blocks * plan->limits.block_size;
-}
-
 static ll_status name_target(ll_memory_plan *plan, ll_error *error)
 {
     char arch[16] = "cpu";
@@ -144,6 +139,7 @@ static ll_status size_pool(ll_memory_plan *plan, ll_error *error)
     }
     ll_totals *totals = &plan->totals;
     plan->blocks = (uint32_t)fitting;
+    plan->kv_pool_tokens = fitting * plan->limits.block_size;
     totals->device = place_pool(plan, start, fitting);
     totals->state = fitting * plan->block_bytes;
     totals->driver = totals->device - totals->stored - totals->derived - totals->activations -

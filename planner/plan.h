@@ -51,6 +51,7 @@ typedef struct ll_memory_plan {
 
     uint64_t block_bytes; /* of one block of the KV pool, in all layers */
     uint32_t blocks;
+    uint64_t kv_pool_tokens;
     uint64_t budget_bytes;
     uint64_t needed_bytes; /* the total, were the pool just large enough for the longest sequence */
     ll_verdict verdict;
@@ -65,6 +66,5 @@ void ll_memory_plan_free(ll_memory_plan *plan);
 const char *ll_verdict_name(ll_verdict verdict);
 /* The sequence that the pool must be able to hold. */
 uint32_t ll_plan_longest_tokens(const ll_memory_plan *plan);
-uint64_t ll_plan_pool_tokens(const ll_memory_plan *plan);
 
 #endif

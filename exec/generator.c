@@ -1,0 +1,69 @@
+/* The generator. */
+#include "exec/generator.h"
+
+#include <string.h>
+
+#include "base/array.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checkpoints and logits are copied as they are");
+
+ll_status ll_generator_init(ll_generator *generator, const ll_memory_plan *plan, ll_executor *executor,
+                            ll_transcript *transcript, FILE *logits_stream, ll_error *error)
+{
+    *generator = (ll_generator){
+        .executor = executor,
+        .transcript = transcript,
+        .logits_stream = logits_stream,
+        .sampled = ll_array(plan->limits.sequences, sizeof *generator->sampled),
+        .logits = ll_array(logits_stream ? plan->workload->model.vocabulary : 0, sizeof *generator->logits),
+    };
+    return generator->sampled && generator->logits ? LL_OK : LL_NO_MEMORY(error);
+}
+
+void ll_generator_free(ll_generator *generator)
+{
+    free(generator->sampled);
+    free(generator->logits);
+}
+
+static uint32_t *tokens_of(const ll_generator *generator, const ll_sequence *sequence)
+{
+    return generator->transcript->tokens + generator->transcript->starts[sequence->request];
+}
+
+static ll_status keep_output(const ll_generator *generator, const ll_sequence *sequence, uint32_t output,
+                             ll_error *error)
+{
+    uint32_t position = sequence->context + sequence->new_tokens;
+    if (position >= generator->transcript->given)
+        tokens_of(generator, sequence)[position] = generator->sampled[output];
+    if (!generator->logits_stream)
+        return LL_OK;
+    LL_TRY(ll_executor_logits(generator->executor, output, generator->logits, error));
+    fwrite(generator->logits, sizeof *generator->logits,
+           generator->executor->plan->workload->model.vocabulary, generator->logits_stream);
+    return LL_OK;
+}
+
+static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    const ll_generator *generator = self;
+    const ll_sequence *end = step->sequences + step->sequence_count;
+    (void)most;
+    uint32_t *row = generator->executor->batch.host.tokens;
+    for (const ll_sequence *sequence = step->sequences; sequence < end;
+         row += sequence->new_tokens, sequence++)
+        memcpy(row, tokens_of(generator, sequence) + sequence->context, sequence->new_tokens * sizeof *row);
+    taken->steps = 1;
+    LL_TRY(ll_executor_step(generator->executor, step, generator->sampled, &taken->ns, error));
+    uint32_t output = 0;
+    for (const ll_sequence *sequence = step->sequences; sequence < end; sequence++)
+        if (sequence->outputs)
+            LL_TRY(keep_output(generator, sequence, output++, error));
+    return LL_OK;
+}
+
+ll_stepper ll_generator_stepper(ll_generator *generator)
+{
+    return (ll_stepper){advance, generator};
+}

@@ -1,0 +1,34 @@
+/* A machine: a backend, opened on one of its devices. */
+#ifndef LL_EXEC_MACHINE_H
+#define LL_EXEC_MACHINE_H
+
+#include "kernels/backend.h"
+
+typedef struct ll_machine {
+    const ll_backend *backend;
+    ll_context *context;
+    ll_backend_info info;
+} ll_machine;
+
+/* The caller closes the machine, after a failure too. */
+ll_status ll_machine_open(const ll_backend *backend, const ll_backend_settings *settings, ll_machine *machine,
+                          ll_error *error);
+void ll_machine_close(ll_machine *machine);
+
+static inline ll_status ll_machine_upload(const ll_machine *machine, void *to, const void *from,
+                                          uint64_t bytes, ll_error *error)
+{
+    return machine->backend->upload(machine->context, to, from, bytes, error);
+}
+
+/* A packed batch on the host, and the place on the device that it goes to. */
+typedef struct ll_batch_link {
+    ll_limits limits;
+    ll_batch host, device;
+} ll_batch_link;
+
+/* Packs a step whose tokens are already in the host's batch, uploads it, and dispatches the launches. */
+ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
+                              const ll_launch *launches, size_t launch_count, ll_error *error);
+
+#endif

@@ -1,0 +1,13 @@
+/* Calibration: fitting a device's efficiencies to timed launches. */
+#ifndef LL_SIM_COST_FIT_H
+#define LL_SIM_COST_FIT_H
+
+#include "planner/device.h"
+
+/* Fits every class that has samples, against the device's peaks, and marks the device as calibrated. */
+void ll_fit_efficiencies(const ll_work_sample *samples, size_t count, ll_device *device);
+
+/* For a device without a data sheet: takes its peaks from the fastest matmuls among the samples. */
+void ll_fit_peaks(const ll_work_sample *samples, size_t count, ll_device *device);
+
+#endif

@@ -1,0 +1,36 @@
+/* What became of one request. */
+#ifndef LL_SIM_OUTCOME_H
+#define LL_SIM_OUTCOME_H
+
+#include <stdint.h>
+
+#include "traces/traffic.h"
+
+typedef enum ll_fate {
+    LL_SERVED,
+    LL_TOO_LONG, /* its input and output together exceed the longest sequence */
+    LL_EMPTY     /* it has no input or no output, which is how traces record a failure */
+} ll_fate;
+
+/* A rejected request has only its arrival. */
+typedef struct ll_outcome {
+    uint64_t arrival_ns, admitted_ns, first_token_ns, finished_ns;
+    uint32_t preemptions;
+    ll_fate fate;
+} ll_outcome;
+
+static inline ll_fate ll_request_fate(const ll_request *request, uint64_t longest_tokens)
+{
+    if (request->input_tokens == 0 || request->output_tokens == 0)
+        return LL_EMPTY;
+    return (uint64_t)request->input_tokens + request->output_tokens > longest_tokens ? LL_TOO_LONG
+                                                                                     : LL_SERVED;
+}
+
+/* The last token is never fed back, so it is never cached. */
+static inline uint32_t ll_request_cached_tokens(const ll_request *request)
+{
+    return request->input_tokens + request->output_tokens - 1;
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* Statements and transactions. */
+#include "sim/store/database.h"
+
+#include "base/text.h"
+
+enum {
+    MOST_COLUMNS = 64
+};
+
+typedef struct column {
+    const ll_field *field;
+    const void *record;
+} column;
+
+ll_status ll_db_check(ll_store *store, int code, ll_error *error)
+{
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+        return LL_OK;
+    if (code == SQLITE_NOTADB)
+        return LL_REFUSE(error, "%.800s is not a loadline store; name another file with --db",
+                         store->path.text);
+    bool bad_input = code == SQLITE_CORRUPT || !ll_path_is_folder(ll_path_folder(store->path.text).text) ||
+                     ll_path_is_folder(store->path.text);
+    return LL_FAIL(error, bad_input ? LL_BAD_INPUT : LL_ENVIRONMENT, "the store %.800s: %s", store->path.text,
+                   sqlite3_errcode(store->db) == code ? sqlite3_errmsg(store->db) : sqlite3_errstr(code));
+}
+
+ll_status ll_db_execute(ll_store *store, const char *sql, ll_error *error)
+{
+    return ll_db_check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL), error);
+}
+
+ll_status ll_db_prepare(ll_store *store, const char *sql, sqlite3_stmt **statement, ll_error *error)
+{
+    return ll_db_check(store, sqlite3_prepare_v2(store->db, sql, -1, statement, NULL), error);
+}
+
+ll_status ll_db_transaction(ll_store *store, ll_status (*work)(ll_store *, void *, ll_error *),
+                            void *argument, ll_error *error)
+{
+    LL_TRY(ll_db_execute(store, "BEGIN IMMEDIATE", error));
+    ll_status status = work(store, argument, error);
+    if (status == LL_OK)
+        status = ll_db_execute(store, "COMMIT", error);
+    if (status != LL_OK)
+        ll_db_execute(store, "ROLLBACK", NULL);
+    return status;
+}
+
+static int bind(sqlite3_stmt *statement, int place, ll_value value)
+{
+    switch (value.kind) {
+    case LL_VALUE_WHOLE:
+    case LL_VALUE_FLAG:
+        return sqlite3_bind_int64(statement, place, (sqlite3_int64)value.whole);
+    case LL_VALUE_REAL:
+        return sqlite3_bind_double(statement, place, value.real);
+    case LL_VALUE_TEXT:
+        return sqlite3_bind_text(statement, place, value.text, -1, SQLITE_STATIC);
+    case LL_VALUE_NONE:
+        break;
+    }
+    return sqlite3_bind_null(statement, place);
+}
+
+/* Lists the columns, and appends their names to the SQL. Returns how many there are. */
+static int flatten(const ll_columns *groups, column *columns, char *sql, size_t size)
+{
+    int count = 0;
+    for (const ll_columns *group = groups; group->fields; group++)
+        for (const ll_field *field = group->fields; field->name; field++) {
+            for (const ll_field *inner = field->fields; inner && inner->name && count < MOST_COLUMNS;
+                 inner++) {
+                ll_append(sql, size, "%s%s_%s", count ? ", " : "", field->name, inner->name);
+                columns[count++] = (column){inner, (const char *)group->record + field->offset};
+            }
+            if (!field->fields && count < MOST_COLUMNS) {
+                ll_append(sql, size, "%s%s", count ? ", " : "", field->name);
+                columns[count++] = (column){field, group->record};
+            }
+        }
+    return count;
+}
+
+static int insert_row(sqlite3_stmt *statement, const column *columns, int count)
+{
+    int code = sqlite3_reset(statement);
+    for (int i = 0; code == SQLITE_OK && i < count; i++)
+        code = bind(statement, i + 1, ll_field_value(columns[i].field, columns[i].record));
+    return code == SQLITE_OK ? sqlite3_step(statement) : code;
+}
+
+ll_status ll_db_insert(ll_store *store, const char *table, const ll_columns *columns, size_t count,
+                       void (*fill)(void *, size_t), void *argument, ll_error *error)
+{
+    char sql[2048] = "";
+    column flat[MOST_COLUMNS];
+    ll_append(sql, sizeof sql, "INSERT INTO %s (", table);
+    int width = flatten(columns, flat, sql, sizeof sql);
+    for (int i = 0; i < width; i++)
+        ll_append(sql, sizeof sql, "%s?%s", i ? ", " : ") VALUES (", i + 1 < width ? "" : ")");
+
+    sqlite3_stmt *statement = NULL;
+    ll_status status = ll_db_prepare(store, sql, &statement, error);
+    for (size_t row = 0; status == LL_OK && row < count; row++) {
+        if (fill)
+            fill(argument, row);
+        status = ll_db_check(store, insert_row(statement, flat, width), error);
+    }
+    sqlite3_finalize(statement);
+    return status;
+}

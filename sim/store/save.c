@@ -1,0 +1,209 @@
+/* Saving runs. */
+#include "sim/store/save.h"
+
+#include "ops/values.h"
+#include "sim/store/database.h"
+
+/* One save in progress, with the row of each table that is being written. */
+typedef struct saving {
+    const ll_saved_replay *saved;
+    const ll_prediction *prediction;
+    const ll_measurement *measurement;
+
+    uint64_t run_id, seq;
+    const char *side;
+    const char *name, *family;
+    ll_node_memory node;
+    const char *status;
+    ll_request request;
+    ll_outcome outcome;
+    double queue_ms, ttft_ms, tpot_ms;
+    const char *topology;
+    ll_workload_hints hints;
+    ll_dispatch_log dispatch;
+} saving;
+
+typedef struct run_row {
+    const char *version, *checkpoint, *stored_format, *policy;
+} run_row;
+
+static const ll_field run_fields[] = {
+    LL_FIELD(run_row, version),
+    LL_FIELD(run_row, checkpoint),
+    LL_FIELD(run_row, stored_format),
+    LL_FIELD(run_row, policy),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field prediction_fields[] = {
+    LL_FIELD(ll_prediction, command),
+    LL_FIELD(ll_prediction, engine),
+    LL_FIELD(ll_prediction, options),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field plan_fields[] = {
+    LL_FIELD_AS("device", ll_memory_plan, device.name),
+    LL_FIELD_AS("calibrated", ll_memory_plan, device.calibrated),
+    LL_FIELD_AS("device_bytes", ll_memory_plan, totals.device),
+    LL_FIELD(ll_memory_plan, budget_bytes),
+    LL_FIELD(ll_memory_plan, kv_pool_tokens),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field measurement_fields[] = {
+    LL_FIELD(ll_measurement, backend),      LL_FIELD(ll_measurement, kernels),
+    LL_FIELD(ll_measurement, device_bytes), LL_FIELD(ll_measurement, repriced_ms),
+    LL_FIELD(ll_measurement, verdict),      LL_END_OF_FIELDS,
+};
+
+static const ll_field id_fields[] = {LL_FIELD(saving, run_id), LL_END_OF_FIELDS};
+static const ll_field side_fields[] = {LL_FIELD(saving, run_id), LL_FIELD(saving, side), LL_END_OF_FIELDS};
+static const ll_field node_fields[] = {LL_FIELD(saving, run_id), LL_FIELD(saving, name),
+                                       LL_FIELD(saving, family), LL_END_OF_FIELDS};
+
+static const ll_field request_fields[] = {
+    LL_FIELD(saving, run_id),
+    LL_FIELD(saving, seq),
+    LL_FIELD(saving, status),
+    LL_FIELD_AS("arrival_ns", saving, outcome.arrival_ns),
+    LL_FIELD_AS("input_tokens", saving, request.input_tokens),
+    LL_FIELD_AS("output_tokens", saving, request.output_tokens),
+    LL_FIELD(saving, queue_ms),
+    LL_FIELD(saving, ttft_ms),
+    LL_FIELD(saving, tpot_ms),
+    LL_FIELD_AS("preemptions", saving, outcome.preemptions),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field dispatch_fields[] = {
+    LL_FIELD(saving, run_id),
+    LL_FIELD(saving, seq),
+    LL_FIELD_AS("queue_len", saving, hints.graph_node_count),
+    LL_FIELD(saving, topology),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field log_fields[] = {
+    LL_FIELD(ll_dispatch_log, start_ns),
+    LL_FIELD(ll_dispatch_log, predicted_ns),
+    LL_FIELD(ll_dispatch_log, measured_ns),
+    LL_FIELD(ll_dispatch_log, sequences),
+    LL_FIELD(ll_dispatch_log, tokens),
+    LL_FIELD(ll_dispatch_log, outputs),
+    LL_FIELD(ll_dispatch_log, waiting),
+    LL_FIELD(ll_dispatch_log, kv_blocks),
+    LL_END_OF_FIELDS,
+};
+
+static void fill_node(void *argument, size_t index)
+{
+    saving *s = argument;
+    const ll_memory_plan *plan = s->saved->plan;
+    s->name = plan->graph.nodes[index].name;
+    s->family = ll_family_name(plan->graph.nodes[index].op.family);
+    s->node = plan->nodes[index];
+}
+
+static void fill_request(void *argument, size_t index)
+{
+    static const char *const fates[] = {
+        [LL_SERVED] = "completed", [LL_TOO_LONG] = "too-long", [LL_EMPTY] = "empty"};
+    saving *s = argument;
+    s->seq = index;
+    s->request = s->saved->traffic->requests[index];
+    s->outcome = s->saved->replay->outcomes[index];
+    s->status = fates[s->outcome.fate];
+    s->queue_ms = ll_queue_ms(&s->request, &s->outcome);
+    s->ttft_ms = ll_ttft_ms(&s->request, &s->outcome);
+    s->tpot_ms = ll_tpot_ms(&s->request, &s->outcome);
+}
+
+static void fill_dispatch(void *argument, size_t index)
+{
+    saving *s = argument;
+    s->seq = index;
+    s->topology = s->saved->policy->topology;
+    s->dispatch = s->saved->replay->dispatches[index];
+    s->hints = ll_step_hints(s->saved->plan, s->dispatch.tokens);
+}
+
+static ll_status save_replay(ll_store *store, saving *s, ll_error *error)
+{
+    const ll_saved_replay *saved = s->saved;
+    const ll_columns summary[] = {{side_fields, s}, {ll_summary_fields, saved->summary}, {0}};
+    const ll_columns request[] = {{request_fields, s}, {0}};
+    const ll_columns dispatch[] = {
+        {dispatch_fields, s}, {ll_workload_hints_fields, &s->hints}, {log_fields, &s->dispatch}, {0}};
+    LL_TRY(ll_db_insert(store, "summary", summary, 1, NULL, NULL, error));
+    LL_TRY(ll_db_insert(store, "request", request, saved->keeps_requests ? saved->traffic->count : 0,
+                        fill_request, s, error));
+    return ll_db_insert(store, "dispatch", dispatch, saved->replay->dispatch_count, fill_dispatch, s, error);
+}
+
+static ll_status save_input(ll_store *store, uint64_t run_id, const ll_run_input *input, ll_error *error)
+{
+    static const char *const statements[] = {
+        "INSERT INTO content (hash, bytes) SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM content WHERE hash = ?1 AND bytes = ?2)",
+        "INSERT INTO input SELECT ?3, ?4, content_id FROM content WHERE hash = ?1 AND bytes = ?2",
+    };
+    ll_status status = LL_OK;
+    for (size_t i = 0; status == LL_OK && i < 2; i++) {
+        sqlite3_stmt *statement = NULL;
+        LL_TRY(ll_db_prepare(store, statements[i], &statement, error));
+        sqlite3_bind_int64(statement, 1,
+                           (sqlite3_int64)(ll_hash(LL_HASH_SEED, input->bytes, input->size) >> 1));
+        sqlite3_bind_int64(statement, 3, (sqlite3_int64)run_id);
+        sqlite3_bind_text(statement, 4, input->name, -1, SQLITE_STATIC);
+        int code = sqlite3_bind_blob64(statement, 2, input->bytes, input->size, SQLITE_STATIC);
+        status = ll_db_check(store, code == SQLITE_OK ? sqlite3_step(statement) : code, error);
+        sqlite3_finalize(statement);
+    }
+    return status;
+}
+
+static ll_status save_prediction(ll_store *store, void *argument, ll_error *error)
+{
+    saving *s = argument;
+    const ll_memory_plan *plan = s->saved->plan;
+    const char *folder = plan->workload->folder.text;
+    run_row row = {LL_VERSION, folder[0] ? folder : NULL, ll_format_name(plan->workload->model.format),
+                   s->saved->policy->name};
+    const ll_columns run[] = {{run_fields, &row},
+                              {prediction_fields, s->prediction},
+                              {plan_fields, plan},
+                              {ll_kernel_target_fields, &plan->target},
+                              {0}};
+    const ll_columns node[] = {{node_fields, s}, {ll_node_memory_fields, &s->node}, {0}};
+    LL_TRY(ll_db_insert(store, "run", run, 1, NULL, NULL, error));
+    s->run_id = (uint64_t)sqlite3_last_insert_rowid(store->db);
+    for (size_t i = 0; i < s->prediction->input_count; i++)
+        if (s->prediction->inputs[i].bytes)
+            LL_TRY(save_input(store, s->run_id, &s->prediction->inputs[i], error));
+    LL_TRY(ll_db_insert(store, "node", node, plan->graph.node_count, fill_node, s, error));
+    return save_replay(store, s, error);
+}
+
+static ll_status save_measurement(ll_store *store, void *argument, ll_error *error)
+{
+    saving *s = argument;
+    const ll_columns measurement[] = {{id_fields, s}, {measurement_fields, s->measurement}, {0}};
+    LL_TRY(ll_db_insert(store, "measurement", measurement, 1, NULL, NULL, error));
+    return save_replay(store, s, error);
+}
+
+ll_status ll_store_save_prediction(ll_store *store, const ll_prediction *prediction,
+                                   const ll_saved_replay *replay, uint64_t *run_id, ll_error *error)
+{
+    saving s = {.saved = replay, .prediction = prediction, .side = "predicted"};
+    LL_TRY(ll_db_transaction(store, save_prediction, &s, error));
+    *run_id = s.run_id;
+    return LL_OK;
+}
+
+ll_status ll_store_save_measurement(ll_store *store, uint64_t run_id, const ll_measurement *measurement,
+                                    const ll_saved_replay *replay, ll_error *error)
+{
+    saving s = {.saved = replay, .measurement = measurement, .run_id = run_id, .side = "measured"};
+    return ll_db_transaction(store, save_measurement, &s, error);
+}

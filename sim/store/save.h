@@ -1,0 +1,46 @@
+/* Saving runs. Each call is one transaction. */
+#ifndef LL_SIM_STORE_SAVE_H
+#define LL_SIM_STORE_SAVE_H
+
+#include "sim/policy.h"
+#include "sim/store/store.h"
+#include "sim/summary.h"
+
+/* A file that a run read. */
+typedef struct ll_run_input {
+    const char *name;
+    const void *bytes; /* NULL if the run had no such input */
+    size_t size;
+} ll_run_input;
+
+/* A replay, and how much of it to keep besides its summary. It keeps the dispatches that it logged. */
+typedef struct ll_saved_replay {
+    const ll_memory_plan *plan;
+    const ll_policy *policy;
+    const ll_traffic *traffic;
+    const ll_replay *replay;
+    const ll_summary *summary;
+    bool keeps_requests;
+} ll_saved_replay;
+
+typedef struct ll_prediction {
+    const char *command; /* "sim" or "run" */
+    const char *engine;
+    const char *options; /* as JSON */
+    const ll_run_input *inputs;
+    size_t input_count;
+} ll_prediction;
+
+typedef struct ll_measurement {
+    const char *backend, *kernels;
+    uint64_t device_bytes;
+    double repriced_ms; /* the cost model's price of the steps that were really taken */
+    const char *verdict;
+} ll_measurement;
+
+ll_status ll_store_save_prediction(ll_store *store, const ll_prediction *prediction,
+                                   const ll_saved_replay *replay, uint64_t *run_id, ll_error *error);
+ll_status ll_store_save_measurement(ll_store *store, uint64_t run_id, const ll_measurement *measurement,
+                                    const ll_saved_replay *replay, ll_error *error);
+
+#endif

@@ -1,0 +1,130 @@
+/* Summing up a replay. */
+#include "sim/summary.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/statistics.h"
+
+const ll_field ll_distribution_fields[] = {
+    LL_FIELD(ll_distribution, mean),
+    LL_FIELD(ll_distribution, p50),
+    LL_FIELD(ll_distribution, p90),
+    LL_FIELD(ll_distribution, p99),
+    LL_END_OF_FIELDS,
+};
+
+const ll_field ll_summary_fields[] = {
+    LL_FIELD(ll_summary, requests),
+    LL_FIELD(ll_summary, completed),
+    LL_FIELD(ll_summary, rejected),
+    LL_FIELD(ll_summary, rejected_too_long),
+    LL_FIELD(ll_summary, rejected_empty),
+    LL_FIELD(ll_summary, input_tokens),
+    LL_FIELD(ll_summary, output_tokens),
+    LL_FIELD(ll_summary, dispatches),
+    LL_FIELD(ll_summary, prefill_dispatches),
+    LL_FIELD(ll_summary, preemptions),
+    LL_FIELD(ll_summary, peak_kv_tokens),
+    LL_FIELD(ll_summary, duration_ms),
+    LL_FIELD(ll_summary, busy_ms),
+    LL_FIELD(ll_summary, output_tokens_per_s),
+    LL_NESTED(ll_summary, ttft_ms, ll_distribution_fields),
+    LL_NESTED(ll_summary, tpot_ms, ll_distribution_fields),
+    LL_NESTED(ll_summary, queue_ms, ll_distribution_fields),
+    LL_FIELD(ll_summary, overloaded),
+    LL_END_OF_FIELDS,
+};
+
+double ll_queue_ms(const ll_request *request, const ll_outcome *outcome)
+{
+    (void)request;
+    return outcome->fate == LL_SERVED ? ll_milliseconds(outcome->admitted_ns - outcome->arrival_ns) : NAN;
+}
+
+double ll_ttft_ms(const ll_request *request, const ll_outcome *outcome)
+{
+    (void)request;
+    return outcome->fate == LL_SERVED ? ll_milliseconds(outcome->first_token_ns - outcome->arrival_ns) : NAN;
+}
+
+double ll_tpot_ms(const ll_request *request, const ll_outcome *outcome)
+{
+    if (outcome->fate != LL_SERVED || request->output_tokens < 2)
+        return NAN;
+    return ll_milliseconds(outcome->finished_ns - outcome->first_token_ns) / (request->output_tokens - 1);
+}
+
+static ll_distribution distribute(const ll_traffic *traffic, const ll_outcome *outcomes,
+                                  ll_latency_fn *latency, double *values)
+{
+    size_t count = 0;
+    double sum = 0;
+    for (size_t i = 0; i < traffic->count; i++) {
+        values[count] = latency(&traffic->requests[i], &outcomes[i]);
+        if (!isnan(values[count]))
+            sum += values[count++];
+    }
+    if (count == 0)
+        return (ll_distribution){NAN, NAN, NAN, NAN};
+    ll_sort_reals(values, count);
+    return (ll_distribution){sum / (double)count, ll_percentile(values, count, 0.5),
+                             ll_percentile(values, count, 0.9), ll_percentile(values, count, 0.99)};
+}
+
+/* Whether the last tenth of the requests queued, on average, for more than a twentieth of the time over
+ * which all of them arrived, beyond the one step that any arrival may have to wait out. */
+static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
+{
+    double span_ms = ll_milliseconds(traffic->requests[traffic->count - 1].arrival_ns);
+    if (traffic->concurrency > 0 || span_ms == 0)
+        return false;
+    double excess_ms = 0;
+    for (size_t i = traffic->count * 9 / 10; i < traffic->count; i++)
+        if (replay->outcomes[i].fate == LL_SERVED)
+            excess_ms += ll_queue_ms(&traffic->requests[i], &replay->outcomes[i]) - span_ms / 20 -
+                         ll_milliseconds(replay->longest_prefill_ns);
+    return excess_ms > 0;
+}
+
+static void count_outcomes(const ll_traffic *traffic, const ll_outcome *outcomes, ll_summary *summary)
+{
+    for (size_t i = 0; i < traffic->count; i++) {
+        summary->rejected_too_long += outcomes[i].fate == LL_TOO_LONG;
+        summary->rejected_empty += outcomes[i].fate == LL_EMPTY;
+        if (outcomes[i].fate != LL_SERVED)
+            continue;
+        summary->completed++;
+        summary->input_tokens += traffic->requests[i].input_tokens;
+        summary->output_tokens += traffic->requests[i].output_tokens;
+        summary->preemptions += outcomes[i].preemptions;
+    }
+    summary->rejected = summary->rejected_too_long + summary->rejected_empty;
+}
+
+ll_status ll_summarize(const ll_replay_setup *setup, const ll_replay *replay, ll_summary *summary,
+                       ll_error *error)
+{
+    const ll_traffic *traffic = setup->traffic;
+    double *values = ll_array(traffic->count, sizeof *values);
+    if (!values)
+        return LL_NO_MEMORY(error);
+    *summary = (ll_summary){
+        .requests = traffic->count,
+        .dispatches = replay->prefill_steps + replay->decode_steps,
+        .prefill_dispatches = replay->prefill_steps,
+        .peak_kv_tokens = (uint64_t)replay->peak_blocks * setup->limits.block_size,
+        .duration_ms = ll_milliseconds(replay->end_ns),
+        .busy_ms = ll_milliseconds(replay->busy_ns),
+        .overloaded = is_overloaded(traffic, replay),
+    };
+    count_outcomes(traffic, replay->outcomes, summary);
+    summary->output_tokens_per_s =
+        replay->end_ns ? (double)summary->output_tokens * 1000 / summary->duration_ms : 0;
+    summary->ttft_ms = distribute(traffic, replay->outcomes, ll_ttft_ms, values);
+    summary->tpot_ms = distribute(traffic, replay->outcomes, ll_tpot_ms, values);
+    summary->queue_ms = distribute(traffic, replay->outcomes, ll_queue_ms, values);
+    free(values);
+    return LL_OK;
+}

@@ -1,0 +1,34 @@
+/* The figures of one replay. */
+#ifndef LL_SIM_SUMMARY_H
+#define LL_SIM_SUMMARY_H
+
+#include "base/record.h"
+#include "sim/replay.h"
+
+/* Percentiles are interpolated between ranks. All are NaN where there are no values. */
+typedef struct ll_distribution {
+    double mean, p50, p90, p99;
+} ll_distribution;
+
+typedef struct ll_summary {
+    uint64_t requests, completed, rejected, rejected_too_long, rejected_empty;
+    uint64_t input_tokens, output_tokens; /* of the completed requests */
+    uint64_t dispatches, prefill_dispatches, preemptions, peak_kv_tokens;
+    double duration_ms; /* from the first arrival to the last token */
+    double busy_ms;     /* the same without idle time */
+    double output_tokens_per_s;
+    ll_distribution ttft_ms, tpot_ms, queue_ms;
+    bool overloaded; /* an open loop whose last requests still met a long queue */
+} ll_summary;
+
+extern const ll_field ll_summary_fields[];
+extern const ll_field ll_distribution_fields[];
+
+ll_status ll_summarize(const ll_replay_setup *setup, const ll_replay *replay, ll_summary *summary,
+                       ll_error *error);
+
+/* Each is NaN for a rejected request, and TPOT also for one with a single token. */
+typedef double ll_latency_fn(const ll_request *request, const ll_outcome *outcome);
+ll_latency_fn ll_queue_ms, ll_ttft_ms, ll_tpot_ms;
+
+#endif
