@@ -32,6 +32,15 @@ target_include_directories(loadline_internal INTERFACE .)
 target_compile_definitions(loadline_internal INTERFACE _GNU_SOURCE)
 target_link_libraries(loadline_internal INTERFACE loadline loadline_dependencies)
 
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(loadline_program ${program_sources})
+set_target_properties(loadline_program PROPERTIES OUTPUT_NAME loadline)
+target_link_libraries(loadline_program PRIVATE loadline_internal)
+
+# The example sees the public headers alone.
+add_executable(example_capacity examples/capacity.c)
+target_link_libraries(example_capacity PRIVATE loadline)
+
 if(LOADLINE_TESTS)
     enable_testing()
     add_subdirectory(tests)

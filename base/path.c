@@ -44,6 +44,14 @@ bool ll_path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool ll_path_same(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 ll_path ll_path_in_cache(const char *name)
 {
     const char *cache = getenv("XDG_CACHE_HOME");

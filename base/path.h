@@ -20,6 +20,8 @@ ll_path ll_path_folder(const char *path);
 
 bool ll_path_exists(const char *path);
 bool ll_path_is_folder(const char *path);
+/* Whether both name one existing file. */
+bool ll_path_same(const char *a, const char *b);
 
 /* NAME under $XDG_CACHE_HOME, or under ~/.cache. Empty if the user has neither. */
 ll_path ll_path_in_cache(const char *name);

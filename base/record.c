@@ -35,7 +35,7 @@ ll_value ll_field_value(const ll_field *field, const void *record)
     return ll_text(NULL);
 }
 
-bool ll_field_find(const ll_field *fields, const char *path, char separator, ll_field *found)
+bool ll_field_find(const ll_field *fields, const char *path, ll_field *found)
 {
     size_t offset = 0;
     for (const ll_field *field = fields; field->name;) {
@@ -44,7 +44,7 @@ bool ll_field_find(const ll_field *fields, const char *path, char separator, ll_
             found->offset += offset;
             return true;
         }
-        if (field->fields && ll_starts_with(path, field->name) && path[strlen(field->name)] == separator) {
+        if (field->fields && ll_starts_with(path, field->name) && path[strlen(field->name)] == '.') {
             path += strlen(field->name) + 1;
             offset += field->offset;
             field = field->fields;

@@ -68,8 +68,8 @@ ll_value ll_real(double real);
 /* `record` is the struct that holds the field. A text points into it. */
 ll_value ll_field_value(const ll_field *field, const void *record);
 
-/* Finds a field by its path, with `separator` between the names of nested records: "ttft_ms.p99".
+/* Finds a field by its path, with a dot between the names of nested records: "ttft_ms.p99".
  * The result's offset counts from the start of the outermost struct. */
-bool ll_field_find(const ll_field *fields, const char *path, char separator, ll_field *found);
+bool ll_field_find(const ll_field *fields, const char *path, ll_field *found);
 
 #endif

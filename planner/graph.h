@@ -51,7 +51,8 @@ typedef struct ll_graph {
     uint32_t *order; /* the nodes, as they execute */
     ll_weight *weights;
     uint32_t weight_count;
-    uint64_t parameters, kv_bytes_per_token; /* of the whole model, however it is split */
+    uint64_t parameters, kv_bytes_per_token,
+        state_bytes_per_sequence; /* of the whole model, however it is split */
 } ll_graph;
 
 typedef struct ll_edge {

@@ -21,6 +21,13 @@ typedef struct ll_plan_run {
     ll_placement *tensors; /* for each node */
 } ll_plan_run;
 
+/* Whether the node's own buffer is in use when the most is. */
+static inline bool ll_alive_at_peak(const ll_plan_run *run, uint32_t node)
+{
+    const ll_placement *tensor = &run->tensors[node];
+    return tensor->bytes > 0 && tensor->lower <= run->peak_time && run->peak_time < tensor->upper;
+}
+
 /* The caller frees run->tensors, after a failure too. */
 ll_status ll_plan_run_pack(const ll_graph *graph, const char *label, ll_rows rows, ll_plan_run *run,
                            ll_error *error);

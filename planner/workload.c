@@ -104,10 +104,9 @@ static ll_status open_hub_id(const char *id, ll_workload *workload, ll_error *er
     return open_folder(folder.text, workload, error);
 }
 
-static ll_status open_builtin(const char *name, ll_workload *workload, ll_error *error)
+ll_status ll_workload_open_builtin(size_t index, ll_workload *workload, ll_error *error)
 {
-    size_t index = 0;
-    LL_TRY(ll_name_find(ll_builtin_names(), "model or path", name, &index, error));
+    *workload = (ll_workload){0};
     char *config = ll_builtin_config(index);
     if (!config)
         return LL_NO_MEMORY(error);
@@ -129,7 +128,11 @@ ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *
                    ll_ends_with(source, ".json") || ll_ends_with(source, "/");
     if (is_path)
         return LL_REFUSE(error, "there is no file or folder %.800s", source);
-    return slash ? open_hub_id(source, workload, error) : open_builtin(source, workload, error);
+    if (slash)
+        return open_hub_id(source, workload, error);
+    size_t index = 0;
+    LL_TRY(ll_name_find(ll_builtin_names(), "model or path", source, &index, error));
+    return ll_workload_open_builtin(index, workload, error);
 }
 
 ll_status ll_workload_from_config(const char *name, const char *config, const char *folder,

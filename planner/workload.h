@@ -18,6 +18,9 @@ typedef struct ll_workload {
  * The caller frees the workload, after a failure too. */
 ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *error);
 
+/* By its place in ll_builtin_names. */
+ll_status ll_workload_open_builtin(size_t index, ll_workload *workload, ll_error *error);
+
 /* From a config's text, and from the checkpoint in `folder` unless that is NULL. */
 ll_status ll_workload_from_config(const char *name, const char *config, const char *folder,
                                   ll_workload *workload, ll_error *error);

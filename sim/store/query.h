@@ -6,7 +6,10 @@
 #include "base/text.h"
 #include "sim/store/store.h"
 
-/* The first is `runs`. */
+enum {
+    LL_VIEW_RUNS
+}; /* the first of the views */
+
 ll_names ll_view_names(void);
 
 typedef struct ll_query {

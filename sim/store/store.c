@@ -99,3 +99,8 @@ void ll_store_close(ll_store *store)
         sqlite3_close(store->db);
     free(store);
 }
+
+bool ll_store_keeps_nothing(const char *path)
+{
+    return strcmp(path, ":memory:") == 0;
+}

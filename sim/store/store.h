@@ -18,4 +18,6 @@ typedef enum ll_store_access {
 ll_status ll_store_open(const char *path, ll_store_access access, ll_store **store, ll_error *error);
 void ll_store_close(ll_store *store);
 
+bool ll_store_keeps_nothing(const char *path);
+
 #endif

@@ -1,0 +1,221 @@
+/* The table of options, and the parser of each kind of value. */
+#include <string.h>
+
+#include "api/options.h"
+#include "base/array.h"
+#include "base/number.h"
+#include "sim/policy.h"
+#include "sim/store/query.h"
+
+static ll_status text(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    *(const char **)member = given;
+    return *given ? LL_OK : LL_REFUSE(error, "its value is empty");
+}
+
+static ll_status flag(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    *(bool *)member = ll_same_name(given, "true");
+    return *(bool *)member || ll_same_name(given, "false")
+               ? LL_OK
+               : LL_REFUSE(error, "\"%.80s\" is not true or false", given);
+}
+
+static ll_status count(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    uint64_t value = 0;
+    if (!ll_parse_tokens(given, &value) || value == 0 || (double)value > option->most)
+        return LL_REFUSE(error, "\"%.80s\" is not a whole number from 1 to %.0f", given, option->most);
+    *(uint32_t *)member = (uint32_t)value;
+    return LL_OK;
+}
+
+static ll_status whole(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_parse_whole(given, member) ? LL_OK : LL_REFUSE(error, "\"%.80s\" is not a whole number", given);
+}
+
+static ll_status run_id(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    LL_TRY(whole(option, given, member, error));
+    return *(uint64_t *)member ? LL_OK : LL_REFUSE(error, "runs are numbered from 1");
+}
+
+static ll_status size(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    uint64_t *bytes = member;
+    if (!ll_parse_bytes(given, bytes) || *bytes == 0 || *bytes > INT64_MAX)
+        return LL_REFUSE(
+            error, "\"%.80s\" is not a size above 0 and below 8 EiB, such as 80GiB, 1.5GB or 65536", given);
+    return LL_OK;
+}
+
+static ll_status share(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    double *value = member;
+    if (!ll_parse_real(given, value) || *value < 0 || *value > option->most)
+        return LL_REFUSE(error, "\"%.80s\" is not a number from 0 to %.0f", given, option->most);
+    return LL_OK;
+}
+
+static ll_status positive(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    if (share(option, given, member, NULL) != LL_OK || *(double *)member == 0)
+        return LL_REFUSE(error, "\"%.80s\" is not a number above 0 and up to %.0f", given, option->most);
+    return LL_OK;
+}
+
+static ll_status choice(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    size_t index = 0;
+    LL_TRY(ll_name_find(option->choices(), "value", given, &index, error));
+    *(uint32_t *)member = (uint32_t)index;
+    return LL_OK;
+}
+
+/* Takes vLLM's and PyTorch's spellings too. */
+static ll_status format(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    static const struct {
+        const char *name;
+        ll_format format;
+    } spellings[] = {{"auto", LL_FORMAT_NONE}, {"float32", LL_F32}, {"fp32", LL_F32},
+                     {"float16", LL_F16},      {"fp16", LL_F16},    {"half", LL_F16},
+                     {"bfloat16", LL_BF16},    {"fp8_e4m3", LL_FP8}};
+    (void)option;
+    size_t index = 0;
+    if (ll_name_find(LL_NAMES(spellings), "format", given, &index, NULL) == LL_OK)
+        index = spellings[index].format;
+    else
+        LL_TRY(ll_name_find(ll_format_names(), "format", given, &index, error));
+    *(ll_format *)member = (ll_format)index;
+    return LL_OK;
+}
+
+ll_names ll_engine_names(void)
+{
+    static const char *const engines[] = {"native"};
+    return LL_NAME_LIST(engines);
+}
+
+static ll_names details(void)
+{
+    static const char *const names[] = {[LL_RECORD_SUMMARY] = "summary",
+                                        [LL_RECORD_REQUESTS] = "requests",
+                                        [LL_RECORD_DISPATCHES] = "dispatches"};
+    return LL_NAME_LIST(names);
+}
+
+#define AT(member) offsetof(ll_options, member)
+
+enum {
+    REPLAY = LL_FOR_SIM | LL_FOR_RUN,
+    PLANNED = LL_FOR_PLAN | REPLAY,
+    GENERATED = REPLAY | LL_FOR_TRACE_MAKE,
+    EVERYWHERE = LL_NOT_REPEATED - 1,
+    MOST_ROWS = 1 << 24,
+    MOST_SEQUENCES = 1 << 20
+};
+
+/* clang-format off */
+const ll_option ll_option_table[] = {
+    {"workload", "model", "MODEL", PLANNED, text, AT(workload), 0, NULL,
+     "a built-in name, a folder, a config.json, or the id of a model in the hub's cache"},
+    {"device", NULL, "D", PLANNED | LL_FOR_CALIBRATE, text, AT(device), 0, NULL,
+     "a name from `loadline devices`, a JSON file, or host (the default)"},
+    {"engine", NULL, "E", PLANNED, choice, AT(engine), 0, ll_engine_names,
+     "who runs the plan"},
+    {"weights", "dtype", "F", PLANNED, format, AT(plan.weights), 0, ll_format_names,
+     "the weights' format, by default the checkpoint's"},
+    {"kv-cache-dtype", NULL, "F", PLANNED, format, AT(plan.kv_cache_dtype), 0, NULL,
+     "the KV cache's format: f32, f16, bf16 or fp8; by default the activations'"},
+    {"state-dtype", NULL, "F", PLANNED, format, AT(state_dtype), 0, NULL,
+     "the format of recurrent state, for a model that has any"},
+    {"tp", "tensor-parallel-size", "N", PLANNED, count, AT(plan.tp), 1024, NULL,
+     "GPUs that share each layer (1)"},
+    {"max-model-len", NULL, "N", PLANNED, count, AT(plan.max_model_len), LL_MOST_LENGTH, NULL,
+     "tokens of a request, input and output together; by default the model's limit"},
+    {"max-num-seqs", NULL, "N", PLANNED, count, AT(plan.max_num_seqs), MOST_SEQUENCES, NULL,
+     "sequences in a step (256)"},
+    {"max-num-batched-tokens", NULL, "N", PLANNED, count, AT(plan.max_num_batched_tokens), MOST_ROWS, NULL,
+     "new tokens in a step (2048)"},
+    {"block-size", NULL, "N", PLANNED, count, AT(plan.block_size), 4096, NULL,
+     "tokens in a block of the KV pool (16)"},
+    {"gpu-memory-utilization", NULL, "F", PLANNED, positive, AT(plan.gpu_memory_utilization), 1, NULL,
+     "the budget, as a share of the device's memory (0.9)"},
+    {"budget", NULL, "SIZE", PLANNED, size, AT(plan.budget_bytes), 0, NULL,
+     "the budget in bytes instead, such as 20GiB"},
+    {"enforce-eager", NULL, NULL, PLANNED, flag, AT(without_effect), 0, NULL,
+     "as in vLLM; it changes nothing for the native engine"},
+    {"no-enable-prefix-caching", NULL, NULL, PLANNED, flag, AT(without_effect), 0, NULL,
+     "as in vLLM; the native engine caches no prefixes"},
+    {"policy", NULL, "P", PLANNED, choice, AT(policy), 0, ll_policy_names,
+     "the launch policy"},
+    {"threads", NULL, "N", PLANNED | LL_FOR_CALIBRATE, count, AT(threads), 1024, NULL,
+     "on the host; by default one for each core"},
+    {"kernels", NULL, "SET", PLANNED | LL_FOR_CALIBRATE, text, AT(kernels), 0, NULL,
+     "on the host: avx512, avx2 or reference; by default the fastest"},
+
+    {"trace", NULL, "FILE", REPLAY | LL_FOR_TRACE_INFO | LL_FOR_TRACE_CONVERT, text, AT(trace), 0, NULL,
+     "a request trace, plain, zstd or gzip; - is standard input"},
+    {"limit", NULL, "N", REPLAY | LL_FOR_TRACE_INFO | LL_FOR_TRACE_CONVERT, count, AT(limit), LL_MOST_REQUESTS, NULL,
+     "only the trace's first N requests"},
+    {"speedup", NULL, "F", REPLAY | LL_FOR_TRACE_CONVERT, positive, AT(speedup), 1e12, NULL,
+     "divide the trace's arrival times by F"},
+    {"requests", NULL, "N", GENERATED, count, AT(shape.requests), LL_MOST_REQUESTS, NULL,
+     "generate this many requests"},
+    {"input-tokens", NULL, "N", GENERATED, count, AT(shape.input_tokens), LL_MOST_LENGTH, NULL,
+     "the input of each"},
+    {"output-tokens", NULL, "N", GENERATED, count, AT(shape.output_tokens), LL_MOST_LENGTH, NULL,
+     "the output of each"},
+    {"range-ratio", NULL, "F", GENERATED, share, AT(shape.range_ratio), 1, NULL,
+     "draw each length from F to 1 times those (1)"},
+    {"rate", NULL, "R", GENERATED | LL_FOR_TRACE_CONVERT, positive, AT(rate), 1e12, NULL,
+     "an open loop: Poisson arrivals, R a second"},
+    {"concurrency", NULL, "N", REPLAY, count, AT(concurrency), LL_MOST_REQUESTS, NULL,
+     "a closed loop: N clients, each sending when its last request ends"},
+    {"seed", NULL, "N", GENERATED | LL_FOR_TRACE_CONVERT, whole, AT(seed), 0, NULL,
+     "of everything that is drawn at random (0)"},
+
+    {"tokens", NULL, "IDS", LL_FOR_RUN, text, AT(tokens), 0, NULL,
+     "run these token ids (5,9,2) instead of traffic, then --output-tokens greedy ones"},
+    {"prefill", NULL, "N", LL_FOR_RUN, count, AT(prefill), LL_MOST_LENGTH, NULL,
+     "prefill the first N of them, by default all, and decode the rest one at a time"},
+    {"logits", NULL, "FILE", LL_FOR_RUN | LL_NOT_REPEATED, text, AT(logits), 0, NULL,
+     "write a row of little-endian f32 logits for each position from N - 1 on"},
+    {"memory-tolerance", NULL, "F", LL_FOR_RUN, share, AT(memory_tolerance), 1000, NULL,
+     "the relative error that still confirms the memory (0.02)"},
+    {"time-tolerance", NULL, "F", LL_FOR_RUN, share, AT(time_tolerance), 1000, NULL,
+     "the relative error that still confirms the time (0.15)"},
+    {"calibration-seconds", NULL, "F", REPLAY | LL_FOR_CALIBRATE, positive, AT(calibration_seconds), 600, NULL,
+     "how long a calibration of the host measures (15)"},
+
+    {"repeat", NULL, "RUN", REPLAY | LL_NOT_REPEATED, run_id, AT(repeat), 0, NULL,
+     "take a stored run's model, device, traffic and flags; other flags override them"},
+    {"record", NULL, "WHAT", REPLAY, choice, AT(record), 0, details,
+     "how much the store keeps, by default requests"},
+    {"run", NULL, "RUN", LL_FOR_RUNS | LL_FOR_EXPORT, run_id, AT(run), 0, NULL,
+     "one run, by its number"},
+    {"view", NULL, "VIEW", LL_FOR_EXPORT, choice, AT(view), 0, ll_view_names,
+     "what to export, by default runs"},
+    {"inputs", NULL, "FOLDER", LL_FOR_EXPORT, text, AT(inputs), 0, NULL,
+     "write the run's config, device, options and trace there instead"},
+    {"db", NULL, "FILE", REPLAY | LL_FOR_RUNS | LL_FOR_EXPORT | LL_NOT_REPEATED, text, AT(db), 0, NULL,
+     "the store (loadline.db); :memory: keeps nothing"},
+    {"all-nodes", NULL, NULL, LL_FOR_PLAN, flag, AT(all_nodes), 0, NULL,
+     "list every node, not only the largest"},
+    {"dot", NULL, "FILE", LL_FOR_PLAN, text, AT(dot), 0, NULL,
+     "write the graph for Graphviz"},
+    {"out", NULL, "FILE", LL_FOR_CALIBRATE | LL_FOR_TRACE_MAKE | LL_FOR_TRACE_CONVERT | LL_FOR_EXPORT, text, AT(out), 0, NULL,
+     "write to this file; a name that ends in .zst or .gz is compressed"},
+    {"json", NULL, NULL, EVERYWHERE | LL_NOT_REPEATED, flag, AT(json), 0, NULL,
+     "print one JSON object and nothing else"},
+};
+/* clang-format on */
+
+const size_t ll_option_count = LL_COUNT(ll_option_table);
+_Static_assert(LL_COUNT(ll_option_table) <= LL_MOST_OPTIONS, "ll_options has a text for each option");

@@ -1,0 +1,121 @@
+/* Setting, merging, saving and restoring options. */
+#include "api/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/json_writer.h"
+
+const char *ll_version(void)
+{
+    return LL_VERSION;
+}
+
+ll_status ll_options_create(ll_options **options, ll_error *error)
+{
+    *options = malloc(sizeof **options);
+    if (!*options)
+        return LL_NO_MEMORY(error);
+    **options = (ll_options){
+        .device = "host",
+        .shape.range_ratio = 1,
+        .memory_tolerance = 0.02,
+        .time_tolerance = 0.15,
+        .calibration_seconds = 15,
+        .db = "loadline.db",
+        .record = LL_RECORD_REQUESTS,
+    };
+    return LL_OK;
+}
+
+void ll_options_destroy(ll_options *options)
+{
+    for (size_t i = 0; options && i < ll_option_count; i++)
+        free(options->texts[i]);
+    free(options);
+}
+
+ll_status ll_option_find(const char *name, const ll_option **option, ll_error *error)
+{
+    for (*option = ll_option_table; *option < ll_option_table + ll_option_count; ++*option)
+        if (ll_same_name((*option)->name, name) || ((*option)->alias && ll_same_name((*option)->alias, name)))
+            return LL_OK;
+    const char *nearest =
+        ll_name_nearest((ll_names){&ll_option_table[0].name, ll_option_count, sizeof(ll_option)}, name);
+    if (!nearest)
+        nearest =
+            ll_name_nearest((ll_names){&ll_option_table[0].alias, ll_option_count, sizeof(ll_option)}, name);
+    if (nearest)
+        return LL_REFUSE(error, "unknown flag --%.80s; did you mean --%s?", name, nearest);
+    return LL_REFUSE(error, "unknown flag --%.80s; --help lists the flags", name);
+}
+
+ll_status ll_options_set(ll_options *options, const char *name, const char *value, ll_error *error)
+{
+    const ll_option *option = NULL;
+    LL_TRY(ll_option_find(name, &option, error));
+    if (!value)
+        return LL_REFUSE(error, "--%s needs a value", option->name);
+    char *copy = strdup(value);
+    if (!copy)
+        return LL_NO_MEMORY(error);
+    /* Parsed into a copy, so that a value which is refused changes nothing. */
+    ll_options changed = *options;
+    ll_status status = option->parse(option, copy, (char *)&changed + option->offset, error);
+    if (status != LL_OK) {
+        free(copy);
+        return ll_error_within(status, error, "--%s", option->name);
+    }
+    free(changed.texts[option - ll_option_table]);
+    changed.texts[option - ll_option_table] = copy;
+    *options = changed;
+    return LL_OK;
+}
+
+const char *ll_options_given(const ll_options *options, const char *name)
+{
+    const ll_option *option = NULL;
+    return ll_option_find(name, &option, NULL) == LL_OK ? options->texts[option - ll_option_table] : NULL;
+}
+
+ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error *error)
+{
+    options->progress = from->progress;
+    for (size_t i = 0; i < ll_option_count; i++)
+        if (from->texts[i])
+            LL_TRY(ll_options_set(options, ll_option_table[i].name, from->texts[i], error));
+    return LL_OK;
+}
+
+ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
+{
+    const ll_options *source = options;
+    (void)error;
+    ll_json_writer json = {.stream = stream};
+    ll_json_begin_line(&json, NULL);
+    for (size_t i = 0; i < ll_option_count; i++)
+        if (source->texts[i] && !(ll_option_table[i].uses & LL_NOT_REPEATED))
+            ll_json_put(&json, ll_option_table[i].name, ll_text(source->texts[i]));
+    ll_json_end(&json);
+    return LL_OK;
+}
+
+static ll_status set_members(ll_options *options, json_object *object, ll_error *error)
+{
+    struct json_object_iter entry;
+    json_object_object_foreachC(object, entry)
+    {
+        LL_TRY(ll_options_set(options, entry.key, json_object_get_string(entry.val), error));
+    }
+    return LL_OK;
+}
+
+ll_status ll_options_read(ll_options *options, const char *json, ll_error *error)
+{
+    json_object *object = NULL;
+    LL_TRY(ll_json_parse(json, strlen(json), "the stored options", 1, &object, error));
+    ll_status status = set_members(options, object, error);
+    json_object_put(object);
+    return status;
+}

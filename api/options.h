@@ -1,0 +1,92 @@
+/* Options: one table describes them for the library, the command line, the help and the store. */
+#ifndef LL_API_OPTIONS_H
+#define LL_API_OPTIONS_H
+
+#include <loadline/loadline.h>
+#include <stdio.h>
+
+#include "base/progress.h"
+#include "planner/settings.h"
+#include "traces/traffic.h"
+
+/* Which commands take an option. */
+enum {
+    LL_FOR_PLAN = 1 << 0,
+    LL_FOR_SIM = 1 << 1,
+    LL_FOR_RUN = 1 << 2,
+    LL_FOR_CALIBRATE = 1 << 3,
+    LL_FOR_TRACE_INFO = 1 << 4,
+    LL_FOR_TRACE_MAKE = 1 << 5,
+    LL_FOR_TRACE_CONVERT = 1 << 6,
+    LL_FOR_RUNS = 1 << 7,
+    LL_FOR_EXPORT = 1 << 8,
+    LL_FOR_LISTS = 1 << 9,
+    LL_NOT_REPEATED = 1 << 10 /* it says where a run's results go, not what the run is */
+};
+
+typedef enum ll_detail {
+    LL_RECORD_SUMMARY,
+    LL_RECORD_REQUESTS,
+    LL_RECORD_DISPATCHES
+} ll_detail;
+
+enum {
+    LL_MOST_OPTIONS = 64
+};
+
+struct ll_options {
+    char *texts[LL_MOST_OPTIONS]; /* as they were given, in the table's order; the strings below point here */
+
+    const char *workload, *device, *kernels;
+    uint32_t threads, engine, policy;
+    ll_plan_settings plan;
+    ll_format state_dtype;
+
+    const char *trace;
+    ll_traffic_shape shape;
+    uint32_t limit, concurrency;
+    double rate, speedup;
+    uint64_t seed;
+
+    const char *tokens, *logits;
+    uint32_t prefill;
+    double memory_tolerance, time_tolerance, calibration_seconds;
+
+    const char *db, *dot, *out, *inputs;
+    uint64_t repeat, run;
+    uint32_t record, view;
+    bool json, all_nodes, without_effect;
+
+    ll_progress progress;
+};
+
+typedef struct ll_option {
+    const char *name;
+    const char *alias;
+    const char *value; /* what the help calls it; NULL for a switch */
+    unsigned uses;
+    ll_status (*parse)(const struct ll_option *option, const char *text, void *member, ll_error *error);
+    size_t offset;
+    double most;               /* of a number */
+    ll_names (*choices)(void); /* of a name */
+    const char *help;
+} ll_option;
+
+extern const ll_option ll_option_table[];
+extern const size_t ll_option_count;
+
+/* By name or alias. Otherwise the error gives the nearest. */
+ll_status ll_option_find(const char *name, const ll_option **option, ll_error *error);
+/* The text that it was given as, or NULL. */
+const char *ll_options_given(const ll_options *options, const char *name);
+/* Sets every option that `from` was given. */
+ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error *error);
+
+/* An ll_write_fn: the options that define a run, as a JSON object of strings. */
+ll_status ll_options_write(void *options, FILE *stream, ll_error *error);
+/* Sets what such an object holds. */
+ll_status ll_options_read(ll_options *options, const char *json, ll_error *error);
+
+ll_names ll_engine_names(void);
+
+#endif

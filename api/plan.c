@@ -1,0 +1,175 @@
+/* The public plan, and its JSON. */
+#include "api/plan.h"
+
+#include <stdlib.h>
+
+#include "api/devices.h"
+#include "base/json_writer.h"
+#include "base/output.h"
+#include "ops/values.h"
+
+static const ll_field totals_fields[] = {
+    LL_FIELD(ll_totals, stored),      LL_FIELD(ll_totals, derived),
+    LL_FIELD(ll_totals, activations), LL_FIELD(ll_totals, workspace),
+    LL_FIELD(ll_totals, state),       LL_FIELD(ll_totals, driver),
+    LL_FIELD(ll_totals, device),      LL_END_OF_FIELDS,
+};
+
+static const ll_field limits_fields[] = {
+    LL_FIELD_AS("max_model_len", ll_limits, length),
+    LL_FIELD_AS("max_num_seqs", ll_limits, sequences),
+    LL_FIELD_AS("max_num_batched_tokens", ll_limits, tokens),
+    LL_FIELD(ll_limits, block_size),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field plan_fields[] = {
+    LL_FIELD_AS("parameters", ll_memory_plan, graph.parameters),
+    LL_FIELD_AS("kv_bytes_per_token", ll_memory_plan, graph.kv_bytes_per_token),
+    LL_FIELD_AS("state_bytes_per_sequence", ll_memory_plan, graph.state_bytes_per_sequence),
+    LL_NESTED(ll_memory_plan, target, ll_kernel_target_fields),
+    LL_FIELD_AS("device", ll_memory_plan, device.name),
+    LL_FIELD_AS("tp", ll_memory_plan, resolved.ranks),
+    LL_NESTED(ll_memory_plan, limits, limits_fields),
+    LL_FIELD(ll_memory_plan, budget_bytes),
+    LL_FIELD(ll_memory_plan, needed_bytes),
+    LL_FIELD_AS("kv_pool_bytes", ll_memory_plan, totals.state),
+    LL_FIELD(ll_memory_plan, kv_pool_tokens),
+    LL_NESTED(ll_memory_plan, totals, totals_fields),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field run_fields[] = {
+    LL_FIELD(ll_plan_run, label),
+    LL_FIELD_AS("rows", ll_plan_run, rows.tokens),
+    LL_FIELD_AS("outputs", ll_plan_run, rows.outputs),
+    LL_FIELD(ll_plan_run, arena_bytes),
+    LL_FIELD(ll_plan_run, lower_bound_bytes),
+    LL_FIELD(ll_plan_run, materialized_bytes),
+    LL_END_OF_FIELDS,
+};
+
+ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error)
+{
+    *workload = (ll_workload){0};
+    if (!options->workload)
+        return LL_REFUSE(error, "name a model: a folder, a config.json, or one from loadline models");
+    return ll_workload_open(options->workload, workload, error);
+}
+
+static ll_status make(const ll_options *options, ll_plan *plan, ll_error *error)
+{
+    ll_device device;
+    LL_TRY(ll_workload_from_options(options, &plan->workload, error));
+    LL_TRY(ll_device_resolve(options, false, &device, error));
+    LL_TRY(ll_memory_plan_make(&plan->workload, &device, &options->plan, &plan->memory, error));
+    plan->advice = ll_advise(&plan->memory);
+    return LL_OK;
+}
+
+ll_status ll_plan_create(const ll_options *options, ll_plan **plan, ll_error *error)
+{
+    *plan = calloc(1, sizeof **plan);
+    ll_status status = *plan ? make(options, *plan, error) : LL_NO_MEMORY(error);
+    if (status != LL_OK) {
+        ll_plan_destroy(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
+
+void ll_plan_destroy(ll_plan *plan)
+{
+    if (!plan)
+        return;
+    ll_memory_plan_free(&plan->memory);
+    ll_workload_free(&plan->workload);
+    free(plan);
+}
+
+const char *ll_plan_verdict(const ll_plan *plan)
+{
+    return ll_verdict_name(plan->memory.verdict);
+}
+
+ll_status ll_plan_figure(const ll_plan *plan, const char *path, uint64_t *value, ll_error *error)
+{
+    ll_field field;
+    ll_value found =
+        ll_field_find(plan_fields, path, &field) ? ll_field_value(&field, &plan->memory) : ll_text(NULL);
+    if (found.kind != LL_VALUE_WHOLE)
+        return LL_REFUSE(error, "a plan has no figure \"%.80s\"", path);
+    *value = found.whole;
+    return LL_OK;
+}
+
+size_t ll_plan_node_count(const ll_plan *plan)
+{
+    return plan->memory.graph.node_count;
+}
+
+const char *ll_plan_node(const ll_plan *plan, size_t index, ll_node_memory *memory)
+{
+    if (index >= ll_plan_node_count(plan))
+        return NULL;
+    *memory = plan->memory.nodes[index];
+    return plan->memory.graph.nodes[index].name;
+}
+
+static void write_advice(ll_json_writer *json, const ll_advice *advice)
+{
+    ll_json_put(json, "cause", ll_text(advice->cause[0] ? advice->cause : NULL));
+    ll_json_begin_array(json, "fits_with");
+    for (size_t i = 0; i < advice->remedy_count; i++)
+        ll_json_put(json, NULL, ll_text(advice->remedies[i]));
+    ll_json_end(json);
+}
+
+static void write_runs(ll_json_writer *json, const ll_memory_plan *plan)
+{
+    ll_json_begin_array(json, "runs");
+    for (size_t i = 0; i < LL_RUN_COUNT; i++)
+        ll_json_put_record(json, NULL, run_fields, &plan->runs[i]);
+    ll_json_end(json);
+    ll_json_put(json, "peak_run", ll_text(plan->peak_run->label));
+    ll_json_begin_array(json, "alive_at_peak");
+    for (uint32_t i = 0; i < plan->graph.node_count; i++)
+        if (ll_alive_at_peak(plan->peak_run, i))
+            ll_json_put(json, NULL, ll_whole(i));
+    ll_json_end(json);
+}
+
+static void write_nodes(ll_json_writer *json, const ll_memory_plan *plan)
+{
+    ll_json_begin_array(json, "nodes");
+    for (uint32_t i = 0; i < plan->graph.node_count; i++) {
+        ll_json_begin_line(json, NULL);
+        ll_json_put(json, "name", ll_text(plan->graph.nodes[i].name));
+        ll_json_put(json, "family", ll_text(ll_family_name(plan->graph.nodes[i].op.family)));
+        ll_json_put_fields(json, ll_node_memory_fields, &plan->nodes[i]);
+        ll_json_end(json);
+    }
+    ll_json_end(json);
+}
+
+ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error)
+{
+    const ll_plan *source = plan;
+    (void)error;
+    ll_json_writer json = {.stream = stream};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put(&json, "verdict", ll_text(ll_plan_verdict(source)));
+    write_advice(&json, &source->advice);
+    ll_json_put_fields(&json, plan_fields, &source->memory);
+    write_runs(&json, &source->memory);
+    write_nodes(&json, &source->memory);
+    ll_json_end(&json);
+    return LL_OK;
+}
+
+ll_status ll_plan_json(const ll_plan *plan, char **json, ll_error *error)
+{
+    size_t size = 0;
+    *json = NULL;
+    return ll_write_memory("plan.json", ll_plan_write_json, (void *)plan, json, &size, error);
+}

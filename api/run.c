@@ -1,0 +1,142 @@
+/* ll_run: predict, commit the prediction, execute the same plan, and compare. */
+#include <math.h>
+#include <string.h>
+
+#include "api/demand.h"
+#include "api/devices.h"
+#include "api/session.h"
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/number.h"
+
+typedef struct execution {
+    ll_session *session;
+    ll_machine machine;
+    ll_transcript transcript;
+    ll_replay replay;
+} execution;
+
+/* An ll_write_fn, whose stream takes the logits unless it is NULL. */
+static ll_status execute(void *argument, FILE *logits, ll_error *error)
+{
+    execution *e = argument;
+    ll_results *results = e->session->results;
+    const ll_options *options = results->scenario.options;
+    ll_executor executor = {0};
+    ll_generator generator;
+    ll_replay_setup setup = e->session->setup;
+    setup.pricer = setup.stepper;
+    setup.stepper = ll_generator_stepper(&generator);
+    setup.keeps_dispatches = options->record >= LL_RECORD_DISPATCHES;
+
+    ll_status status =
+        ll_generator_init(&generator, &results->plan, &executor, &e->transcript, logits, error);
+    if (status == LL_OK)
+        status =
+            ll_executor_open(&e->machine, &results->plan, options->seed, options->progress, &executor, error);
+    if (status == LL_OK)
+        status = ll_replay_run(&setup, &e->replay, error);
+    results->measured.device_bytes = executor.peak_bytes;
+    ll_executor_close(&executor);
+    ll_generator_free(&generator);
+    return status;
+}
+
+static double relative_error(double predicted, double measured)
+{
+    return (predicted - measured) / measured;
+}
+
+static void judge(ll_results *results)
+{
+    const ll_options *options = results->scenario.options;
+    ll_relative_error *off = &results->relative_error;
+    off->device_bytes =
+        relative_error((double)results->predicted.device_bytes, (double)results->measured.device_bytes);
+    off->duration_ms = relative_error(results->predicted.summary.busy_ms, results->measured.summary.busy_ms);
+    bool within = fabs(off->device_bytes) <= options->memory_tolerance &&
+                  fabs(off->duration_ms) <= options->time_tolerance;
+    results->verdict = within ? "confirmed" : "refuted";
+    if (options->tokens)
+        results->verdict = "unjudged";
+}
+
+static ll_status keep_generated(const execution *e, ll_results *results, ll_error *error)
+{
+    const ll_scenario *scenario = &results->scenario;
+    if (!scenario->token_ids)
+        return LL_OK;
+    results->generated_count =
+        ll_request_cached_tokens(scenario->traffic.requests) + 1 - scenario->token_count;
+    results->generated = ll_array(results->generated_count, sizeof *results->generated);
+    if (!results->generated)
+        return LL_NO_MEMORY(error);
+    memcpy(results->generated, e->transcript.tokens + scenario->token_count,
+           results->generated_count * sizeof *results->generated);
+    return LL_OK;
+}
+
+static ll_status conclude(const execution *e, ll_error *error)
+{
+    ll_results *results = e->session->results;
+    ll_saved_replay saved;
+    LL_TRY(ll_session_sum_up(e->session, &e->replay, &results->measured, &saved, error));
+    LL_TRY(keep_generated(e, results, error));
+    results->executed = true;
+    results->backend = e->machine.backend->name;
+    results->machine = e->machine.info;
+    results->repriced_ms = ll_milliseconds(e->replay.priced_ns);
+    judge(results);
+    ll_measurement measurement = {results->backend, results->machine.kernels, results->measured.device_bytes,
+                                  results->repriced_ms, results->verdict};
+    return ll_store_save_measurement(e->session->store, results->run_id, &measurement, &saved, error);
+}
+
+/* Whatever can be refused is refused before anything is stored or calibrated. */
+static ll_status check_executable(const execution *e, ll_error *error)
+{
+    const ll_memory_plan *plan = &e->session->results->plan;
+    if (plan->workload->model.quantization[0])
+        return LL_REFUSE(error, "cannot run %s: it is quantized with %s", plan->workload->name,
+                         plan->workload->model.quantization);
+    if (plan->kv_pool_tokens < ll_plan_longest_tokens(plan))
+        return LL_FAIL(error, LL_DOES_NOT_FIT,
+                       "the KV pool falls just short of the longest request; raise the budget");
+    LL_TRY(ll_executor_supports(e->machine.backend, plan, error));
+    if (plan->totals.device > e->machine.info.available_bytes)
+        return LL_FAIL(error, LL_ENVIRONMENT, "the plan takes %s, and only %s is available now",
+                       ll_show_bytes(plan->totals.device).text,
+                       ll_show_bytes(e->machine.info.available_bytes).text);
+    return LL_OK;
+}
+
+static ll_status predict_and_execute(execution *e, ll_error *error)
+{
+    const ll_scenario *scenario = &e->session->results->scenario;
+    const ll_options *options = scenario->options;
+    ll_plan_settings settings;
+    LL_TRY(ll_device_open(options, &scenario->device, &e->machine, error));
+    LL_TRY(ll_demand_settings(scenario, &settings, error));
+    LL_TRY(ll_session_plan(e->session, &settings, error));
+    LL_TRY(check_executable(e, error));
+    LL_TRY(ll_demand_transcript(scenario, e->session->setup.longest_tokens, &e->transcript, error));
+    LL_TRY(ll_session_predict(e->session, true, error));
+    LL_TRY(options->logits ? ll_write_file(options->logits, execute, e, error) : execute(e, NULL, error));
+    return conclude(e, error);
+}
+
+static ll_status run(ll_session *session, ll_error *error)
+{
+    execution e = {.session = session};
+    ll_status status = predict_and_execute(&e, error);
+    ll_replay_free(&e.replay);
+    free(e.transcript.tokens);
+    free(e.transcript.starts);
+    ll_machine_close(&e.machine);
+    return status;
+}
+
+ll_status ll_run(const ll_options *options, ll_results **results, ll_error *error)
+{
+    return ll_session_run(options, true, run, results, error);
+}

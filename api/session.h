@@ -1,0 +1,32 @@
+/* What `sim` and `run` have in common: planning a scenario, predicting it, and storing the prediction. */
+#ifndef LL_API_SESSION_H
+#define LL_API_SESSION_H
+
+#include "api/results.h"
+#include "sim/cost/cost_model.h"
+#include "sim/store/save.h"
+
+/* Work in progress on some results. */
+typedef struct ll_session {
+    ll_results *results;
+    ll_store *store;
+    ll_cost_model *costs;
+    ll_replay_setup setup; /* with the cost model as its stepper */
+} ll_session;
+
+/* Loads the scenario, and hands the session to `work`. Gives the results only if all of that succeeds. */
+ll_status ll_session_run(const ll_options *options, bool executes,
+                         ll_status (*work)(ll_session *, ll_error *), ll_results **results, ll_error *error);
+
+/* Fails with advice if the plan does not fit. */
+ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings, ll_error *error);
+
+/* Opens the store, calibrates the host if it needs that, simulates, and commits the prediction.
+ * A run that is going to be executed leaves its requests and dispatches to the measurement. */
+ll_status ll_session_predict(ll_session *session, bool executes, ll_error *error);
+
+/* Sums up a replay into one side of the results, and describes it for the store. */
+ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, ll_side *side,
+                            ll_saved_replay *saved, ll_error *error);
+
+#endif

@@ -1,0 +1,26 @@
+/* What commands share. */
+#include "cli/command.h"
+
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "base/number.h"
+
+bool is_a_file(const char *path)
+{
+    return path && strcmp(path, "-") != 0;
+}
+
+void print_written(const ll_options *options, const char *path, const char *things, uint64_t count)
+{
+    if (!options->json) {
+        printf("Wrote %s %.*s to %s.\n", ll_show_count(count).text, (int)strlen(things) - (count == 1),
+               things, path);
+        return;
+    }
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put(&json, "out", ll_text(path));
+    ll_json_put(&json, things, ll_whole(count));
+    ll_json_end(&json);
+}

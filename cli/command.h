@@ -1,0 +1,32 @@
+/* Commands. Each is one file, and one line in the table in main.c. */
+#ifndef LL_CLI_COMMAND_H
+#define LL_CLI_COMMAND_H
+
+#include "api/options.h"
+
+/* For a command that has printed its answer, and the answer is no. */
+static inline ll_status answer_no(ll_error *error)
+{
+    error->message[0] = '\0';
+    return LL_DOES_NOT_FIT;
+}
+
+typedef struct command {
+    const char *name;    /* one word, or two */
+    const char *operand; /* the option that a bare word sets, or NULL */
+    unsigned use;        /* its LL_FOR_ bit */
+    const char *summary;
+    const char *examples; /* a line each */
+    ll_status (*run)(const ll_options *options, ll_error *error);
+} command;
+
+extern const command plan_command, sim_command, run_command, calibrate_command;
+extern const command trace_info_command, trace_make_command, trace_convert_command;
+extern const command runs_command, export_command, devices_command, models_command;
+
+/* Neither absent nor "-", which is standard output. */
+bool is_a_file(const char *path);
+/* Says how many `things`, a plural, went to a file. */
+void print_written(const ll_options *options, const char *path, const char *things, uint64_t count);
+
+#endif

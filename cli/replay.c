@@ -1,0 +1,56 @@
+/* What sim and run print alike. */
+#include "cli/replay.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "base/number.h"
+#include "sim/store/store.h"
+
+void print_requests(const ll_results *results, const ll_summary *summary)
+{
+    const ll_traffic *traffic = &results->scenario.traffic;
+    printf("%s of %s requests completed", ll_show_count(summary->completed).text,
+           ll_show_count(summary->requests).text);
+    if (traffic->concurrency)
+        printf(", %u at a time", traffic->concurrency);
+    else if (!traffic->timed && traffic->count > 1)
+        printf(", all sent at once");
+    printf(": %s tokens in, %s out\n", ll_show_count(summary->input_tokens).text,
+           ll_show_count(summary->output_tokens).text);
+    if (summary->rejected_too_long)
+        printf("%s rejected as longer than %s tokens\n", ll_show_count(summary->rejected_too_long).text,
+               ll_show_count(results->longest_tokens).text);
+    if (summary->rejected_empty)
+        printf("%s rejected for having no input or no output\n", ll_show_count(summary->rejected_empty).text);
+    if (ll_options_given(results->scenario.options, "policy"))
+        puts("The model has no experts, so sparse, dense and hybrid run alike.");
+}
+
+static void print_no_results(const ll_error *error)
+{
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_begin_array(&json, "results");
+    ll_json_end(&json);
+    ll_json_put(&json, "verdict", ll_text(ll_verdict_name(LL_FAILS)));
+    ll_json_put(&json, "cause", ll_text(error->message));
+    ll_json_end(&json);
+}
+
+ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_fn *print, ll_error *error)
+{
+    ll_results *results = NULL;
+    ll_status status = replay(options, &results, error);
+    if (status == LL_DOES_NOT_FIT && options->json)
+        print_no_results(error);
+    LL_TRY(status);
+    status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
+    if (!options->json && !ll_store_keeps_nothing(options->db))
+        printf("Stored as run %" PRIu64 " in %s.\n", results->run_id, options->db);
+    if (status == LL_OK && strcmp(results->verdict, "refuted") == 0)
+        status = answer_no(error);
+    ll_results_destroy(results);
+    return status;
+}

@@ -1,0 +1,72 @@
+/* loadline sim: how does the plan behave under this traffic? */
+#include "cli/replay.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
+
+static void add_distribution(table *t, const char *name, const ll_distribution *d)
+{
+    table_add(t, "%s\t%s\t%s\t%s\t%s", name, ms_cell(d->mean).text, ms_cell(d->p50).text,
+              ms_cell(d->p90).text, ms_cell(d->p99).text);
+}
+
+static ll_status print_latencies(const ll_summary *summary, ll_error *error)
+{
+    table t = {.layout = "lrrrr"};
+    table_heading(&t, "\tmean\tp50\tp90\tp99");
+    add_distribution(&t, "TTFT", &summary->ttft_ms);
+    add_distribution(&t, "TPOT", &summary->tpot_ms);
+    add_distribution(&t, "queue", &summary->queue_ms);
+    return table_print(&t, error);
+}
+
+static ll_status print_load(const ll_results *results, ll_error *error)
+{
+    const ll_summary *summary = &results->predicted.summary;
+    table t = {.layout = "ll"};
+    table_add(&t, "duration\t%s, busy for %.0f%% of it", ms_cell(summary->duration_ms).text,
+              summary->duration_ms > 0 ? 100 * summary->busy_ms / summary->duration_ms : 0);
+    table_add(&t, "throughput\t%.1f output tokens a second", summary->output_tokens_per_s);
+    table_add(&t, "dispatches\t%s, of which %s with prefill", ll_show_count(summary->dispatches).text,
+              ll_show_count(summary->prefill_dispatches).text);
+    table_add(&t, "KV pool\tat most %s of %s tokens in use, %s preemptions",
+              ll_show_count(summary->peak_kv_tokens).text, ll_show_count(results->plan.kv_pool_tokens).text,
+              ll_show_count(summary->preemptions).text);
+    return table_print(&t, error);
+}
+
+static ll_status print(const ll_results *results, ll_error *error)
+{
+    const ll_memory_plan *plan = &results->plan;
+    printf("%s in %s on ", plan->target.model, plan->target.quant);
+    if (plan->resolved.ranks > 1)
+        printf("%u x ", plan->resolved.ranks);
+    printf("%s, simulated\n", plan->device.name);
+    print_requests(results, &results->predicted.summary);
+    putchar('\n');
+    LL_TRY(print_latencies(&results->predicted.summary, error));
+    putchar('\n');
+    LL_TRY(print_load(results, error));
+    putchar('\n');
+    if (results->predicted.summary.overloaded)
+        print_coloured(YELLOW, "Overloaded: the last requests still met a long queue.\n");
+    if (!plan->device.calibrated)
+        puts(
+            "Times come from the data sheet and assumed efficiencies, not from measurements of this device.");
+    return LL_OK;
+}
+
+static ll_status run(const ll_options *options, ll_error *error)
+{
+    return replay_and_print(options, ll_simulate, print, error);
+}
+
+const command sim_command = {
+    "sim",
+    "workload",
+    LL_FOR_SIM,
+    "simulate traffic on a plan, and store the result",
+    "sim llama-3.1-8b --device h100-sxm --requests 1000 --rate 20 --input-tokens 1k --output-tokens 200\n"
+    "sim qwen3-32b --device h200-sxm --trace requests.csv.zst --speedup 2\n"
+    "sim --repeat 2 --device b200-sxm",
+    run,
+};

@@ -1,0 +1,118 @@
+/* loadline trace info, make and convert. */
+#include <math.h>
+
+#include "api/traffic.h"
+#include "base/clock.h"
+#include "base/json_writer.h"
+#include "cli/command.h"
+#include "cli/table.h"
+#include "traces/summary.h"
+
+static const ll_field summary_fields[] = {
+    LL_FIELD(ll_trace_summary, format),          LL_FIELD(ll_trace_summary, requests),
+    LL_FIELD(ll_trace_summary, input_tokens),    LL_FIELD(ll_trace_summary, output_tokens),
+    LL_FIELD(ll_trace_summary, longest_input),   LL_FIELD(ll_trace_summary, longest_output),
+    LL_FIELD(ll_trace_summary, longest_request), LL_FIELD(ll_trace_summary, empty_requests),
+    LL_FIELD(ll_trace_summary, out_of_order),    LL_END_OF_FIELDS,
+};
+
+static ll_status need_trace(const ll_options *options, ll_error *error)
+{
+    return options->trace ? LL_OK : LL_REFUSE(error, "name a trace file, or - for standard input");
+}
+
+static void add_tokens(table *t, const char *name, uint64_t total, uint64_t requests, uint64_t longest)
+{
+    table_add(t, "%s\t%s\t%.1f a request, at most %s", name, ll_show_count(total).text,
+              (double)total / (double)requests, ll_show_count(longest).text);
+}
+
+static ll_status print_summary(const ll_trace_summary *s, double span_s, ll_error *error)
+{
+    table t = {.layout = "lrl"};
+    printf("Format: %s\n", s->format);
+    table_add(&t, "requests\t%s\tthe longest has %s tokens", ll_show_count(s->requests).text,
+              ll_show_count(s->longest_request).text);
+    add_tokens(&t, "input tokens", s->input_tokens, s->requests, s->longest_input);
+    add_tokens(&t, "output tokens", s->output_tokens, s->requests, s->longest_output);
+    if (span_s > 0)
+        table_add(&t, "span\t%.1f s\t%.3g requests a second", span_s, (double)(s->requests - 1) / span_s);
+    else
+        table_add(&t, "span\t-\t%s", s->timed ? "all arrive at once" : "no arrival times");
+    if (s->empty_requests)
+        table_add(&t, "empty\t%s\twithout input or output; a replay rejects them",
+                  ll_show_count(s->empty_requests).text);
+    if (s->out_of_order)
+        table_add(&t, "out of order\t%s\ta replay sorts them", ll_show_count(s->out_of_order).text);
+    return table_print(&t, error);
+}
+
+static ll_status info(const ll_options *options, ll_error *error)
+{
+    ll_input *input = NULL;
+    ll_trace_summary summary;
+    LL_TRY(need_trace(options, error));
+    LL_TRY(ll_input_open(options->trace, &input, error));
+    ll_status status = ll_trace_summarize(input, options->limit, &summary, error);
+    ll_input_close(input);
+    LL_TRY(status);
+    double span_s = summary.timed ? (double)summary.span_ns / (double)LL_NS_PER_S : NAN;
+    if (!options->json)
+        return print_summary(&summary, span_s, error);
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put_fields(&json, summary_fields, &summary);
+    ll_json_put(&json, "span_s", ll_real(span_s));
+    ll_json_end(&json);
+    return LL_OK;
+}
+
+static ll_status write_traffic(const ll_options *options, ll_error *error)
+{
+    const char *out = options->out ? options->out : "-";
+    if (options->json && !is_a_file(out))
+        return LL_REFUSE(error, "--json needs --out FILE, since the trace would go to standard output");
+    ll_traffic traffic;
+    ll_status status = ll_traffic_load(options, NULL, 0, &traffic, error);
+    if (status == LL_OK)
+        status = ll_traffic_pace(options, &traffic, error);
+    if (status == LL_OK)
+        status = ll_write_file(out, ll_traffic_writer_for(out), &traffic, error);
+    if (status == LL_OK && is_a_file(out))
+        print_written(options, out, "requests", traffic.count);
+    ll_traffic_free(&traffic);
+    return status;
+}
+
+static ll_status convert(const ll_options *options, ll_error *error)
+{
+    LL_TRY(need_trace(options, error));
+    return write_traffic(options, error);
+}
+
+const command trace_info_command = {
+    "trace info",
+    "trace",
+    LL_FOR_TRACE_INFO,
+    "say what a request trace holds",
+    "trace info AzureLLMInferenceTrace_conv.csv",
+    info,
+};
+
+const command trace_make_command = {
+    "trace make",
+    NULL,
+    LL_FOR_TRACE_MAKE,
+    "generate a request trace, as CSV or as .jsonl",
+    "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv",
+    write_traffic,
+};
+
+const command trace_convert_command = {
+    "trace convert",
+    "trace",
+    LL_FOR_TRACE_CONVERT,
+    "rewrite a request trace as loadline's CSV or .jsonl",
+    "trace convert conversation_trace.jsonl --limit 1000 --speedup 2 --out requests.csv.zst",
+    convert,
+};

@@ -1,0 +1,63 @@
+/* loadline: plan a model's memory, simulate traffic on that plan, then execute it and check the prediction.
+ *
+ * A call that can fail returns a status and writes the cause to `error`. It then leaves NULL in the handle
+ * that it would have made. The library never prints, exits or aborts. Whoever creates a handle destroys it,
+ * and destroying NULL does nothing. Different threads may use different handles at once. */
+#ifndef LOADLINE_LOADLINE_H
+#define LOADLINE_LOADLINE_H
+
+#include <loadline/status.h>
+#include <loadline/values.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+const char *ll_version(void);
+
+/* Options are the command line's flags without their dashes, and "workload" for the model. */
+typedef struct ll_options ll_options;
+
+ll_status ll_options_create(ll_options **options, ll_error *error);
+/* Checks and copies the value. A switch takes "true" or "false". */
+ll_status ll_options_set(ll_options *options, const char *name, const char *value, ll_error *error);
+void ll_options_destroy(ll_options *options);
+
+/* A plan keeps no pointer to its options. */
+typedef struct ll_plan ll_plan;
+
+/* A plan that does not fit is still made. */
+ll_status ll_plan_create(const ll_options *options, ll_plan **plan, ll_error *error);
+/* "fits", "tight" or "fails". */
+const char *ll_plan_verdict(const ll_plan *plan);
+/* A figure by its path in the JSON: "totals.device", "kv_pool_tokens". */
+ll_status ll_plan_figure(const ll_plan *plan, const char *path, uint64_t *value, ll_error *error);
+size_t ll_plan_node_count(const ll_plan *plan);
+/* Returns the node's name, which lives as long as the plan, or NULL past the last node. */
+const char *ll_plan_node(const ll_plan *plan, size_t index, ll_node_memory *memory);
+/* What `loadline plan --json` prints. The caller frees it with free(). */
+ll_status ll_plan_json(const ll_plan *plan, char **json, ll_error *error);
+void ll_plan_destroy(ll_plan *plan);
+
+/* A result for each policy that was asked for. Each is also in the store that the option "db" names. */
+typedef struct ll_results ll_results;
+
+/* Both give LL_DOES_NOT_FIT, with advice, if the plan fails. A prediction that is refuted is no failure. */
+ll_status ll_simulate(const ll_options *options, ll_results **results, ll_error *error);
+ll_status ll_run(const ll_options *options, ll_results **results, ll_error *error);
+
+size_t ll_results_count(const ll_results *results);
+/* "simulated", "confirmed", "refuted" or "unjudged". NULL past the last result. */
+const char *ll_results_verdict(const ll_results *results, size_t index);
+/* A figure by its path in a result's JSON: "ttft_ms.p99", "measured.device_bytes". NaN where that is null. */
+ll_status ll_results_figure(const ll_results *results, size_t index, const char *path, double *value,
+                            ll_error *error);
+/* What `loadline sim --json` or `loadline run --json` prints. The caller frees it with free(). */
+ll_status ll_results_json(const ll_results *results, char **json, ll_error *error);
+void ll_results_destroy(ll_results *results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
