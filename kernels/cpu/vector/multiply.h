@@ -105,23 +105,25 @@ APART void multiply_full_tile(const ll_product *tile, ll_lookahead *lookahead)
     multiply_tile(tile, lookahead, (tile_shape){LL_TILE_ROWS, TILE_VECTORS, TILE_COLUMNS, LL_F32});
 }
 
-/* In these two, the unrolled loop leaves a version for each number of rows. */
-APART void multiply_short_tile(const ll_product *tile, ll_lookahead *lookahead)
-{
-    size_t wanted = tile->rows;
-    UNROLL
-    for (size_t rows = 1; rows < LL_TILE_ROWS; rows++)
-        if (rows == wanted)
-            multiply_tile(tile, lookahead, (tile_shape){rows, TILE_VECTORS, TILE_COLUMNS, LL_F32});
-}
-
-APART void multiply_narrow_tile(const ll_product *tile, ll_lookahead *lookahead)
+/* The unrolled loop leaves a version for each number of rows. */
+INLINE void multiply_tile_of_width(const ll_product *tile, ll_lookahead *lookahead, size_t vectors,
+                                   size_t columns)
 {
     size_t wanted = tile->rows;
     UNROLL
     for (size_t rows = 1; rows <= LL_TILE_ROWS; rows++)
         if (rows == wanted)
-            multiply_tile(tile, lookahead, (tile_shape){rows, 1, tile->columns, LL_F32});
+            multiply_tile(tile, lookahead, (tile_shape){rows, vectors, columns, LL_F32});
+}
+
+APART void multiply_short_tile(const ll_product *tile, ll_lookahead *lookahead)
+{
+    multiply_tile_of_width(tile, lookahead, TILE_VECTORS, TILE_COLUMNS);
+}
+
+APART void multiply_narrow_tile(const ll_product *tile, ll_lookahead *lookahead)
+{
+    multiply_tile_of_width(tile, lookahead, 1, tile->columns);
 }
 
 /* The last two tiles share their rows evenly, since a tile of one or two rows cannot keep the units busy. */

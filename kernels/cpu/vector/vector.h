@@ -12,7 +12,9 @@
 #define INLINE static inline __attribute__((always_inline)) TARGET
 /* A hot loop gets a better choice of registers in a function of its own. */
 #define APART static __attribute__((noinline)) TARGET
-#if defined(__clang__)
+#if defined(__SANITIZE_ADDRESS__)
+#define UNROLL /* with a check on every access, unrolled code takes minutes to compile */
+#elif defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define UNROLL _Pragma("GCC unroll 16")
