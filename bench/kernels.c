@@ -157,7 +157,6 @@ static void time_rowwise(bench *b)
         {LL_OP_ADD, .input_width = 896, .output_width = 896},
         {LL_OP_ACTIVATION, .input_width = 9728, .output_width = 4864, .gated = true},
         {LL_OP_ARGMAX, .input_width = 16384, .output_width = 1},
-        head_op(b, LL_OP_ROTARY, heads),
         head_op(b, LL_OP_CACHE_WRITE, heads),
     };
     printf("microseconds for 1, 8, 64 and 512 rows");

@@ -8,7 +8,7 @@
 
 enum {
     MOST_PARTS = 16, /* of all the sequences of a step together */
-    LEAST_PART_KEYS = 128
+    LEAST_PART_KEYS = 256
 };
 
 /* What one part leaves for one head. */

@@ -10,7 +10,7 @@
 
 static const ll_kernel_set vector_kernels = {
     .name = VECTOR_NAME,
-    .most_dot_rows = 12,
+    .most_dot_rows = 16,
     .tile_columns = TILE_COLUMNS,
     .widen = widen,
     .transpose = transpose,
