@@ -10,7 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(LOADLINE_WERROR "Treat warnings as errors" OFF)
-option(LOADLINE_TESTS "Build the CUnit suites" ON)
+option(LOADLINE_TESTS "Build the CUnit suites and the benchmarks" ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     -Wformat=2 -Wvla -Wundef $<$<BOOL:${LOADLINE_WERROR}>:-Werror>)
@@ -44,4 +44,8 @@ target_link_libraries(example_capacity PRIVATE loadline)
 if(LOADLINE_TESTS)
     enable_testing()
     add_subdirectory(tests)
+    foreach(name bandwidth kernels)
+        add_executable(bench_${name} bench/${name}.c)
+        target_link_libraries(bench_${name} PRIVATE loadline_internal)
+    endforeach()
 endif()

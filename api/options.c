@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/json.h"
 #include "base/json_writer.h"
 
@@ -101,21 +102,48 @@ ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
     return LL_OK;
 }
 
-static ll_status set_members(ll_options *options, json_object *object, ll_error *error)
+/* A stored option gives way to a new one that sets the same thing by other means. */
+static bool is_displaced(const char *name, const ll_options *overriding)
+{
+    enum {
+        MOST_RIVALS = 6
+    };
+    static const struct {
+        const char *name, *rivals[MOST_RIVALS];
+    } displacements[] = {
+        {"rate", {"speedup", "concurrency"}},
+        {"speedup", {"rate", "concurrency"}},
+        {"concurrency", {"rate", "speedup"}},
+        {"trace", {"requests", "input-tokens", "output-tokens", "range-ratio"}},
+        {"requests", {"trace", "limit", "speedup"}},
+        {"gpu-memory-utilization", {"budget"}},
+        {"device", {"threads", "kernels"}},
+    };
+    for (size_t i = 0; i < LL_COUNT(displacements); i++)
+        for (const char *const *rival = displacements[i].rivals; *rival; rival++)
+            if (strcmp(*rival, name) == 0 && ll_options_given(overriding, displacements[i].name))
+                return true;
+    return false;
+}
+
+static ll_status set_members(ll_options *options, json_object *object, const ll_options *overriding,
+                             ll_error *error)
 {
     struct json_object_iter entry;
     json_object_object_foreachC(object, entry)
     {
-        LL_TRY(ll_options_set(options, entry.key, json_object_get_string(entry.val), error));
+        if (!is_displaced(entry.key, overriding))
+            LL_TRY(ll_options_set(options, entry.key, json_object_get_string(entry.val), error));
     }
     return LL_OK;
 }
 
-ll_status ll_options_read(ll_options *options, const char *json, ll_error *error)
+ll_status ll_options_read(ll_options *options, const char *json, const ll_options *overriding,
+                          ll_error *error)
 {
     json_object *object = NULL;
     LL_TRY(ll_json_parse(json, strlen(json), "the stored options", 1, &object, error));
-    ll_status status = set_members(options, object, error);
+    ll_status status = set_members(options, object, overriding, error);
     json_object_put(object);
     return status;
 }

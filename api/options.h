@@ -84,8 +84,9 @@ ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error
 
 /* An ll_write_fn: the options that define a run, as a JSON object of strings. */
 ll_status ll_options_write(void *options, FILE *stream, ll_error *error);
-/* Sets what such an object holds. */
-ll_status ll_options_read(ll_options *options, const char *json, ll_error *error);
+/* Sets what such an object holds, but for options that one of `overriding` could not go with. */
+ll_status ll_options_read(ll_options *options, const char *json, const ll_options *overriding,
+                          ll_error *error);
 
 ll_names ll_engine_names(void);
 

@@ -34,7 +34,7 @@ static ll_status fetch(const ll_options *given, stored_run *stored, ll_options *
     for (size_t i = 0; i < LL_INPUT_COUNT; i++)
         LL_TRY(ll_store_read_input(stored->store, given->repeat, ll_input_names[i], &stored->inputs[i].data,
                                    &stored->inputs[i].size, error));
-    return ll_options_read(options, column(stored, "options"), error);
+    return ll_options_read(options, column(stored, "options"), given, error);
 }
 
 /* A simulation can do without a checkpoint that has gone, since the store knows its format. */

@@ -10,6 +10,7 @@
 
 enum {
     MOST_RANKS = 64,
+    MOST_SAFE_PERCENT = 97, /* of a device's memory */
     LEAST_USEFUL_LENGTH = 256
 };
 
@@ -152,7 +153,7 @@ static void try_larger_budget(const ll_memory_plan *plan, ll_advice *advice)
 {
     trial t = vary(plan);
     uint64_t bytes = plan->needed_bytes + plan->device.driver_bytes / 2;
-    if (bytes >= plan->device.memory_bytes)
+    if (bytes > plan->device.memory_bytes / 100 * MOST_SAFE_PERCENT)
         return;
     if (plan->settings.budget_bytes) {
         uint32_t mib = 0;

@@ -15,3 +15,10 @@ foreach(suite ${suites})
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
+
+add_dependencies(test_cli_program loadline_program)
+target_compile_definitions(test_cli_program PRIVATE PROGRAM="$<TARGET_FILE:loadline_program>")
+
+add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)
+add_test(NAME example COMMAND example_capacity)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "^fits, .*  1 requests a second.*, overloaded\n$")

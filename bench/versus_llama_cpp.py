@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Times prefill and decode beside llama.cpp, on the same shapes, 16-bit weights and threads.
+
+Needs gguf and numpy from PyPI, llama-bench, and a build with ./bootstrap test. The programs take turns, so
+that both meet the same noise. llama.cpp is given the better of its two attention paths.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+import gguf
+import numpy as np
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+PROMPT, GENERATED = 512, 128
+KEYS = (
+    "model_type",
+    "num_hidden_layers",
+    "hidden_size",
+    "intermediate_size",
+    "num_attention_heads",
+    "num_key_value_heads",
+    "vocab_size",
+)
+SHAPES = {
+    "smollm2-135m": ("llama", 30, 576, 1536, 9, 3, 49152),
+    "qwen2.5-0.5b": ("qwen2", 24, 896, 4864, 14, 2, 151936),
+}
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+
+
+def write_gguf(path: Path, name: str, weights: str) -> None:
+    """Random weights in the shapes of the model, with its head tied to its embedding."""
+    family, layers, hidden, intermediate, heads, kv_heads, vocabulary = SHAPES[name]
+    writer = gguf.GGUFWriter(path, family)
+    writer.add_tokenizer_model("no_vocab")
+    writer.add_vocab_size(vocabulary)
+    writer.add_context_length(2048)
+    writer.add_block_count(layers)
+    writer.add_embedding_length(hidden)
+    writer.add_feed_forward_length(intermediate)
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(kv_heads)
+    writer.add_layer_norm_rms_eps(1e-5)
+    random = np.random.default_rng(0)
+    kind = gguf.GGMLQuantizationType[weights.upper()]
+
+    def matrix(tensor: str, rows: int, columns: int) -> None:
+        values = random.standard_normal((rows, columns), dtype=np.float32) / columns**0.5
+        writer.add_tensor(f"{tensor}.weight", gguf.quantize(values, kind), raw_dtype=kind)
+
+    matrix("token_embd", vocabulary, hidden)
+    writer.add_tensor("output_norm.weight", np.ones(hidden, np.float32))
+    kv_width = hidden // heads * kv_heads
+    for block in (f"blk.{layer}" for layer in range(layers)):
+        for norm in ("attn_norm", "ffn_norm"):
+            writer.add_tensor(f"{block}.{norm}.weight", np.ones(hidden, np.float32))
+        for part, rows in (("q", hidden), ("k", kv_width), ("v", kv_width)):
+            matrix(f"{block}.attn_{part}", rows, hidden)
+            if family == "qwen2":
+                writer.add_tensor(f"{block}.attn_{part}.bias", np.zeros(rows, np.float32))
+        matrix(f"{block}.attn_output", hidden, hidden)
+        matrix(f"{block}.ffn_gate", intermediate, hidden)
+        matrix(f"{block}.ffn_up", intermediate, hidden)
+        matrix(f"{block}.ffn_down", hidden, intermediate)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def time_llama_cpp(program: str, model: Path, threads: int) -> tuple[float, float]:
+    """Tokens a second in prefill and in decode."""
+    flags = f"-t {threads} -p {PROMPT} -n {GENERATED} -fa 0,1 -mmp 0 -ngl 0 -r 1 -o json"
+    rows = json.loads(output_of(program, "-m", model, *flags.split()))
+    prefill, decode = (max(row["avg_ts"] for row in rows if row[key]) for key in ("n_prompt", "n_gen"))
+    return prefill, decode
+
+
+def time_loadline(config: Path, weights: str, threads: int) -> tuple[float, float]:
+    """The same two tests: a prompt on an empty cache, and generation from one token."""
+
+    def latency_ms(inputs: int, outputs: int, figure: str) -> float:
+        flags = f"""--weights {weights} --kv-cache-dtype f16 --threads {threads} --requests 1
+            --input-tokens {inputs} --output-tokens {outputs} --time-tolerance 1000 --db :memory: --json"""
+        answer = json.loads(output_of(BUILD / "loadline", "run", config, *flags.split()))
+        return float(answer["results"][0]["measured"][figure]["mean"])
+
+    return 1000 * PROMPT / latency_ms(PROMPT, 1, "ttft_ms"), 1000 / latency_ms(1, GENERATED + 1, "tpot_ms")
+
+
+def race(name: str, weights: str, options: argparse.Namespace, folder: Path) -> str:
+    config, model = folder / f"{name}.json", folder / "model.gguf"
+    config.write_text(json.dumps(dict(zip(KEYS, SHAPES[name], strict=True), tie_word_embeddings=True)))
+    write_gguf(model, name, weights)
+    plan = json.loads(output_of(BUILD / "loadline", "plan", config, "--weights", weights, "--json"))
+    rounds = [
+        (
+            *time_loadline(config, weights, options.threads),
+            float(output_of(BUILD / "bench_bandwidth", options.threads)),
+            *time_llama_cpp(options.llama_bench, model, options.threads),
+        )
+        for _ in range(options.rounds)
+    ]
+    prefill, decode, bandwidth, peer_prefill, peer_decode = map(statistics.median, zip(*rounds, strict=True))
+    return (
+        f"| {name} | {weights} | {prefill:.0f} | {peer_prefill:.0f} | {prefill / peer_prefill:.2f} "
+        f"| {decode:.1f} | {peer_decode:.1f} | {decode / peer_decode:.2f} "
+        f"| {decode * plan['totals']['stored'] / bandwidth:.0%} of {bandwidth / 1e9:.1f} GB/s |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--llama-bench", default="llama-bench")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    print("| model | weights | prefill | llama.cpp | ratio | decode | llama.cpp | ratio | bandwidth |")
+    print("|---" * 9 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in SHAPES:
+            for weights in ("f16", "bf16"):
+                print(race(name, weights, options, Path(folder)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

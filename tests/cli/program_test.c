@@ -1,0 +1,174 @@
+/* The program as a script sees it: its output, its messages and its exit status. */
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/json.h"
+#include "tests/support/calls.h"
+#include "tests/support/test.h"
+
+#define TRAFFIC " --requests 4 --input-tokens 20 --output-tokens 3"
+
+/* Standard input is the file `in`, and standard error the file `err`. */
+static pid_t start(const char *line, const char *out)
+{
+    char copy[512];
+    char *words[32] = {PROGRAM};
+    ll_copy(copy, sizeof copy, line);
+    char *rest = copy;
+    for (size_t i = 1; rest && i + 1 < LL_COUNT(words); i++)
+        words[i] = strsep(&rest, " ");
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "in", O_RDONLY | O_CREAT, 0600);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    pid_t child = 0;
+    int failure = posix_spawn(&child, PROGRAM, &files, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&files);
+    REQUIRE(failure == 0);
+    return child;
+}
+
+static int finish(pid_t child)
+{
+    int status = 0;
+    CHECK(waitpid(child, &status, 0) == child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static void check_file(const char *path, const char *part)
+{
+    char *text = test_read(path, NULL);
+    CHECK_CONTAINS(text, part);
+    free(text);
+}
+
+static void check_command(const char *line, int status, const char *part)
+{
+    CHECK_EQUAL(finish(start(line, "out")), status);
+    check_file(status < 2 ? "out" : "err", part);
+}
+
+static void a_newcomers_commands_do_what_they_say(void)
+{
+    check_command("--help", 0, "trace convert");
+    check_command("sim --help", 0, "--concurrency N");
+    check_command("models", 0, "8,030,261,248");
+    check_command("devices", 0, "79.19 GiB");
+    check_command("plan llama-3.1-8b --device=h100-sxm --max_model_len 8K --dot graph.dot", 0,
+                  "Alive at the peak of the mixed run");
+    check_file("graph.dot", "n3 -> n4 [label=\" 24.00 MiB\"]");
+    check_command("plan llama-3.1-70b --device h100-sxm", 1, "it fits with --tp 4");
+    check_command("trace make --rate 5 --out made.jsonl.gz" TRAFFIC, 0, "Wrote 4 requests");
+    check_command("trace convert made.jsonl.gz --limit 3 --out in", 0, "Wrote 3 requests");
+    check_command("trace info - --json", 0, "\"input_tokens\": 60");
+    check_command("sim gpt2 --device l4 --trace -", 0, "3 of 3 requests completed");
+    check_command("runs", 0, "simulated");
+    check_command("runs 1", 0, "loadline sim --repeat 1");
+    check_command("export 1 --view requests", 0, "\n1,0,completed,0,20,3,0,");
+    check_command("export 1 --inputs saved", 0, "Wrote 4 files");
+    check_command("sim saved --device saved/device.json --trace saved/trace.csv.zst", 0, "Stored as run 2");
+    CHECK_TEXT(test_sql("loadline.db", "SELECT count(DISTINCT duration_ms) FROM runs"), "1");
+}
+
+static void json_is_one_object_whatever_the_answer(void)
+{
+    static const struct {
+        const char *line;
+        int status;
+        const char *key;
+    } cases[] = {
+        {"plan gpt2 --device t4 --json", 0, "nodes"},
+        {"plan llama-3.1-405b --device t4 --json", 1, "fits_with"},
+        {"sim gpt2 --device t4 --db json.db --json" TRAFFIC, 0, "results"},
+        {"sim llama-3.1-405b --device t4 --json" TRAFFIC, 1, "cause"},
+        {"run small.json --tokens 1,2 --db json.db --json", 0, "results"},
+        {"runs --db json.db --json", 0, "runs"},
+        {"export --view node_memory --db json.db --json", 0, "node_memory"},
+        {"devices --json", 0, "devices"},
+        {"models --json", 0, "models"},
+    };
+    test_config("");
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        CHECK_EQUAL(finish(start(cases[i].line, "out")), cases[i].status);
+        size_t size = 0;
+        char *text = test_read("out", &size);
+        json_object *object = NULL;
+        CHECK_EQUAL(ll_json_parse(text, size, cases[i].line, 1, &object, &test_error), LL_OK);
+        CHECK(ll_json_member(object, cases[i].key) != NULL);
+        json_object_put(object);
+        free(text);
+    }
+}
+
+static void mistakes_exit_2_and_a_failing_machine_3(void)
+{
+    test_write("bad.csv", "TIMESTAMP,ContextTokens,GeneratedTokens\n2023-11-16 18:15:46,12O4,1\n");
+    check_command("plna gpt2", 2, "did you mean plan?");
+    check_command("plan gtp2", 2, "did you mean gpt2?");
+    check_command("plan gpt2 --device h100", 2, "did you mean h100-");
+    check_command("plan gpt2 --device", 2, "--device needs a value");
+    check_command("plan gpt2 --rate 3", 2, "plan does not take --rate");
+    check_command("plan gpt2 l4", 2, "\"l4\"");
+    check_command("sim gpt2 --device l4 --trace bad.csv", 2, "bad.csv:2: ContextTokens is \"12O4\"");
+    check_command("runs --db absent.db", 2, "there is no store at absent.db");
+    check_command("run gpt2 --device cuda" TRAFFIC, 3, "no CUDA backend");
+    CHECK_EQUAL(finish(start("plan gpt2 --device l4 --json", "/dev/full")), 3);
+    check_file("err", "No space left");
+}
+
+static void a_name_stays_text_in_a_spreadsheet(void)
+{
+    test_write("formula.json", "{\"base\": \"l4\", \"name\": \"=1+\\\"2\\\",3\"}");
+    check_command("sim gpt2 --device formula.json --db names.db" TRAFFIC, 0, "simulated");
+    check_command("export --db names.db", 0, ",\"'=1+\"\"2\"\",3\",");
+    check_command("export --db names.db --out ./names.db", 2, "is the store itself");
+}
+
+static void a_killed_run_leaves_its_prediction_and_a_whole_store(void)
+{
+    test_config("");
+    test_write("cpu.json",
+               "{\"sm\": 0, \"memory_bytes\": 1e9, \"f32_flops\": 1e9, \"memory_bytes_per_s\": 1e9}");
+    check_command("sim gpt2 --device l4 --db killed.db" TRAFFIC, 0, "Stored as run 1");
+    pid_t child = start(
+        "run small.json --device cpu.json --db killed.db --requests 2000 --input-tokens 500 --output-tokens 500",
+        "out");
+    while (strcmp(test_sql("killed.db", "SELECT count(*) FROM runs"), "2") != 0 &&
+           waitpid(child, NULL, WNOHANG) == 0)
+        usleep(2000);
+    CHECK(kill(child, SIGKILL) == 0 && finish(child) == -1);
+    CHECK_TEXT(test_sql("killed.db", "PRAGMA integrity_check"), "ok");
+    CHECK_TEXT(
+        test_sql(
+            "killed.db",
+            "SELECT status, predicted_busy_ms > 0, measured_busy_ms, completed FROM runs WHERE run_id = 2"),
+        "unfinished|1||");
+    check_command("sim --repeat 1 --db killed.db", 0, "Stored as run 3");
+}
+
+static void processes_that_start_together_share_a_new_store(void)
+{
+    pid_t children[6];
+    for (size_t i = 0; i < LL_COUNT(children); i++)
+        children[i] = start("sim gpt2 --device l4 --db together.db" TRAFFIC, "out");
+    for (size_t i = 0; i < LL_COUNT(children); i++)
+        CHECK_EQUAL(finish(children[i]), 0);
+    CHECK_TEXT(test_sql("together.db", "SELECT count(DISTINCT run_id), count(*) FROM requests"), "6|24");
+}
+
+const test_case tests[] = {
+    TEST(a_newcomers_commands_do_what_they_say),
+    TEST(json_is_one_object_whatever_the_answer),
+    TEST(mistakes_exit_2_and_a_failing_machine_3),
+    TEST(a_name_stays_text_in_a_spreadsheet),
+    TEST(a_killed_run_leaves_its_prediction_and_a_whole_store),
+    TEST(processes_that_start_together_share_a_new_store),
+    END_OF_TESTS,
+};

@@ -1,0 +1,124 @@
+/* Finding checkpoints, and refusing damaged and mismatched ones. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/random.h"
+#include "tests/support/calls.h"
+#include "tests/support/test.h"
+#include "tests/support/tiny_model.h"
+
+static ll_status try_plan(const char *folder)
+{
+    ll_plan *plan = NULL;
+    ll_status status = test_plan(&plan, "workload=%s device=l4", folder);
+    ll_plan_destroy(plan);
+    return status;
+}
+
+/* Overwrites the first `from` in a file with `to`, which is as long. */
+static void patch(const char *path, const char *from, const char *to)
+{
+    size_t size = 0;
+    char *bytes = test_read(path, &size);
+    char *found = memmem(bytes, size, from, strlen(from));
+    CHECK(found && strlen(from) == strlen(to));
+    for (size_t i = 0; found && to[i]; i++)
+        found[i] = to[i];
+    test_write_bytes(path, bytes, size);
+    free(bytes);
+}
+
+static void the_headers_say_what_is_stored(void)
+{
+    tiny_model *model = tiny_model_make("qwen3", LL_F16);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < model->count; i++)
+        bytes += UINT64_C(2) * model->tensors[i].rows *
+                 (model->tensors[i].columns ? model->tensors[i].columns : 1);
+    ll_plan *plan = NULL;
+    REQUIRE_OK(
+        test_plan(&plan, "workload=%s/config.json device=l4", tiny_model_save(model, "Org--Sharded", 3)));
+    CHECK_EQUAL(plan->memory.totals.stored, bytes);
+    CHECK_TEXT(plan->memory.target.quant, "f16");
+    CHECK_TEXT(plan->memory.target.model, "sharded");
+    ll_plan_destroy(plan);
+
+    CHECK(unlink("Org--Sharded/model-1.safetensors") == 0);
+    CHECK_FAILS(try_plan("Org--Sharded"), LL_BAD_INPUT, "cannot open Org--Sharded/model-1.safetensors");
+    tiny_model_free(model);
+}
+
+static void a_file_cut_anywhere_is_called_truncated(void)
+{
+    size_t size = 0;
+    tiny_checkpoint("llama", "cut");
+    free(test_read("cut/model.safetensors", &size));
+    const size_t lengths[] = {size - 1, size / 2, 100, 7, 0};
+    for (size_t i = 0; i < LL_COUNT(lengths); i++) {
+        CHECK(truncate("cut/model.safetensors", (off_t)lengths[i]) == 0);
+        CHECK_FAILS(try_plan("cut"), LL_BAD_INPUT, "cut/model.safetensors: truncated");
+    }
+    test_write("cut/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+    CHECK_FAILS(try_plan("cut"), LL_BAD_INPUT, "Git LFS pointer");
+}
+
+static void a_mismatch_names_the_tensor(void)
+{
+    static const char *const cases[][4] = {
+        {"m/config.json", "\"intermediate_size\": 52", "\"intermediate_size\": 56",
+         "model.layers.0.mlp.gate_proj.weight is [52, 48], not [56, 48]"},
+        {"m/config.json", "layers\": 2", "layers\": 3", "it has no tensor layers.2.input_layernorm.weight"},
+        {"m/config.json", "layers\": 2", "layers\": 1", "has no place for model.layers.1."},
+        {"m/config.json", "qwen2", "llama", "has no place for model.layers.0.self_attn.k_proj.bias"},
+        {"m/model.safetensors", "\"BF16\"", " \"I16\"", "model.embed_tokens.weight is I16"},
+        {"m/model.safetensors", "[67, 48]", "[68, 48]",
+         "its shape takes 6528 bytes, but its data_offsets span 6432"},
+        {"m/model.safetensors", "[6432, 6528]", "[6400, 6496]", "overlap"},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        REQUIRE_OK(try_plan(tiny_checkpoint("qwen2", "m")));
+        patch(cases[i][0], cases[i][1], cases[i][2]);
+        CHECK_FAILS(try_plan("m"), LL_BAD_INPUT, cases[i][3]);
+    }
+}
+
+static void damage_to_the_header_is_refused_or_harmless(void)
+{
+    size_t size = 0;
+    tiny_checkpoint("gpt2", "damaged");
+    char *bytes = test_read("damaged/model.safetensors", &size);
+    ll_random random = {5};
+    size_t refused = 0;
+    for (int trial = 0; trial < 200; trial++) {
+        size_t at = ll_random_between(&random, 0, 2000);
+        char saved = bytes[at];
+        bytes[at] = "09-e[]{}\",\0x"[ll_random_between(&random, 0, 11)];
+        test_write_bytes("damaged/model.safetensors", bytes, size);
+        ll_status status = try_plan("damaged");
+        CHECK(status == LL_OK || status == LL_BAD_INPUT);
+        refused += status == LL_BAD_INPUT;
+        bytes[at] = saved;
+    }
+    CHECK(refused > 150);
+    free(bytes);
+}
+
+static void a_hub_id_is_found_in_the_local_cache(void)
+{
+    tiny_checkpoint("llama", "huggingface/hub/models--org--Tiny/snapshots/abc");
+    CHECK_FAILS(try_plan("org/Tiny"), LL_BAD_INPUT, "hf download org/Tiny");
+    REQUIRE_OK(ll_make_folders("huggingface/hub/models--org--Tiny/refs", &test_error));
+    test_write("huggingface/hub/models--org--Tiny/refs/main", "abc");
+    ll_plan *plan = NULL;
+    REQUIRE_OK(test_plan(&plan, "workload=org/Tiny device=l4"));
+    CHECK(strcmp(plan->workload.name, "tiny") == 0 && plan->workload.checkpoint.count == 21);
+    ll_plan_destroy(plan);
+}
+
+const test_case tests[] = {
+    TEST(the_headers_say_what_is_stored),       TEST(a_file_cut_anywhere_is_called_truncated),
+    TEST(a_mismatch_names_the_tensor),          TEST(damage_to_the_header_is_refused_or_harmless),
+    TEST(a_hub_id_is_found_in_the_local_cache), END_OF_TESTS,
+};

@@ -1,0 +1,121 @@
+/* Reading config.json. */
+#include <math.h>
+
+#include "base/array.h"
+#include "tests/support/calls.h"
+#include "tests/support/test.h"
+
+static ll_model model_with(const char *members)
+{
+    ll_workload workload;
+    REQUIRE_OK(ll_workload_open(test_config(members), &workload, &test_error));
+    ll_model model = workload.model;
+    ll_workload_free(&workload);
+    return model;
+}
+
+static void a_wrong_config_names_its_cause(void)
+{
+    static const char *const cases[][2] = {
+        {"\"model_type\": \"mixtral\"", "small.json: the architecture \"mixtral\" is not supported"},
+        {"\"model_type\": null", "the key model_type is missing"},
+        {"\"hidden_size\": null", "the key hidden_size is missing"},
+        {"\"hidden_size\": \"256\"", "hidden_size is \"256\", not a whole number"},
+        {"\"num_attention_heads\": 0", "num_attention_heads is 0"},
+        {"\"vocab_size\": 1e30", "vocab_size is 1e30, not a whole number from 1 to"},
+        {"\"vocab_size\": 99999999999999999999", "vocab_size overflows"},
+        {"\"num_key_value_heads\": 3", "8 attention heads cannot share 3 KV heads"},
+        {"\"head_dim\": 7", "even width"},
+        {"\"hidden_act\": \"silo\"", "did you mean silu?"},
+        {"\"rope_scaling\": {\"rope_type\": \"longrope\"}", "unknown rope type \"longrope\""},
+        {"\"rope_scaling\": {\"type\": \"linear\"}", "rope_scaling: the key factor is missing"},
+        {"\"quantization_config\": {\"quant_method\": \"awq\"}", "quantized with awq"},
+        {"\"model_type\": \"qwen2\", \"layer_types\": [\"full_attention\"]", "does not list the 2 layers"},
+        {"\"num_hidden_layers\": 1024, \"num_attention_heads\": 32768, \"num_key_value_heads\": 32768, \"head_dim\": 512, "
+         "\"max_position_embeddings\": 1073741824",
+         "overflows"},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_plan *plan = NULL;
+        CHECK_FAILS(test_plan(&plan, "workload=%s device=l4", test_config(cases[i][0])), LL_BAD_INPUT,
+                    cases[i][1]);
+        CHECK(plan == NULL);
+    }
+}
+
+static void a_config_saved_by_windows_reads_like_a_clean_one(void)
+{
+    ll_plan *plan = NULL;
+    test_write("windows.json",
+               "\xef\xbb\xbf{\r\n\"model_type\": \"gpt2\", \"limit\": Infinity, \"n_embd\": 768,\r\n"
+               "\"n_head\": 12, \"n_layer\": 12.0, \"vocab_size\": 50257, \"n_inner\": null\r\n}\r\n");
+    REQUIRE_OK(test_plan(&plan, "workload=windows.json device=l4"));
+    CHECK_EQUAL(plan->memory.graph.parameters, 124439808);
+    ll_plan_destroy(plan);
+}
+
+static void windows_follow_each_familys_rules(void)
+{
+    CHECK_EQUAL(model_with("\"sliding_window\": 9").windows[1], 0);
+    CHECK_EQUAL(model_with("\"model_type\": \"mistral\"").windows[0], 4096);
+    CHECK_EQUAL(model_with("\"model_type\": \"mistral\", \"sliding_window\": null").windows[0], 0);
+    CHECK_EQUAL(
+        model_with("\"model_type\": \"qwen2\", \"sliding_window\": 9, \"max_window_layers\": 0").windows[1],
+        0);
+    ll_model qwen = model_with(
+        "\"model_type\": \"qwen2\", \"use_sliding_window\": true, \"sliding_window\": 9, \"max_window_layers\": 1");
+    CHECK(qwen.windows[0] == 0 && qwen.windows[1] == 9);
+    qwen = model_with("\"model_type\": \"qwen3\", \"use_sliding_window\": true, \"sliding_window\": 9, "
+                      "\"layer_types\": [\"sliding_attention\", \"full_attention\"]");
+    CHECK(qwen.windows[0] == 9 && qwen.windows[1] == 0);
+}
+
+/* The frequencies and amplitudes are those that transformers 5.17 computes for a head of 16. */
+static void rope_scalings_equal_those_of_transformers(void)
+{
+    static const struct {
+        const char *scaling;
+        double amplitude, frequencies[4];
+    } cases[] = {
+        {"\"type\": \"linear\", \"factor\": 4", 1, {0.25, 0.10542413, 0.044456985, 0.018747354}},
+        {"\"rope_type\": \"llama3\", \"factor\": 8, \"low_freq_factor\": 1, \"high_freq_factor\": 4",
+         1,
+         {1, 0.42169651, 0.064309873, 0.009373677}},
+        {"\"rope_type\": \"yarn\", \"factor\": 4", 1.1386294, {1, 0.31627238, 0.08891397, 0.018747354}},
+        {"\"rope_type\": \"yarn\", \"factor\": 4, \"truncate\": false, \"beta_fast\": 8, \"beta_slow\": 2, \"mscale\": 0.7, "
+         "\"mscale_all_dim\": 1",
+         0.96347466,
+         {1, 0.27981371, 0.044456985, 0.018747354}},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        char members[512] = "";
+        ll_append(members, sizeof members,
+                  "\"rope_parameters\": {\"rope_theta\": 1000, \"original_max_position_embeddings\": 64, %s}",
+                  cases[i].scaling);
+        ll_model model = model_with(members);
+        float row[16];
+        ll_rope_table(&model.rope, 16, 3, 1, row);
+        for (size_t pair = 0; pair < 4; pair++) {
+            CHECK_NEAR(row[pair], cases[i].amplitude * cos(3 * cases[i].frequencies[pair]), 1e-6);
+            CHECK_NEAR(row[8 + pair], cases[i].amplitude * sin(3 * cases[i].frequencies[pair]), 1e-6);
+        }
+    }
+}
+
+static void a_scaling_that_stretches_positions_lengthens_the_model(void)
+{
+    CHECK_EQUAL(model_with("\"rope_scaling\": {\"type\": \"yarn\", \"factor\": 4}").max_length, 4096);
+    CHECK_EQUAL(model_with("\"rope_scaling\": {\"type\": \"dynamic\", \"factor\": 4}").max_length, 1024);
+    ll_plan *plan = NULL;
+    CHECK_FAILS(test_plan(&plan, "workload=small.json device=l4 max-model-len=2K"), LL_BAD_INPUT,
+                "more than the 1024 tokens");
+}
+
+const test_case tests[] = {
+    TEST(a_wrong_config_names_its_cause),
+    TEST(a_config_saved_by_windows_reads_like_a_clean_one),
+    TEST(windows_follow_each_familys_rules),
+    TEST(rope_scalings_equal_those_of_transformers),
+    TEST(a_scaling_that_stretches_positions_lengthens_the_model),
+    END_OF_TESTS,
+};
