@@ -192,7 +192,7 @@ const ll_option ll_option_table[] = {
     {"time-tolerance", NULL, "F", LL_FOR_RUN, share, AT(time_tolerance), 1000, NULL,
      "the relative error that still confirms the time (0.15)"},
     {"calibration-seconds", NULL, "F", REPLAY | LL_FOR_CALIBRATE, positive, AT(calibration_seconds), 600, NULL,
-     "how long a calibration of the host measures (15)"},
+     "how long a calibration of the host measures (20)"},
 
     {"repeat", NULL, "RUN", REPLAY | LL_NOT_REPEATED, run_id, AT(repeat), 0, NULL,
      "take a stored run's model, device, traffic and flags; other flags override them"},

@@ -23,7 +23,7 @@ ll_status ll_options_create(ll_options **options, ll_error *error)
         .shape.range_ratio = 1,
         .memory_tolerance = 0.02,
         .time_tolerance = 0.15,
-        .calibration_seconds = 15,
+        .calibration_seconds = 20,
         .db = "loadline.db",
         .record = LL_RECORD_REQUESTS,
     };

@@ -41,9 +41,7 @@ def compare(name: str, logits_file: Path) -> bool:
         equal = answer["results"][0]["generated_tokens"] == theirs.sequences[0, len(given) :].tolist()
         want = torch.cat(theirs.logits).numpy()
         off = np.abs(np.fromfile(logits_file, "<f4").reshape(want.shape) - want).max() / np.abs(want).max()
-        print(
-            f"{name}, prompt of {len(given)}: tokens {'equal' if equal else 'DIFFER'}, logits within {off:.1e}"
-        )
+        print(f"{name}, {len(given)} given: tokens {'equal' if equal else 'DIFFER'}, logits within {off:.1e}")
         all_equal &= equal
     return all_equal
 

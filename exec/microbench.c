@@ -2,6 +2,8 @@
  * stretch of a ring that is far larger than any cache. */
 #include "exec/microbench.h"
 
+#include <math.h>
+
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/size.h"
@@ -92,15 +94,24 @@ static ll_launch next_launch(bench *b, const ll_probe *probe)
     char *input = (char *)b->memory + b->ring_bytes;
     char *output = input + b->tensor_bytes;
     b->ring_at += cold_bytes;
-    return (ll_launch){
+    ll_launch launch = {
         .op = probe->op,
-        .inputs = {ll_op_in_place(&probe->op) ? output : input, input},
+        .inputs = {cold},
         .weights = {probe->op.weight_formats[0] ? cold : NULL},
         .output = output,
         .cache = cold,
         .workspace = output + b->tensor_bytes,
         .workspace_bytes = b->workspace_bytes,
     };
+    if (probe->op.family == LL_OP_MATMUL || probe->op.cache_format != LL_FORMAT_NONE)
+        launch.inputs[0] = input;
+    if (probe->op.family == LL_OP_CACHE_WRITE)
+        launch.output = input;
+    if (probe->op.family == LL_OP_ADD) {
+        launch.inputs[0] = output;
+        launch.inputs[1] = cold;
+    }
+    return launch;
 }
 
 static ll_status time_launches(bench *b, const ll_probe *probe, size_t count, double *each_ns,
@@ -152,6 +163,18 @@ static ll_status time_rounds(bench *b, uint64_t duration_ns, ll_progress progres
     return LL_OK;
 }
 
+/* A run takes the sum of its launches, slow moments included, so this is a mean and not a median. Only a
+ * stall that would swamp so few rounds is cut down. */
+static double typical_ns(double *times_ns, size_t count)
+{
+    ll_sort_reals(times_ns, count);
+    double most_ns = 2 * ll_percentile(times_ns, count, 0.5);
+    double sum_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        sum_ns += fmin(times_ns[i], most_ns);
+    return sum_ns / (double)count;
+}
+
 ll_status ll_microbench(const ll_machine *machine, uint64_t duration_ns, ll_progress progress,
                         ll_work_sample samples[LL_MOST_PROBES], size_t *count, ll_error *error)
 {
@@ -164,10 +187,9 @@ ll_status ll_microbench(const ll_machine *machine, uint64_t duration_ns, ll_prog
         status = time_rounds(b, duration_ns, progress, error);
     *count = 0;
     for (size_t i = 0; i < b->probe_count; i++) {
-        ll_sort_reals(b->times_ns[i], b->rounds[i]);
         if (b->rounds[i] > 0)
-            samples[(*count)++] = (ll_work_sample){ll_probe_work(&b->probes[i]),
-                                                   ll_percentile(b->times_ns[i], b->rounds[i], 0.5)};
+            samples[(*count)++] =
+                (ll_work_sample){ll_probe_work(&b->probes[i]), typical_ns(b->times_ns[i], b->rounds[i])};
     }
     if (b->memory)
         machine->backend->release(machine->context, b->memory, b->bytes);

@@ -41,26 +41,35 @@ static ll_probe *list_matmuls(ll_probe *probe)
     return probe;
 }
 
+static ll_op on_heads(ll_family family, size_t geometry)
+{
+    ll_op op = plain(family, 0, 0, LL_FORMAT_NONE);
+    op.heads = geometries[geometry].heads;
+    op.kv_heads = geometries[geometry].kv_heads;
+    op.head_dim = geometries[geometry].head_dim;
+    op.input_width = (op.heads + 2 * op.kv_heads) * op.head_dim;
+    op.output_width = family == LL_OP_ATTENTION ? op.heads * op.head_dim : op.input_width;
+    op.block_size = BLOCK_SIZE;
+    op.cache_format = LL_F32;
+    op.scale = 0.125F;
+    return op;
+}
+
 static ll_probe *list_attention(ll_probe *probe)
 {
-    static const ll_probe steps[] = {
-        {{0}, 1, 1, 40}, {{0}, 1, 1, 300}, {{0}, 4, 1, 150}, {{0}, 1, 1, 1500},  {{0}, 6, 1, 700},
-        {{0}, 1, 24, 0}, {{0}, 3, 100, 0}, {{0}, 1, 400, 0}, {{0}, 1, 200, 900}, {{0}, 1, 1100, 0},
-    };
-    for (size_t i = 0; i < LL_COUNT(steps); i++)
-        for (size_t g = 0; g < LL_COUNT(geometries); g++, probe++) {
-            uint32_t heads = geometries[g].heads;
-            uint32_t head_dim = geometries[g].head_dim;
-            *probe = steps[i];
-            probe->op = plain(LL_OP_ATTENTION, (heads + 2 * geometries[g].kv_heads) * head_dim,
-                              heads * head_dim, LL_FORMAT_NONE);
-            probe->op.heads = heads;
-            probe->op.kv_heads = geometries[g].kv_heads;
-            probe->op.head_dim = head_dim;
-            probe->op.block_size = BLOCK_SIZE;
-            probe->op.cache_format = LL_F32;
-            probe->op.scale = 0.125F;
+    static const struct {
+        uint32_t sequences, new_tokens, context;
+    } steps[] = {{1, 1, 40}, {1, 1, 300}, {4, 1, 150}, {1, 1, 1500},  {6, 1, 700},
+                 {1, 24, 0}, {3, 100, 0}, {1, 400, 0}, {1, 200, 900}, {1, 1100, 0}};
+    for (size_t i = 0; i < LL_COUNT(steps); i++) {
+        ll_probe step = {on_heads(LL_OP_CACHE_WRITE, i % LL_COUNT(geometries)), steps[i].sequences,
+                         steps[i].new_tokens, steps[i].context};
+        *probe++ = step;
+        for (size_t geometry = 0; geometry < LL_COUNT(geometries); geometry++) {
+            step.op = on_heads(LL_OP_ATTENTION, geometry);
+            *probe++ = step;
         }
+    }
     return probe;
 }
 
@@ -106,9 +115,10 @@ ll_work ll_probe_work(const ll_probe *probe)
 uint64_t ll_probe_cold_bytes(const ll_probe *probe)
 {
     const ll_op *op = &probe->op;
-    if (op->family == LL_OP_ATTENTION)
+    if (op->cache_format != LL_FORMAT_NONE)
         return probe->sequences * ll_ceil_div(probe->context + probe->new_tokens, BLOCK_SIZE) *
                ll_op_block_bytes(op);
-    return ll_matrix_bytes(op->weight_formats[0], op->family == LL_OP_MATMUL ? op->output_width : 1,
-                           op->input_width);
+    if (op->family == LL_OP_MATMUL)
+        return ll_matrix_bytes(op->weight_formats[0], op->output_width, op->input_width);
+    return ll_matrix_bytes(op->input_format, ll_mul(probe->sequences, probe->new_tokens), op->input_width);
 }

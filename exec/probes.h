@@ -19,7 +19,8 @@ size_t ll_list_probes(ll_probe probes[LL_MOST_PROBES]);
 ll_limits ll_probe_limits(const ll_probe *probes, size_t count);
 
 ll_work ll_probe_work(const ll_probe *probe);
-/* Its matrix or its cache: what a model has a different one of in every layer. */
+/* What it must fetch from afar: its matrix, its cache, or else its input, which in a model another core has
+ * just written. */
 uint64_t ll_probe_cold_bytes(const ll_probe *probe);
 
 #endif

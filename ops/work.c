@@ -64,6 +64,7 @@ ll_work ll_op_work(const ll_op *op, uint32_t rows)
         work.bytes += (double)rows * op->output_width * element_bytes(op->weight_formats[0]);
         break;
     case LL_OP_CACHE_WRITE:
+        work.kind = LL_WORK_CACHE_WRITE;
         work.flops = 2.0 * rows * op->kv_heads * op->head_dim;
         work.bytes = work.flops * (element_bytes(op->input_format) + element_bytes(op->cache_format));
         break;

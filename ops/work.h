@@ -10,6 +10,7 @@ typedef enum ll_work_class {
     LL_WORK_WIDE_MATMUL,
     LL_WORK_DECODE_ATTENTION,
     LL_WORK_PREFILL_ATTENTION,
+    LL_WORK_CACHE_WRITE,
     LL_WORK_ACTIVATION,
     LL_WORK_ELEMENTWISE,
     LL_WORK_COLLECTIVE, /* its bytes cross a link, not the memory bus */
