@@ -10,7 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(LOADLINE_WERROR "Treat warnings as errors" OFF)
-option(LOADLINE_TESTS "Build the CUnit suites and the benchmarks" ON)
+option(LOADLINE_TESTS "Build the CUnit suites and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     -Wformat=2 -Wvla -Wundef $<$<BOOL:${LOADLINE_WERROR}>:-Werror>)

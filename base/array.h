@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#define LL_COUNT(array) (sizeof(array) / sizeof *(array))
+#define LL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Zeroed items, which the caller frees. NULL means no memory, even for a count of 0. */
 static inline void *ll_array(size_t count, size_t item_size)

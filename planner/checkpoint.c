@@ -66,15 +66,16 @@ static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, ll_er
     ll_path index = ll_path_join(folder, "model.safetensors.index.json");
     if (ll_path_exists(single.text))
         return add_path(checkpoint, single.text, error);
-    if (!ll_path_exists(index.text))
-        return LL_OK;
-    LL_TRY(read_index(index.text, folder, checkpoint, error));
+    return ll_path_exists(index.text) ? read_index(index.text, folder, checkpoint, error) : LL_OK;
+}
+
+/* An index without any of its shards is what downloading only the small files leaves. */
+static bool has_any_file(const ll_checkpoint *checkpoint)
+{
     for (size_t i = 0; i < checkpoint->path_count; i++)
         if (ll_path_exists(checkpoint->paths[i]))
-            return LL_OK;
-    /* An index without any of its shards is what downloading only the small files leaves. */
-    ll_checkpoint_free(checkpoint);
-    return LL_OK;
+            return true;
+    return false;
 }
 
 static int by_name(const void *a, const void *b)
@@ -86,6 +87,8 @@ ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_e
 {
     *checkpoint = (ll_checkpoint){0};
     LL_TRY(find_files(folder, checkpoint, error));
+    if (!has_any_file(checkpoint))
+        return LL_OK;
     for (size_t i = 0; i < checkpoint->path_count; i++)
         LL_TRY(ll_safetensors_read(checkpoint->paths[i], checkpoint, error));
     ll_stored_tensor *tensors = checkpoint->tensors;

@@ -26,7 +26,7 @@ typedef struct ll_checkpoint {
 } ll_checkpoint;
 
 /* Reads the shards that the folder's index lists, or else model.safetensors. A folder with neither gives a
- * checkpoint of no files. The caller frees the checkpoint, after a failure too. */
+ * checkpoint of no tensors. The caller frees the checkpoint, after a failure too. */
 ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error);
 void ll_checkpoint_free(ll_checkpoint *checkpoint);
 

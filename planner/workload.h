@@ -10,7 +10,7 @@ typedef struct ll_workload {
     char name[128];
     char *config; /* the text that `model` was read from */
     ll_model model;
-    ll_checkpoint checkpoint; /* of no files where there is only a config */
+    ll_checkpoint checkpoint; /* of no tensors where there is only a config */
     ll_path folder;           /* the checkpoint's, absolute, or empty */
 } ll_workload;
 
