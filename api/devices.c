@@ -14,9 +14,9 @@
 #define ASSUMED_BYTES_PER_S_A_THREAD 8e9
 #define ASSUMED_FLOPS_A_THREAD 5e10
 
-static ll_status open_host(const ll_options *options, uint32_t threads, ll_machine *machine, ll_error *error)
+static ll_status open_host(uint32_t threads, const char *kernels, ll_machine *machine, ll_error *error)
 {
-    ll_backend_settings settings = {.threads = threads, .kernels = options->kernels};
+    ll_backend_settings settings = {.threads = threads, .kernels = kernels};
     return ll_machine_open(&ll_cpu_backend, &settings, machine, error);
 }
 
@@ -24,6 +24,7 @@ static ll_device describe_host(const ll_backend_info *info)
 {
     ll_device device = ll_device_blank(info->processor);
     ll_copy(device.name, sizeof device.name, "host");
+    ll_copy(device.kernels, sizeof device.kernels, info->kernels);
     device.memory_bytes = info->available_bytes;
     device.granularity_bytes = info->granularity_bytes;
     device.memory_bytes_per_s = ASSUMED_BYTES_PER_S_A_THREAD * info->processor.units;
@@ -31,7 +32,7 @@ static ll_device describe_host(const ll_backend_info *info)
     return device;
 }
 
-/* A calibration holds for one processor, kernel set, number of threads and version of the kernels. */
+/* A calibration holds for one processor, kernel set, number of threads and version of loadline. */
 static ll_path calibration_path(const ll_backend_info *info)
 {
     uint64_t hash =
@@ -103,15 +104,15 @@ ll_status ll_device_resolve(const ll_options *options, bool calibrates, ll_devic
     const char *name = options->device;
     LL_TRY(refuse_cuda(name, error));
     if (!ll_is_host(name)) {
-        if (options->threads)
-            return LL_REFUSE(error, "--threads is for --device host");
+        if (options->threads || options->kernels)
+            return LL_REFUSE(error, "--threads and --kernels are for --device host");
         if (ll_catalog_find(name, device, error) == LL_OK)
             return LL_OK;
         bool is_file = strchr(name, '/') || ll_ends_with(name, ".json") || ll_path_exists(name);
         return is_file ? ll_device_read(name, device, error) : LL_BAD_INPUT;
     }
     ll_machine machine;
-    ll_status status = open_host(options, options->threads, &machine, error);
+    ll_status status = open_host(options->threads, options->kernels, &machine, error);
     if (status == LL_OK)
         status = find_calibration(options, &machine, calibrates, device, error);
     ll_machine_close(&machine);
@@ -125,7 +126,7 @@ ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *pa
         return LL_REFUSE(error, "--device %.80s cannot be measured here; calibrate takes --device host",
                          options->device);
     ll_machine machine;
-    ll_status status = open_host(options, options->threads, &machine, error);
+    ll_status status = open_host(options->threads, options->kernels, &machine, error);
     if (status == LL_OK)
         status = measure(options, &machine, device, error);
     *path = calibration_path(&machine.info);
@@ -133,13 +134,12 @@ ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *pa
     return status == LL_OK ? save(path, device, error) : status;
 }
 
-ll_status ll_device_open(const ll_options *options, const ll_device *device, ll_machine *machine,
-                         ll_error *error)
+ll_status ll_device_open(const ll_device *device, ll_machine *machine, ll_error *error)
 {
     *machine = (ll_machine){0};
     if (device->processor.sm)
         return LL_REFUSE(error,
                          "%s describes a GPU, which sim can price and run cannot execute; use --device host",
                          device->name);
-    return open_host(options, device->processor.units, machine, error);
+    return open_host(device->processor.units, device->kernels[0] ? device->kernels : NULL, machine, error);
 }

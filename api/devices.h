@@ -15,7 +15,6 @@ ll_status ll_device_resolve(const ll_options *options, bool calibrates, ll_devic
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error);
 
 /* The machine that executes plans for this device. The caller closes it, after a failure too. */
-ll_status ll_device_open(const ll_options *options, const ll_device *device, ll_machine *machine,
-                         ll_error *error);
+ll_status ll_device_open(const ll_device *device, ll_machine *machine, ll_error *error);
 
 #endif

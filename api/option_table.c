@@ -49,8 +49,8 @@ static ll_status size(const ll_option *option, const char *given, void *member, 
     (void)option;
     uint64_t *bytes = member;
     if (!ll_parse_bytes(given, bytes) || *bytes == 0 || *bytes > INT64_MAX)
-        return LL_REFUSE(
-            error, "\"%.80s\" is not a size above 0 and below 8 EiB, such as 80GiB, 1.5GB or 65536", given);
+        return LL_REFUSE(error, "\"%.80s\" is not a size such as 80GiB, 1.5GB or 65536, from 1 byte to 2^63",
+                         given);
     return LL_OK;
 }
 

@@ -42,6 +42,21 @@ ll_status ll_option_find(const char *name, const ll_option **option, ll_error *e
     for (*option = ll_option_table; *option < ll_option_table + ll_option_count; ++*option)
         if (ll_same_name((*option)->name, name) || ((*option)->alias && ll_same_name((*option)->alias, name)))
             return LL_OK;
+    static const char *const unsupported[] = {"pp",
+                                              "dp",
+                                              "ep",
+                                              "pipeline-parallel-size",
+                                              "data-parallel-size",
+                                              "enable-expert-parallel",
+                                              "enable-prefix-caching",
+                                              "expert-weights",
+                                              "host-budget",
+                                              "stream",
+                                              "source",
+                                              "from"};
+    for (size_t i = 0; i < LL_COUNT(unsupported); i++)
+        if (ll_same_name(unsupported[i], name))
+            return LL_REFUSE(error, "--%s is not supported", unsupported[i]);
     const char *nearest =
         ll_name_nearest((ll_names){&ll_option_table[0].name, ll_option_count, sizeof(ll_option)}, name);
     if (!nearest)
@@ -106,7 +121,7 @@ ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
 static bool is_displaced(const char *name, const ll_options *overriding)
 {
     enum {
-        MOST_RIVALS = 6
+        MOST_RIVALS = 10
     };
     static const struct {
         const char *name, *rivals[MOST_RIVALS];
@@ -114,8 +129,11 @@ static bool is_displaced(const char *name, const ll_options *overriding)
         {"rate", {"speedup", "concurrency"}},
         {"speedup", {"rate", "concurrency"}},
         {"concurrency", {"rate", "speedup"}},
-        {"trace", {"requests", "input-tokens", "output-tokens", "range-ratio"}},
-        {"requests", {"trace", "limit", "speedup"}},
+        {"trace", {"requests", "input-tokens", "output-tokens", "range-ratio", "tokens", "prefill"}},
+        {"requests", {"trace", "limit", "speedup", "tokens", "prefill"}},
+        {"tokens",
+         {"trace", "limit", "speedup", "requests", "input-tokens", "output-tokens", "range-ratio", "rate",
+          "concurrency"}},
         {"gpu-memory-utilization", {"budget"}},
         {"device", {"threads", "kernels"}},
     };

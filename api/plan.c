@@ -31,6 +31,7 @@ static const ll_field plan_fields[] = {
     LL_FIELD_AS("device", ll_memory_plan, device.name),
     LL_FIELD_AS("tp", ll_memory_plan, resolved.ranks),
     LL_NESTED(ll_memory_plan, limits, limits_fields),
+    LL_FIELD_AS("memory_bytes", ll_memory_plan, device.memory_bytes),
     LL_FIELD(ll_memory_plan, budget_bytes),
     LL_FIELD(ll_memory_plan, needed_bytes),
     LL_FIELD_AS("kv_pool_bytes", ll_memory_plan, totals.state),

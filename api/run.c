@@ -4,6 +4,7 @@
 
 #include "api/demand.h"
 #include "api/devices.h"
+#include "api/outputs.h"
 #include "api/session.h"
 #include "base/array.h"
 #include "base/clock.h"
@@ -16,10 +17,8 @@ typedef struct execution {
     ll_replay replay;
 } execution;
 
-/* An ll_write_fn, whose stream takes the logits unless it is NULL. */
-static ll_status execute(void *argument, FILE *logits, ll_error *error)
+static ll_status execute(execution *e, FILE *logits, ll_error *error)
 {
-    execution *e = argument;
     ll_results *results = e->session->results;
     const ll_options *options = results->scenario.options;
     ll_executor executor = {0};
@@ -92,6 +91,14 @@ static ll_status conclude(const execution *e, ll_error *error)
     return ll_store_save_measurement(e->session->store, results->run_id, &measurement, &saved, error);
 }
 
+/* An ll_write_fn, whose stream takes the logits unless it is NULL. */
+static ll_status predict_and_execute(void *argument, FILE *logits, ll_error *error)
+{
+    execution *e = argument;
+    LL_TRY(ll_session_predict(e->session, true, error));
+    return execute(e, logits, error);
+}
+
 /* Whatever can be refused is refused before anything is stored or calibrated. */
 static ll_status check_executable(const execution *e, ll_error *error)
 {
@@ -99,6 +106,12 @@ static ll_status check_executable(const execution *e, ll_error *error)
     if (plan->workload->model.quantization[0])
         return LL_REFUSE(error, "cannot run %s: it is quantized with %s", plan->workload->name,
                          plan->workload->model.quantization);
+    if (plan->workload->unread_weights[0])
+        return LL_REFUSE(
+            error,
+            "cannot run %s: its folder has %s, but no .safetensors file; to run its shapes with seeded "
+            "weights, give a copy of its config alone",
+            plan->workload->name, plan->workload->unread_weights);
     if (plan->kv_pool_tokens < ll_plan_longest_tokens(plan))
         return LL_FAIL(error, LL_DOES_NOT_FIT,
                        "the KV pool falls just short of the longest request; raise the budget");
@@ -110,25 +123,26 @@ static ll_status check_executable(const execution *e, ll_error *error)
     return LL_OK;
 }
 
-static ll_status predict_and_execute(execution *e, ll_error *error)
+static ll_status run_whole_loop(execution *e, ll_error *error)
 {
     const ll_scenario *scenario = &e->session->results->scenario;
     const ll_options *options = scenario->options;
     ll_plan_settings settings;
-    LL_TRY(ll_device_open(options, &scenario->device, &e->machine, error));
+    LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
     LL_TRY(ll_demand_settings(scenario, &settings, error));
     LL_TRY(ll_session_plan(e->session, &settings, error));
     LL_TRY(check_executable(e, error));
     LL_TRY(ll_demand_transcript(scenario, e->session->setup.longest_tokens, &e->transcript, error));
-    LL_TRY(ll_session_predict(e->session, true, error));
-    LL_TRY(options->logits ? ll_write_file(options->logits, execute, e, error) : execute(e, NULL, error));
+    LL_TRY(ll_check_output(options, "logits", &scenario->workload, error));
+    LL_TRY(options->logits ? ll_write_file(options->logits, predict_and_execute, e, error)
+                           : predict_and_execute(e, NULL, error));
     return conclude(e, error);
 }
 
 static ll_status run(ll_session *session, ll_error *error)
 {
     execution e = {.session = session};
-    ll_status status = predict_and_execute(&e, error);
+    ll_status status = run_whole_loop(&e, error);
     ll_replay_free(&e.replay);
     free(e.transcript.tokens);
     free(e.transcript.starts);

@@ -74,6 +74,9 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
     if (given->repeat)
         LL_TRY(fetch(given, stored, options, error));
     LL_TRY(ll_options_merge(options, given, error));
+    if (stored->inputs[LL_INPUT_TRACE].data && given->limit && !given->trace)
+        return LL_REFUSE(error,
+                         "--limit needs --trace again: the store keeps only the requests that the run read");
 
     if (stored->inputs[LL_INPUT_CONFIG].data && !given->workload)
         LL_TRY(restore_workload(stored, executes, &scenario->workload, error));

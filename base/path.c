@@ -1,7 +1,9 @@
 /* Paths and folders. */
 #include "base/path.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,6 +34,11 @@ ll_path ll_path_folder(const char *path)
     return folder;
 }
 
+bool ll_path_is_json(const char *path)
+{
+    return strstr(ll_path_name(path), ".json") != NULL;
+}
+
 bool ll_path_exists(const char *path)
 {
     struct stat status;
@@ -44,12 +51,33 @@ bool ll_path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool ll_path_same(const char *a, const char *b)
+static bool same_inode(const char *a, const char *b)
 {
     struct stat first;
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+bool ll_path_same(const char *a, const char *b)
+{
+    return same_inode(a, b) || (strcmp(ll_path_name(a), ll_path_name(b)) == 0 &&
+                                same_inode(ll_path_folder(a).text, ll_path_folder(b).text));
+}
+
+ll_status ll_visit_folder(const char *folder, const char *pattern, ll_visit_fn *visit, void *argument,
+                          ll_error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    ll_status status = count < 0 ? LL_FAIL_ERRNO(error, "list", folder) : LL_OK;
+    for (int i = 0; i < count; i++) {
+        if (status == LL_OK && fnmatch(pattern, entries[i]->d_name, FNM_PERIOD) == 0)
+            status = visit(argument, ll_path_join(folder, entries[i]->d_name).text, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
 }
 
 ll_path ll_path_in_cache(const char *name)

@@ -18,10 +18,18 @@ const char *ll_path_name(const char *path);
 /* What precedes it, or ".". */
 ll_path ll_path_folder(const char *path);
 
+/* Whether its name has .json or .jsonl in it, perhaps before .zst or .gz. */
+bool ll_path_is_json(const char *path);
+
 bool ll_path_exists(const char *path);
 bool ll_path_is_folder(const char *path);
-/* Whether both name one existing file. */
+/* Whether both name one file, which need not exist yet. */
 bool ll_path_same(const char *a, const char *b);
+
+typedef ll_status ll_visit_fn(void *argument, const char *path, ll_error *error);
+/* Visits, in order, each entry whose name matches a shell pattern, until a visit fails. */
+ll_status ll_visit_folder(const char *folder, const char *pattern, ll_visit_fn *visit, void *argument,
+                          ll_error *error);
 
 /* NAME under $XDG_CACHE_HOME, or under ~/.cache. Empty if the user has neither. */
 ll_path ll_path_in_cache(const char *name);

@@ -79,6 +79,11 @@ const char *ll_name_at(ll_names names, size_t index)
     return *(const char *const *)((const char *)names.first + index * names.stride);
 }
 
+static bool is_begun_by(const char *known, const char *typed)
+{
+    return strlen(typed) >= 3 && ll_starts_with(known, typed);
+}
+
 /* Levenshtein's distance. A name that only lacks its ending is one edit away. */
 static size_t distance(const char *typed, const char *known)
 {
@@ -89,7 +94,7 @@ static size_t distance(const char *typed, const char *known)
     size_t length = strlen(known);
     if (length > LONGEST || strlen(typed) > LONGEST)
         return SIZE_MAX;
-    if (strlen(typed) >= 3 && ll_starts_with(known, typed))
+    if (is_begun_by(known, typed))
         return 1;
     for (size_t j = 0; j <= length; j++)
         row[j] = j;
@@ -107,7 +112,7 @@ static size_t distance(const char *typed, const char *known)
 const char *ll_name_nearest(ll_names names, const char *name)
 {
     const char *nearest = NULL;
-    size_t least = 2 + strlen(name) / 4;
+    size_t least = strlen(name) < 4 ? 2 : 3;
     for (size_t i = 0; i < names.count; i++) {
         const char *candidate = ll_name_at(names, i);
         size_t edits = candidate ? distance(name, candidate) : SIZE_MAX;
@@ -122,6 +127,7 @@ const char *ll_name_nearest(ll_names names, const char *name)
 ll_status ll_name_find(ll_names names, const char *kind, const char *name, size_t *index, ll_error *error)
 {
     char all[512] = "";
+    char endings[256] = "";
     for (size_t i = 0; i < names.count; i++) {
         const char *candidate = ll_name_at(names, i);
         if (candidate && ll_same_name(candidate, name)) {
@@ -130,8 +136,10 @@ ll_status ll_name_find(ll_names names, const char *kind, const char *name, size_
         }
         if (candidate)
             ll_append(all, sizeof all, "%s%s", all[0] ? ", " : "", candidate);
+        if (candidate && is_begun_by(candidate, name))
+            ll_append(endings, sizeof endings, "%s%s", endings[0] ? " or " : "", candidate);
     }
-    const char *nearest = ll_name_nearest(names, name);
+    const char *nearest = endings[0] ? endings : ll_name_nearest(names, name);
     if (nearest)
         return LL_REFUSE(error, "unknown %s \"%.80s\"; did you mean %s?", kind, name, nearest);
     return LL_REFUSE(error, "unknown %s \"%.80s\"; choose from %s", kind, name, all);

@@ -8,7 +8,7 @@
 
 bool is_a_file(const char *path)
 {
-    return path && strcmp(path, "-") != 0;
+    return path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0;
 }
 
 void print_written(const ll_options *options, const char *path, const char *things, uint64_t count)
@@ -23,4 +23,12 @@ void print_written(const ll_options *options, const char *path, const char *thin
     ll_json_put(&json, "out", ll_text(path));
     ll_json_put(&json, things, ll_whole(count));
     ll_json_end(&json);
+}
+
+void warn_of_budget(const ll_memory_plan *plan)
+{
+    if (plan->budget_bytes > plan->device.memory_bytes)
+        fprintf(stderr, "loadline: the budget of %s is more than the %s that %s has\n",
+                ll_show_bytes(plan->budget_bytes).text, ll_show_bytes(plan->device.memory_bytes).text,
+                plan->device.name);
 }

@@ -3,6 +3,7 @@
 #define LL_CLI_COMMAND_H
 
 #include "api/options.h"
+#include "planner/plan.h"
 
 /* For a command that has printed its answer, and the answer is no. */
 static inline ll_status answer_no(ll_error *error)
@@ -24,9 +25,12 @@ extern const command plan_command, sim_command, run_command, calibrate_command;
 extern const command trace_info_command, trace_make_command, trace_convert_command;
 extern const command runs_command, export_command, devices_command, models_command;
 
-/* Neither absent nor "-", which is standard output. */
+/* Neither absent nor a name of standard output. */
 bool is_a_file(const char *path);
 /* Says how many `things`, a plural, went to a file. */
 void print_written(const ll_options *options, const char *path, const char *things, uint64_t count);
+
+/* Says so if the budget is more than the device has. */
+void warn_of_budget(const ll_memory_plan *plan);
 
 #endif

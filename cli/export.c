@@ -1,6 +1,5 @@
 /* loadline export: a view of the store as CSV or JSON, or the files that a run started from. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/scenario.h"
 #include "cli/command.h"
@@ -9,11 +8,11 @@
 static ll_status export_rows(const ll_options *options, ll_query *query, ll_error *error)
 {
     row_source rows = {query, ll_name_at(ll_view_names(), options->view), 0};
+    if (!query->has_row && options->view != LL_VIEW_RUNS)
+        fprintf(stderr, "loadline: no %s were kept; --record says how much a run keeps\n", rows.key);
     if (!is_a_file(options->out))
         return (options->json ? write_json_rows : write_csv_rows)(&rows, stdout, error);
-    if (ll_path_same(options->out, options->db))
-        return LL_REFUSE(error, "--out %.800s is the store itself", options->out);
-    bool as_json = strstr(ll_path_name(options->out), ".json") != NULL;
+    bool as_json = ll_path_is_json(options->out);
     LL_TRY(ll_write_file(options->out, as_json ? write_json_rows : write_csv_rows, &rows, error));
     print_written(options, options->out, "rows", rows.written);
     return LL_OK;

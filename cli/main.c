@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "api/outputs.h"
 #include "base/array.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
@@ -33,6 +34,12 @@ static ll_status find_command(char ***words, const command **found, ll_error *er
         return LL_OK;
     if (has_two_words)
         ll_append(name, sizeof name, " %s", *(*words)++);
+    static const char *const unsupported[] = {"size",  "sweep", "compare",     "report",
+                                              "merge", "pack",  "materialize", "targets"};
+    for (size_t i = 0; i < LL_COUNT(unsupported); i++)
+        if (strcmp(unsupported[i], name) == 0)
+            return LL_REFUSE(error, "the command %s is not supported; loadline --help lists those that are",
+                             name);
     size_t index = 0;
     LL_TRY(ll_name_find(LL_NAME_LIST(names), "command", name, &index, error));
     *found = commands[index];
@@ -84,6 +91,8 @@ static ll_status run(const command *c, char **words, ll_error *error)
     LL_TRY(ll_options_create(&options, error));
     options->progress = (ll_progress){show_progress, &meter};
     ll_status status = read_words(c, words, options, error);
+    if (status == LL_OK)
+        status = ll_check_output(options, "out", NULL, error);
     if (status == LL_OK)
         status = c->run(options, error);
     clear_progress(&meter);

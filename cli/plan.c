@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "api/outputs.h"
 #include "base/array.h"
 #include "base/size.h"
 #include "cli/command.h"
@@ -38,9 +39,6 @@ static void print_verdict(const ll_plan *plan)
                ll_show_bytes(memory->budget_bytes).text);
     for (size_t i = 0; i < plan->advice.remedy_count; i++)
         printf("  %s with %s\n", i ? "or" : "it fits", plan->advice.remedies[i]);
-    if (memory->budget_bytes > memory->device.memory_bytes)
-        printf("  That budget is more than the %s that the device has.\n",
-               ll_show_bytes(memory->device.memory_bytes).text);
 }
 
 static ll_status print_totals(const ll_memory_plan *plan, ll_error *error)
@@ -165,6 +163,7 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
     bool dot_is_the_output = options->dot && !is_a_file(options->dot);
     if (dot_is_the_output && options->json)
         return LL_REFUSE(error, "--dot - and --json both want standard output; give --dot a file");
+    LL_TRY(ll_check_output(options, "dot", &plan->workload, error));
     if (options->dot)
         LL_TRY(ll_write_file(options->dot, ll_plan_write_dot, &plan->memory, error));
     if (dot_is_the_output)
@@ -182,6 +181,7 @@ static ll_status run(const ll_options *options, ll_error *error)
 {
     ll_plan *plan = NULL;
     LL_TRY(ll_plan_create(options, &plan, error));
+    warn_of_budget(&plan->memory);
     ll_status status = print(options, plan, error);
     if (status == LL_OK && plan->memory.verdict == LL_FAILS)
         status = answer_no(error);

@@ -46,6 +46,7 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
     if (status == LL_DOES_NOT_FIT && options->json)
         print_no_results(error);
     LL_TRY(status);
+    warn_of_budget(&results->plan);
     status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
     if (!options->json && !ll_store_keeps_nothing(options->db))
         printf("Stored as run %" PRIu64 " in %s.\n", results->run_id, options->db);

@@ -14,10 +14,10 @@ static ll_shown percent(double share)
     return shown;
 }
 
-static void add_time(table *t, const char *name, double predicted_ms, double measured_ms)
+static void add_time(table *t, const char *name, double predicted_ms, double measured_ms, const char *allowed)
 {
-    table_add(t, "%s\t%s\t%s\t%s", name, ms_cell(predicted_ms).text, ms_cell(measured_ms).text,
-              percent(predicted_ms / measured_ms - 1).text);
+    table_add(t, "%s\t%s\t%s\t%s\t%s", name, ms_cell(predicted_ms).text, ms_cell(measured_ms).text,
+              percent(predicted_ms / measured_ms - 1).text, allowed);
 }
 
 static ll_status print_comparison(const ll_results *results, ll_error *error)
@@ -30,12 +30,11 @@ static ll_status print_comparison(const ll_results *results, ll_error *error)
     table_add(&t, "memory\t%s\t%s\t%s\t%g%%", bytes_cell(results->predicted.device_bytes).text,
               bytes_cell(results->measured.device_bytes).text,
               percent(results->relative_error.device_bytes).text, 100 * options->memory_tolerance);
-    add_time(&t, "busy time", predicted->busy_ms, measured->busy_ms);
-    table_add(&t, "%g%%", 100 * options->time_tolerance);
-    add_time(&t, "mean TTFT", predicted->ttft_ms.mean, measured->ttft_ms.mean);
-    table_add(&t, "%s", "");
-    add_time(&t, "mean TPOT", predicted->tpot_ms.mean, measured->tpot_ms.mean);
-    table_add(&t, "%s", "");
+    char allowed[32];
+    snprintf(allowed, sizeof allowed, "%g%%", 100 * options->time_tolerance);
+    add_time(&t, "busy time", predicted->busy_ms, measured->busy_ms, allowed);
+    add_time(&t, "mean TTFT", predicted->ttft_ms.mean, measured->ttft_ms.mean, "");
+    add_time(&t, "mean TPOT", predicted->tpot_ms.mean, measured->tpot_ms.mean, "");
     table_add(&t, "dispatches\t%s\t%s", ll_show_count(predicted->dispatches).text,
               ll_show_count(measured->dispatches).text);
     return table_print(&t, error);

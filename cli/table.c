@@ -22,8 +22,10 @@ void table_add(table *t, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *rest = text; rest && !t->failed;) {
-        char *copy = LL_RESERVE(t->cells, t->capacity, t->count + 1) ? strdup(strsep(&rest, "\t")) : NULL;
+    char *rest = text;
+    for (size_t column = 0; t->layout[column] && !t->failed; column++) {
+        const char *cell = rest ? strsep(&rest, "\t") : "";
+        char *copy = LL_RESERVE(t->cells, t->capacity, t->count + 1) ? strdup(cell) : NULL;
         t->failed = !copy;
         if (copy)
             t->cells[t->count++] = copy;
@@ -49,7 +51,7 @@ static void print_row(const table *t, size_t first, const size_t *widths)
 {
     size_t columns = strlen(t->layout);
     size_t spaces = 0;
-    for (size_t i = 0; i < columns && first + i < t->count; i++) {
+    for (size_t i = 0; i < columns; i++) {
         const char *text = t->cells[first + i];
         size_t padding = widths[i] - width_of(text);
         spaces += 2 + (t->layout[i] == 'r' ? padding : 0);

@@ -15,7 +15,7 @@ typedef struct table {
     bool has_heading, failed;
 } table;
 
-/* Both take cells with tabs between them, and rows wrap by themselves. */
+/* Each adds a row, given with tabs between its cells. Cells that are left out are empty. */
 void table_heading(table *t, const char *cells);
 LL_PRINTF(2) void table_add(table *t, const char *format, ...);
 

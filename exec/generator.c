@@ -1,6 +1,7 @@
 /* The generator. */
 #include "exec/generator.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -15,7 +16,8 @@ ll_status ll_generator_init(ll_generator *generator, const ll_memory_plan *plan,
         .transcript = transcript,
         .logits_stream = logits_stream,
         .sampled = ll_array(plan->limits.sequences, sizeof *generator->sampled),
-        .logits = ll_array(logits_stream ? plan->workload->model.vocabulary : 0, sizeof *generator->logits),
+        .logits =
+            ll_array(transcript->given ? plan->workload->model.vocabulary : 0, sizeof *generator->logits),
     };
     return generator->sampled && generator->logits ? LL_OK : LL_NO_MEMORY(error);
 }
@@ -37,11 +39,18 @@ static ll_status keep_output(const ll_generator *generator, const ll_sequence *s
     uint32_t position = sequence->context + sequence->new_tokens;
     if (position >= generator->transcript->given)
         tokens_of(generator, sequence)[position] = generator->sampled[output];
-    if (!generator->logits_stream)
+    if (generator->transcript->given == 0)
         return LL_OK;
+    uint32_t vocabulary = generator->executor->plan->workload->model.vocabulary;
     LL_TRY(ll_executor_logits(generator->executor, output, generator->logits, error));
-    fwrite(generator->logits, sizeof *generator->logits,
-           generator->executor->plan->workload->model.vocabulary, generator->logits_stream);
+    for (uint32_t i = 0; i < vocabulary; i++)
+        if (!isfinite(generator->logits[i]))
+            return LL_REFUSE(
+                error,
+                "a logit after token %u is not finite: the weights are damaged, or overflow their format",
+                position);
+    if (generator->logits_stream)
+        fwrite(generator->logits, sizeof *generator->logits, vocabulary, generator->logits_stream);
     return LL_OK;
 }
 

@@ -17,7 +17,7 @@ typedef struct ll_transcript {
 typedef struct ll_generator {
     ll_executor *executor;
     ll_transcript *transcript;
-    FILE *logits_stream; /* unless it is NULL, takes a row of little-endian f32 for each output */
+    FILE *logits_stream; /* with given tokens, takes a row of little-endian f32 for each output; or NULL */
     uint32_t *sampled;
     float *logits;
 } ll_generator;

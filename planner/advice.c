@@ -121,9 +121,12 @@ static bool try_narrower_weights(const ll_memory_plan *plan, trial from, ll_advi
     return false;
 }
 
-/* The fewest GPUs that fit. Where that is more than a node has, also one node with narrower weights. */
+/* The fewest GPUs that fit; fewer still, with shorter sequences; and past a node's worth, narrower weights.
+ */
 static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
 {
+    bool shortened = false;
+    bool narrowed = false;
     for (uint32_t ranks = 2; plan->device.processor.sm && ranks <= MOST_RANKS; ranks *= 2) {
         trial t = vary(plan);
         set_count(&t, "tp", &t.settings.tp, ranks);
@@ -131,8 +134,8 @@ static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
             continue;
         if (weights_could_fit(plan, &t) && offer(advice, &t))
             return;
-        if (ranks == plan->device.gpus_per_node)
-            try_narrower_weights(plan, t, advice);
+        shortened = shortened || try_shorter(plan, t, advice);
+        narrowed = narrowed || (ranks >= plan->device.gpus_per_node && try_narrower_weights(plan, t, advice));
     }
 }
 

@@ -5,7 +5,7 @@
 #include "planner/plan.h"
 
 enum {
-    LL_MOST_REMEDIES = 8
+    LL_MOST_REMEDIES = 9
 };
 
 typedef struct ll_advice {

@@ -1,8 +1,10 @@
 /* Finding a checkpoint's files, and its tensors in them. */
 #include "planner/checkpoint.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "base/input.h"
@@ -11,8 +13,9 @@
 #include "base/size.h"
 #include "planner/safetensors.h"
 
-static ll_status add_path(ll_checkpoint *checkpoint, const char *path, ll_error *error)
+static ll_status add_path(void *argument, const char *path, ll_error *error)
 {
+    ll_checkpoint *checkpoint = argument;
     for (size_t i = checkpoint->path_count; i > 0; i--)
         if (strcmp(checkpoint->paths[i - 1], path) == 0)
             return LL_OK;
@@ -60,22 +63,21 @@ static ll_status read_index(const char *path, const char *folder, ll_checkpoint 
     return status;
 }
 
-static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, ll_error *error)
+/* An index without any of its shards is what downloading only the small files leaves. */
+static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, bool *downloaded, ll_error *error)
 {
     ll_path single = ll_path_join(folder, "model.safetensors");
     ll_path index = ll_path_join(folder, "model.safetensors.index.json");
+    *downloaded = true;
     if (ll_path_exists(single.text))
         return add_path(checkpoint, single.text, error);
-    return ll_path_exists(index.text) ? read_index(index.text, folder, checkpoint, error) : LL_OK;
-}
-
-/* An index without any of its shards is what downloading only the small files leaves. */
-static bool has_any_file(const ll_checkpoint *checkpoint)
-{
+    if (!ll_path_exists(index.text))
+        return ll_visit_folder(folder, "*.safetensors", add_path, checkpoint, error);
+    LL_TRY(read_index(index.text, folder, checkpoint, error));
+    *downloaded = false;
     for (size_t i = 0; i < checkpoint->path_count; i++)
-        if (ll_path_exists(checkpoint->paths[i]))
-            return true;
-    return false;
+        *downloaded |= ll_path_exists(checkpoint->paths[i]);
+    return LL_OK;
 }
 
 static int by_name(const void *a, const void *b)
@@ -86,10 +88,9 @@ static int by_name(const void *a, const void *b)
 ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error)
 {
     *checkpoint = (ll_checkpoint){0};
-    LL_TRY(find_files(folder, checkpoint, error));
-    if (!has_any_file(checkpoint))
-        return LL_OK;
-    for (size_t i = 0; i < checkpoint->path_count; i++)
+    bool downloaded = false;
+    LL_TRY(find_files(folder, checkpoint, &downloaded, error));
+    for (size_t i = 0; downloaded && i < checkpoint->path_count; i++)
         LL_TRY(ll_safetensors_read(checkpoint->paths[i], checkpoint, error));
     ll_stored_tensor *tensors = checkpoint->tensors;
     if (!tensors)
@@ -125,4 +126,30 @@ const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, cons
         bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name);
     key.name = full + strlen(prefix);
     return found ? found : bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name);
+}
+
+bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path)
+{
+    for (size_t i = 0; i < checkpoint->path_count; i++)
+        if (ll_path_same(checkpoint->paths[i], path))
+            return true;
+    return false;
+}
+
+static bool read_middle(const ll_stored_tensor *tensor, char *sample, size_t size)
+{
+    int file = open(tensor->path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t got = pread(file, sample, size, (off_t)(tensor->offset + (tensor->bytes - size) / 2));
+    close(file);
+    return got == (ssize_t)size;
+}
+
+bool ll_stored_tensors_alike(const ll_stored_tensor *a, const ll_stored_tensor *b)
+{
+    char samples[2][16 * LL_KIB];
+    size_t size = ll_min(a->bytes, sizeof *samples);
+    return a->format == b->format && a->bytes == b->bytes && read_middle(a, samples[0], size) &&
+           read_middle(b, samples[1], size) && memcmp(samples[0], samples[1], size) == 0;
 }

@@ -25,13 +25,18 @@ typedef struct ll_checkpoint {
     size_t count, capacity;
 } ll_checkpoint;
 
-/* Reads the shards that the folder's index lists, or else model.safetensors. A folder with neither gives a
- * checkpoint of no tensors. The caller frees the checkpoint, after a failure too. */
+/* Reads model.safetensors, or else the shards that the folder's index lists, or else every .safetensors file.
+ * A folder without any gives no tensors. The caller frees the checkpoint, after a failure too. */
 ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error);
 void ll_checkpoint_free(ll_checkpoint *checkpoint);
 
 /* Finds PREFIX NAME, or else NAME, which is how a model saved without its head names it. May be NULL. */
 const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *prefix,
                                            const char *name);
+
+bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path);
+
+/* Whether one is a copy of the other, by a sample from the middle of each. */
+bool ll_stored_tensors_alike(const ll_stored_tensor *a, const ll_stored_tensor *b);
 
 #endif

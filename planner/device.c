@@ -50,6 +50,7 @@ const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, inter_node_bytes_per_s),
     LL_FIELD(ll_device, gpus_per_node),
     LL_FIELD(ll_device, calibrated),
+    LL_FIELD(ll_device, kernels),
     LL_NESTED(ll_device, efficiencies, ll_work_class_fields),
     LL_END_OF_FIELDS,
 };
@@ -101,9 +102,15 @@ static ll_status check(const ll_device *device, ll_error *error)
         return LL_REFUSE(error, "bf16_flops and f32_flops are both missing or 0");
     if (device->processor.units == 0 || device->granularity_bytes == 0 || device->gpus_per_node == 0)
         return LL_REFUSE(error, "units, granularity_bytes and gpus_per_node cannot be 0");
-    for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++)
-        if (device->efficiencies[kind].memory_share <= 0 || device->efficiencies[kind].compute_share <= 0)
-            return LL_REFUSE(error, "a share of %s is 0", ll_work_class_fields[kind].name);
+    for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++) {
+        const ll_efficiency *efficiency = &device->efficiencies[kind];
+        /* A fit may leave a share that its samples do not decide at any size. */
+        bool too_high =
+            !device->calibrated && (efficiency->memory_share > 1 || efficiency->compute_share > 1);
+        if (efficiency->memory_share <= 0 || efficiency->compute_share <= 0 || too_high)
+            return LL_REFUSE(error, "a share of %s must be above 0 and at most 1",
+                             ll_work_class_fields[kind].name);
+    }
     return LL_OK;
 }
 

@@ -28,7 +28,8 @@ typedef struct ll_device {
     double f32_flops, bf16_flops, fp8_flops, fp4_flops;    /* dense peaks; 0 where it has no such units */
     double intra_node_bytes_per_s, inter_node_bytes_per_s; /* for one GPU, in one direction */
     uint32_t gpus_per_node;
-    bool calibrated; /* whether the efficiencies were fitted to measurements, or are assumed */
+    bool calibrated;  /* whether the efficiencies were fitted to measurements, or are assumed */
+    char kernels[32]; /* the CPU's kernel set that they hold for, or empty */
     ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
 } ll_device;
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/input.h"
 #include "base/size.h"
 #include "planner/models/builtin.h"
@@ -17,37 +18,57 @@ static void set_name(ll_workload *workload, const char *source)
     ll_copy(workload->name, sizeof workload->name, name);
     if (ll_ends_with(workload->name, ".json"))
         *strrchr(workload->name, '.') = '\0';
-    for (char *c = workload->name; *c; c++) {
+    for (char *c = workload->name; *c; c += ll_utf8_length(c)) {
         if (*c >= 'A' && *c <= 'Z')
             *c += 'a' - 'A';
-        if ((unsigned char)*c < ' ')
+        if ((unsigned char)*c < ' ' || ll_utf8_length(c) == 0)
             *c = '?';
     }
 }
 
-/* The checkpoint, not the config, says what the weights are stored as. */
+static ll_status note_unread_weights(void *argument, const char *path, ll_error *error)
+{
+    static const char *const endings[] = {".bin",  ".pt", ".pth",     ".gguf",
+                                          ".onnx", ".h5", ".msgpack", ".index.json"};
+    ll_workload *workload = argument;
+    (void)error;
+    for (size_t i = 0; i < LL_COUNT(endings); i++)
+        if (ll_ends_with(path, endings[i]))
+            ll_copy(workload->unread_weights, sizeof workload->unread_weights, ll_path_name(path));
+    return LL_OK;
+}
+
+/* The checkpoint, not the config, says what the weights are stored as, and whether the head is its own. */
+static void follow_checkpoint(const ll_checkpoint *checkpoint, ll_model *model)
+{
+    char name[64] = "";
+    ll_append(name, sizeof name, "%s.weight", model->architecture->names->tokens);
+    const ll_stored_tensor *tokens = ll_checkpoint_find(checkpoint, model->architecture->names->prefix, name);
+    const ll_stored_tensor *head = ll_checkpoint_find(checkpoint, "", "lm_head.weight");
+    if (tokens && tokens->format != LL_FORMAT_NONE)
+        model->format = tokens->format;
+    if (model->tied && tokens && head)
+        model->tied = ll_stored_tensors_alike(tokens, head);
+}
+
 static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll_error *error)
 {
     ll_model *model = &workload->model;
     if (!model->quantization[0] && ll_path_exists(ll_path_join(folder, "hf_quant_config.json").text))
         ll_copy(model->quantization, sizeof model->quantization, "modelopt");
-    if (model->quantization[0])
+    if (model->quantization[0] || !ll_path_is_folder(folder))
         return LL_OK;
     LL_TRY(ll_checkpoint_read(folder, &workload->checkpoint, error));
-    if (workload->checkpoint.count > 0 && !realpath(folder, workload->folder.text))
-        return LL_FAIL_ERRNO(error, "find", folder);
-    char tokens[64] = "";
-    ll_append(tokens, sizeof tokens, "%s.weight", model->architecture->names->tokens);
-    const ll_stored_tensor *stored =
-        ll_checkpoint_find(&workload->checkpoint, model->architecture->names->prefix, tokens);
-    if (stored && stored->format != LL_FORMAT_NONE)
-        model->format = stored->format;
-    return LL_OK;
+    if (workload->checkpoint.count == 0)
+        return ll_visit_folder(folder, "*", note_unread_weights, workload, error);
+    follow_checkpoint(&workload->checkpoint, model);
+    return realpath(folder, workload->folder.text) ? LL_OK : LL_FAIL_ERRNO(error, "find", folder);
 }
 
 static ll_status read_config(const char *path, ll_workload *workload, ll_error *error)
 {
     size_t length = 0;
+    ll_copy(workload->config_path.text, sizeof workload->config_path.text, path);
     LL_TRY(ll_read_text(path, 16 * LL_MIB, &workload->config, &length, error));
     return ll_model_parse(workload->config, length, path, &workload->model, error);
 }
@@ -64,12 +85,32 @@ static ll_status open_folder(const char *folder, ll_workload *workload, ll_error
     return attach_checkpoint(folder, workload, error);
 }
 
+static ll_status open_weights(const char *path, ll_workload *workload, ll_error *error)
+{
+    LL_TRY(open_folder(ll_path_folder(path).text, workload, error));
+    if (workload->checkpoint.count > 0 && !ll_checkpoint_has_file(&workload->checkpoint, path))
+        return LL_REFUSE(
+            error,
+            "%.400s is not part of the checkpoint beside it, %.400s; move it to a folder of its own, with its config.json",
+            path, workload->checkpoint.paths[0]);
+    return LL_OK;
+}
+
 static ll_status open_file(const char *path, ll_workload *workload, ll_error *error)
 {
-    if (strcmp(ll_path_name(path), "config.json") == 0 || ll_ends_with(path, ".safetensors"))
+    static const char *const unsupported[][2] = {
+        {".gguf", "GGUF"}, {".mtx", "graph"},   {".graphml", "graph"},
+        {".el", "graph"},  {".bin", "PyTorch"}, {".pth", "PyTorch"},
+    };
+    if (strcmp(ll_path_name(path), "config.json") == 0)
         return open_folder(ll_path_folder(path).text, workload, error);
-    if (ll_ends_with(path, ".gguf"))
-        return LL_REFUSE(error, "%s: GGUF files are not supported; give a folder with a config.json", path);
+    if (ll_ends_with(path, ".safetensors"))
+        return open_weights(path, workload, error);
+    for (size_t i = 0; i < LL_COUNT(unsupported); i++)
+        if (ll_ends_with(path, unsupported[i][0]))
+            return LL_REFUSE(error,
+                             "%.800s: %s files are not supported; give a model's config.json or its folder",
+                             path, unsupported[i][1]);
     set_name(workload, path);
     return read_config(path, workload, error);
 }

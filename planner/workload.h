@@ -8,10 +8,13 @@
 
 typedef struct ll_workload {
     char name[128];
-    char *config; /* the text that `model` was read from */
+    char *config;        /* the text that `model` was read from */
+    ll_path config_path; /* or empty */
     ll_model model;
     ll_checkpoint checkpoint; /* of no tensors where there is only a config */
     ll_path folder;           /* the checkpoint's, absolute, or empty */
+    char
+        unread_weights[64]; /* without a checkpoint: a file that shows that the model has weights, or empty */
 } ll_workload;
 
 /* `source` is a folder, a config file, a built-in name, or the id of a model in the Hugging Face cache.

@@ -14,7 +14,8 @@ ll_names ll_policy_names(void);
 const ll_policy *ll_policy_at(size_t index);
 
 /* The nodes are the (layer, expert) slots and the edges the routed (token, expert) pairs. A dense layer is
- * one expert that every token goes to, so every node is in the queue. */
-ll_workload_hints ll_step_hints(const ll_memory_plan *plan, uint32_t tokens);
+ * one expert that every token goes to, so every node is in the queue. Free blocks do not count as resident.
+ */
+ll_workload_hints ll_step_hints(const ll_memory_plan *plan, uint32_t tokens, uint32_t kv_blocks);
 
 #endif

@@ -47,7 +47,7 @@ ll_status ll_traffic_speed_up(ll_traffic *traffic, double factor, ll_error *erro
 ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error);
 /* The same as JSON Lines. */
 ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error);
-/* JSON Lines for a name that ends in .jsonl, before any .zst or .gz. Otherwise CSV. */
+/* JSON Lines for a name with .json or .jsonl. Otherwise CSV. */
 ll_write_fn *ll_traffic_writer_for(const char *name);
 
 void ll_traffic_free(ll_traffic *traffic);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/path.h"
 
 enum {
     MOST_DIGITS = 20,
@@ -73,7 +73,5 @@ ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error)
 
 ll_write_fn *ll_traffic_writer_for(const char *name)
 {
-    bool jsonl =
-        ll_ends_with(name, ".jsonl") || ll_ends_with(name, ".jsonl.zst") || ll_ends_with(name, ".jsonl.gz");
-    return jsonl ? ll_traffic_write_jsonl : ll_traffic_write_csv;
+    return ll_path_is_json(name) ? ll_traffic_write_jsonl : ll_traffic_write_csv;
 }

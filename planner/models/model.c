@@ -63,13 +63,17 @@ static void read_storage(ll_json_reader *config, ll_model *model)
     const char *key = ll_json_member(config->object, "dtype") ? "dtype" : "torch_dtype";
     model->format = (ll_format)dtypes[read_choice(config, LL_NAMES(dtypes), key, "float32")].value;
     ll_json_reader quantization = {ll_json_member(config->object, "quantization_config"), LL_OK, NULL};
+    if (!quantization.object)
+        quantization.object = ll_json_member(config->object, "quantization");
     if (quantization.object)
         ll_copy(model->quantization, sizeof model->quantization,
                 ll_json_text(&quantization, "quant_method", "an unnamed method"));
 }
 
-static void check_heads(ll_json_reader *config, const ll_model *model)
+static void check_dimensions(ll_json_reader *config, const ll_model *model)
 {
+    if (model->epsilon > 1)
+        ll_json_refuse(config, "the norms' epsilon is %g; it must be at most 1", model->epsilon);
     if (model->heads % model->kv_heads != 0)
         ll_json_refuse(config, "%u attention heads cannot share %u KV heads evenly", model->heads,
                        model->kv_heads);
@@ -90,7 +94,7 @@ ll_status ll_model_parse(const char *text, size_t length, const char *path, ll_m
     if (model->architecture) {
         read_storage(&config, model);
         model->architecture->read(&config, model);
-        check_heads(&config, model);
+        check_dimensions(&config, model);
     }
     json_object_put(config.object);
     return ll_error_within(config.status, error, "%s", path);

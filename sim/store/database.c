@@ -19,6 +19,10 @@ ll_status ll_db_check(ll_store *store, int code, ll_error *error)
     if (code == SQLITE_NOTADB)
         return LL_REFUSE(error, "%.800s is not a loadline store; name another file with --db",
                          store->path.text);
+    if (code == SQLITE_BUSY)
+        return LL_FAIL(error, LL_ENVIRONMENT,
+                       "another program keeps the store %.800s locked; close it, or name another with --db",
+                       store->path.text);
     bool bad_input = code == SQLITE_CORRUPT || !ll_path_is_folder(ll_path_folder(store->path.text).text) ||
                      ll_path_is_folder(store->path.text);
     return LL_FAIL(error, bad_input ? LL_BAD_INPUT : LL_ENVIRONMENT, "the store %.800s: %s", store->path.text,
@@ -63,23 +67,35 @@ static int bind(sqlite3_stmt *statement, int place, ll_value value)
     return sqlite3_bind_null(statement, place);
 }
 
-/* Lists the columns, and appends their names to the SQL. Returns how many there are. */
-static int flatten(const ll_columns *groups, column *columns, char *sql, size_t size)
+typedef struct insertion {
+    char sql[2048];
+    column columns[MOST_COLUMNS];
+    int count;
+    bool overflows;
+} insertion;
+
+static void add_column(insertion *insert, const char *group, const ll_field *field, const void *record)
 {
-    int count = 0;
+    insert->overflows |= insert->count == MOST_COLUMNS ||
+                         !ll_append(insert->sql, sizeof insert->sql, "%s%s%s%s", insert->count ? ", " : "",
+                                    group, *group ? "_" : "", field->name);
+    if (!insert->overflows)
+        insert->columns[insert->count++] = (column){field, record};
+}
+
+static void compose(insertion *insert, const char *table, const ll_columns *groups)
+{
+    ll_append(insert->sql, sizeof insert->sql, "INSERT INTO %s (", table);
     for (const ll_columns *group = groups; group->fields; group++)
         for (const ll_field *field = group->fields; field->name; field++) {
-            for (const ll_field *inner = field->fields; inner && inner->name && count < MOST_COLUMNS;
-                 inner++) {
-                ll_append(sql, size, "%s%s_%s", count ? ", " : "", field->name, inner->name);
-                columns[count++] = (column){inner, (const char *)group->record + field->offset};
-            }
-            if (!field->fields && count < MOST_COLUMNS) {
-                ll_append(sql, size, "%s%s", count ? ", " : "", field->name);
-                columns[count++] = (column){field, group->record};
-            }
+            if (!field->fields)
+                add_column(insert, "", field, group->record);
+            for (const ll_field *inner = field->fields; inner && inner->name; inner++)
+                add_column(insert, field->name, inner, (const char *)group->record + field->offset);
         }
-    return count;
+    for (int i = 0; i < insert->count; i++)
+        insert->overflows |= !ll_append(insert->sql, sizeof insert->sql, "%s?%s", i ? ", " : ") VALUES (",
+                                        i + 1 < insert->count ? "" : ")");
 }
 
 static int insert_row(sqlite3_stmt *statement, const column *columns, int count)
@@ -93,19 +109,17 @@ static int insert_row(sqlite3_stmt *statement, const column *columns, int count)
 ll_status ll_db_insert(ll_store *store, const char *table, const ll_columns *columns, size_t count,
                        void (*fill)(void *, size_t), void *argument, ll_error *error)
 {
-    char sql[2048] = "";
-    column flat[MOST_COLUMNS];
-    ll_append(sql, sizeof sql, "INSERT INTO %s (", table);
-    int width = flatten(columns, flat, sql, sizeof sql);
-    for (int i = 0; i < width; i++)
-        ll_append(sql, sizeof sql, "%s?%s", i ? ", " : ") VALUES (", i + 1 < width ? "" : ")");
+    insertion insert = {0};
+    compose(&insert, table, columns);
+    if (insert.overflows)
+        return LL_FAIL(error, LL_ENVIRONMENT, "the table %s has more columns than can be written", table);
 
     sqlite3_stmt *statement = NULL;
-    ll_status status = ll_db_prepare(store, sql, &statement, error);
+    ll_status status = ll_db_prepare(store, insert.sql, &statement, error);
     for (size_t row = 0; status == LL_OK && row < count; row++) {
         if (fill)
             fill(argument, row);
-        status = ll_db_check(store, insert_row(statement, flat, width), error);
+        status = ll_db_check(store, insert_row(statement, insert.columns, insert.count), error);
     }
     sqlite3_finalize(statement);
     return status;

@@ -125,7 +125,7 @@ static void fill_dispatch(void *argument, size_t index)
     s->seq = index;
     s->topology = s->saved->policy->topology;
     s->dispatch = s->saved->replay->dispatches[index];
-    s->hints = ll_step_hints(s->saved->plan, s->dispatch.tokens);
+    s->hints = ll_step_hints(s->saved->plan, s->dispatch.tokens, s->dispatch.kv_blocks);
 }
 
 static ll_status save_replay(ll_store *store, saving *s, ll_error *error)

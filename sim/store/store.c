@@ -1,9 +1,11 @@
 /* Opening a store, and bringing it to this version. */
 #include "sim/store/store.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "sim/store/database.h"
@@ -62,17 +64,37 @@ static ll_status use_write_ahead_log(ll_store *store, ll_error *error)
     }
 }
 
+static bool is_writable(const char *path)
+{
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+/* Every byte is escaped, so that no name is taken for anything but a path. A reader that may not write could
+ * neither make nor remove the log's files, so it reads a store without a log as it stands. */
+static void make_uri(const char *path, bool writable, char *uri, size_t size)
+{
+    ll_path log = {""};
+    ll_append(log.text, sizeof log.text, "%s-wal", path);
+    ll_copy(uri, size, "file:");
+    for (const char *c = path; *c; c++)
+        ll_append(uri, size, "%%%02x", (unsigned char)*c);
+    if (!writable)
+        ll_append(uri, size, "?mode=ro&immutable=%d", !ll_path_exists(log.text));
+}
+
 static ll_status connect(ll_store *store, ll_store_access access, ll_error *error)
 {
     const char *path = store->path.text;
-    if (access == LL_STORE_READ && !ll_path_exists(path))
+    bool exists = ll_path_exists(path);
+    bool writable = !exists || (is_writable(path) && is_writable(ll_path_folder(path).text));
+    if (access == LL_STORE_READ && !exists)
         return LL_REFUSE(error, "there is no store at %.800s; sim and run make one, and --db names it", path);
-    /* SQLite would take a name that starts with "file:" for a URI. */
-    ll_path plain = ll_starts_with(path, "file:") ? ll_path_join(".", path) : store->path;
-    int flags = SQLITE_OPEN_READWRITE | (access == LL_STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
-    LL_TRY(ll_db_check(store, sqlite3_open_v2(plain.text, &store->db, flags, NULL), error));
-    if (access == LL_STORE_WRITE && sqlite3_db_readonly(store->db, "main") == 1)
-        return ll_db_check(store, SQLITE_READONLY, error);
+    if (access == LL_STORE_WRITE && !writable)
+        return LL_FAIL(error, LL_ENVIRONMENT, "the store %.800s or its folder is read-only", path);
+    char uri[3 * sizeof store->path.text + 32];
+    make_uri(path, writable, uri, sizeof uri);
+    int flags = SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | (access == LL_STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    LL_TRY(ll_db_check(store, sqlite3_open_v2(uri, &store->db, flags, NULL), error));
     return ll_db_check(store, sqlite3_busy_timeout(store->db, PATIENCE_MS), error);
 }
 

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
+#include "tests/support/tiny_model.h"
 
 #define TRAFFIC " --requests 4 --input-tokens 20 --output-tokens 3"
 
@@ -64,7 +65,7 @@ static void a_newcomers_commands_do_what_they_say(void)
     check_command("plan llama-3.1-8b --device=h100-sxm --max_model_len 8K --dot graph.dot", 0,
                   "Alive at the peak of the mixed run");
     check_file("graph.dot", "n3 -> n4 [label=\" 24.00 MiB\"]");
-    check_command("plan llama-3.1-70b --device h100-sxm", 1, "it fits with --tp 4");
+    check_command("plan llama-3.1-70b --device h100-sxm", 1, "or with --tp 4");
     check_command("trace make --rate 5 --out made.jsonl.gz" TRAFFIC, 0, "Wrote 4 requests");
     check_command("trace convert made.jsonl.gz --limit 3 --out in", 0, "Wrote 3 requests");
     check_command("trace info - --json", 0, "\"input_tokens\": 60");
@@ -112,9 +113,10 @@ static void mistakes_exit_2_and_a_failing_machine_3(void)
     test_write("bad.csv", "TIMESTAMP,ContextTokens,GeneratedTokens\n2023-11-16 18:15:46,12O4,1\n");
     check_command("plna gpt2", 2, "did you mean plan?");
     check_command("plan gtp2", 2, "did you mean gpt2?");
-    check_command("plan gpt2 --device h100", 2, "did you mean h100-");
+    check_command("plan gpt2 --device h100", 2, "did you mean h100-pcie or h100-sxm or h100-nvl?");
     check_command("plan gpt2 --device", 2, "--device needs a value");
     check_command("plan gpt2 --rate 3", 2, "plan does not take --rate");
+    check_command("plan gpt2 --pp 2", 2, "--pp is not supported");
     check_command("plan gpt2 l4", 2, "\"l4\"");
     check_command("sim gpt2 --device l4 --trace bad.csv", 2, "bad.csv:2: ContextTokens is \"12O4\"");
     check_command("runs --db absent.db", 2, "there is no store at absent.db");
@@ -128,7 +130,18 @@ static void a_name_stays_text_in_a_spreadsheet(void)
     test_write("formula.json", "{\"base\": \"l4\", \"name\": \"=1+\\\"2\\\",3\"}");
     check_command("sim gpt2 --device formula.json --db names.db" TRAFFIC, 0, "simulated");
     check_command("export --db names.db", 0, ",\"'=1+\"\"2\"\",3\",");
-    check_command("export --db names.db --out ./names.db", 2, "is the store itself");
+    check_command("export --db names.db --out ./names.db", 2, "would replace the store");
+}
+
+static void an_output_never_replaces_an_input(void)
+{
+    tiny_checkpoint("llama", "kept");
+    check_command("plan kept --dot ./kept/config.json", 2, "would replace the model's config");
+    check_command("run kept --tokens 1 --logits kept/model.safetensors", 2,
+                  "would replace the model's weights");
+    check_command("run kept --tokens 1 --db new.db --logits ./new.db", 2, "would replace the store");
+    check_command("run kept --tokens 1 --db new.db --logits absent/logits", 2, "cannot write absent/logits");
+    CHECK(!ll_path_exists("new.db"));
 }
 
 static void a_killed_run_leaves_its_prediction_and_a_whole_store(void)
@@ -168,6 +181,7 @@ const test_case tests[] = {
     TEST(json_is_one_object_whatever_the_answer),
     TEST(mistakes_exit_2_and_a_failing_machine_3),
     TEST(a_name_stays_text_in_a_spreadsheet),
+    TEST(an_output_never_replaces_an_input),
     TEST(a_killed_run_leaves_its_prediction_and_a_whole_store),
     TEST(processes_that_start_together_share_a_new_store),
     END_OF_TESTS,

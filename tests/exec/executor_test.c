@@ -73,6 +73,16 @@ static void narrower_weights_or_cache_move_the_logits_a_little(void)
     tiny_model_free(model);
 }
 
+static void a_weight_that_is_not_a_number_is_an_error_and_not_a_token(void)
+{
+    ll_results *results = NULL;
+    tiny_model *model = tiny_model_make("llama", LL_F32);
+    tiny_model_find(model, "model.norm.weight")->values[3] = NAN;
+    CHECK_FAILS(test_run(&results, "workload=%s tokens=1,2 db=:memory:", tiny_model_save(model, "nan", 1)),
+                LL_BAD_INPUT, "not finite");
+    tiny_model_free(model);
+}
+
 static void check_greedy(const tiny_model *model, const uint32_t *tokens, const ll_request *request)
 {
     tiny_logits logits[TINY_LENGTH];
@@ -139,6 +149,7 @@ static void batching_chunking_and_preemption_leave_each_requests_tokens_right(vo
 const test_case tests[] = {
     TEST(every_family_and_format_gives_the_right_logits),
     TEST(narrower_weights_or_cache_move_the_logits_a_little),
+    TEST(a_weight_that_is_not_a_number_is_an_error_and_not_a_token),
     TEST(batching_chunking_and_preemption_leave_each_requests_tokens_right),
     END_OF_TESTS,
 };

@@ -105,6 +105,47 @@ static void damage_to_the_header_is_refused_or_harmless(void)
     free(bytes);
 }
 
+static void weights_under_any_name_are_read_or_refused_but_never_replaced(void)
+{
+    ll_results *results = NULL;
+    tiny_checkpoint("llama", "named");
+    CHECK(rename("named/model.safetensors", "named/weights.safetensors") == 0);
+    REQUIRE_OK(test_run(&results, "workload=named/weights.safetensors tokens=1 db=named.db"));
+    CHECK_CONTAINS(test_sql("named.db", "SELECT checkpoint FROM runs"), "/named");
+    ll_results_destroy(results);
+    tiny_checkpoint("llama", "named");
+    CHECK_FAILS(try_plan("named/weights.safetensors"), LL_BAD_INPUT, "is not part of the checkpoint");
+
+    CHECK(unlink("named/model.safetensors") == 0 &&
+          rename("named/weights.safetensors", "named/pytorch_model.bin") == 0);
+    CHECK_EQUAL(try_plan("named"), LL_OK);
+    CHECK_FAILS(test_run(&results, "workload=named tokens=1 db=:memory:"), LL_BAD_INPUT,
+                "has pytorch_model.bin, but no .safetensors");
+    CHECK(symlink("gone", "named/model.safetensors") == 0);
+    CHECK_FAILS(try_plan("named"), LL_BAD_INPUT, "cannot open named/model.safetensors");
+}
+
+static bool head_is_tied(const tiny_model *model)
+{
+    ll_workload workload;
+    REQUIRE_OK(ll_workload_open(tiny_model_save(model, "head", 1), &workload, &test_error));
+    bool tied = workload.model.tied;
+    ll_workload_free(&workload);
+    CHECK_EQUAL(try_plan("head"), LL_OK);
+    return tied;
+}
+
+static void a_stored_head_is_tied_only_if_it_is_a_copy(void)
+{
+    tiny_model *model = tiny_model_make("llama", LL_BF16);
+    model->tied = true;
+    CHECK(!head_is_tied(model));
+    memcpy(tiny_model_find(model, "lm_head.weight")->values, model->tensors[0].values,
+           sizeof(float) * TINY_VOCABULARY * TINY_HIDDEN);
+    CHECK(head_is_tied(model));
+    tiny_model_free(model);
+}
+
 static void a_hub_id_is_found_in_the_local_cache(void)
 {
     tiny_checkpoint("llama", "huggingface/hub/models--org--Tiny/snapshots/abc");
@@ -118,7 +159,12 @@ static void a_hub_id_is_found_in_the_local_cache(void)
 }
 
 const test_case tests[] = {
-    TEST(the_headers_say_what_is_stored),       TEST(a_file_cut_anywhere_is_called_truncated),
-    TEST(a_mismatch_names_the_tensor),          TEST(damage_to_the_header_is_refused_or_harmless),
-    TEST(a_hub_id_is_found_in_the_local_cache), END_OF_TESTS,
+    TEST(the_headers_say_what_is_stored),
+    TEST(a_file_cut_anywhere_is_called_truncated),
+    TEST(a_mismatch_names_the_tensor),
+    TEST(damage_to_the_header_is_refused_or_harmless),
+    TEST(weights_under_any_name_are_read_or_refused_but_never_replaced),
+    TEST(a_stored_head_is_tied_only_if_it_is_a_copy),
+    TEST(a_hub_id_is_found_in_the_local_cache),
+    END_OF_TESTS,
 };

@@ -25,6 +25,8 @@ static void a_wrong_config_names_its_cause(void)
         {"\"vocab_size\": 1e30", "vocab_size is 1e30, not a whole number from 1 to"},
         {"\"vocab_size\": 99999999999999999999", "vocab_size overflows"},
         {"\"num_key_value_heads\": 3", "8 attention heads cannot share 3 KV heads"},
+        {"\"quantization\": {\"bits\": 4}", "quantized with an unnamed method"},
+        {"\"rms_norm_eps\": 1e300", "epsilon"},
         {"\"head_dim\": 7", "even width"},
         {"\"hidden_act\": \"silo\"", "did you mean silu?"},
         {"\"rope_scaling\": {\"rope_type\": \"longrope\"}", "unknown rope type \"longrope\""},

@@ -151,6 +151,8 @@ static void advice_names_the_cause_and_each_remedy_fits(void)
         const char *options, *cause, *remedy;
     } cases[] = {
         {"workload=llama-3.1-70b device=h100-sxm", "the weights alone take 131.4 GiB", "--tp 4"},
+        {"workload=llama-3.1-70b device=h100-sxm", "the weights alone", "--tp 2 --max-model-len 16384"},
+        {"workload=llama-3.1-405b device=rtx-4090", "the weights alone", "--tp 16 --weights int4"},
         {"workload=llama-3.1-8b device=rtx-4090", "131,072 tokens needs 16.00 GiB of KV cache",
          "--max-model-len 32768"},
         {"workload=qwen3-8b device=l4", "40,960 tokens needs", "--kv-cache-dtype fp8"},

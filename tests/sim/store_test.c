@@ -1,8 +1,10 @@
 /* The store, through simulations. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "sim/store/query.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 #include "tests/support/tiny_model.h"
@@ -60,6 +62,7 @@ static void a_run_is_repeated_after_its_files_have_gone(void)
     CHECK_TEXT(test_sql("repeat.db", "SELECT count(*) FROM content"), "3");
     REQUIRE_OK(simulate("repeat=2 device=b200-sxm concurrency=1 db=repeat.db"));
     CHECK_TEXT(test_sql("repeat.db", "SELECT device, requests FROM runs WHERE run_id = 3"), "b200-sxm|3");
+    CHECK_FAILS(simulate("repeat=1 limit=4 db=repeat.db"), LL_BAD_INPUT, "--limit needs --trace again");
     CHECK_FAILS(simulate("repeat=9 db=repeat.db"), LL_BAD_INPUT, "has no run 9");
 }
 
@@ -88,6 +91,26 @@ static void what_is_not_this_versions_store_is_left_alone(void)
     check_refused_untouched("newer.db", "has version 99");
 }
 
+static void a_read_only_store_is_read_and_not_written(void)
+{
+    enum {
+        NOBODY = 65534
+    };
+    const char *path = "file:a?b#%41.db";
+    REQUIRE_OK(simulate(SMALL " db=file:a?b#%41.db"));
+    CHECK(chmod(path, 0444) == 0 && chmod(".", 0555) == 0);
+    bool was_root = geteuid() == 0 && seteuid(NOBODY) == 0;
+    ll_store *store = NULL;
+    ll_query query = {0};
+    CHECK(ll_store_open(path, LL_STORE_READ, &store, &test_error) == LL_OK &&
+          ll_query_open(store, LL_VIEW_RUNS, 1, &query, &test_error) == LL_OK &&
+          ll_query_get(&query, "completed").whole == 3);
+    ll_query_close(&query);
+    ll_store_close(store);
+    CHECK_FAILS(simulate(SMALL " db=file:a?b#%41.db"), LL_ENVIRONMENT, "read-only");
+    CHECK((!was_root || seteuid(0) == 0) && chmod(".", 0700) == 0);
+}
+
 static void a_save_that_fails_leaves_no_part_of_its_run(void)
 {
     REQUIRE_OK(simulate(SMALL " db=failing.db"));
@@ -106,6 +129,7 @@ const test_case tests[] = {
     TEST(the_views_hold_what_was_asked_for),
     TEST(a_run_is_repeated_after_its_files_have_gone),
     TEST(what_is_not_this_versions_store_is_left_alone),
+    TEST(a_read_only_store_is_read_and_not_written),
     TEST(a_save_that_fails_leaves_no_part_of_its_run),
     END_OF_TESTS,
 };
