@@ -17,7 +17,7 @@ import gguf
 import numpy as np
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-PROMPT, GENERATED = 512, 128
+PROMPT, GENERATED = 512, 64
 KEYS = (
     "model_type",
     "num_hidden_layers",
@@ -79,7 +79,7 @@ def write_gguf(path: Path, name: str, weights: str) -> None:
 
 def time_llama_cpp(program: str, model: Path, threads: int) -> tuple[float, float]:
     """Tokens a second in prefill and in decode."""
-    flags = f"-t {threads} -p {PROMPT} -n {GENERATED} -fa 0,1 -mmp 0 -ngl 0 -r 1 -o json"
+    flags = f"-t {threads} -p {PROMPT} -n {GENERATED} -fa 0,1 -ngl 0 -r 1 -o json"
     rows = json.loads(output_of(program, "-m", model, *flags.split()))
     prefill, decode = (max(row["avg_ts"] for row in rows if row[key]) for key in ("n_prompt", "n_gen"))
     return prefill, decode
@@ -97,35 +97,43 @@ def time_loadline(config: Path, weights: str, threads: int) -> tuple[float, floa
     return 1000 * PROMPT / latency_ms(PROMPT, 1, "ttft_ms"), 1000 / latency_ms(1, GENERATED + 1, "tpot_ms")
 
 
+def medians(times: list[tuple[float, float]]) -> tuple[float, float]:
+    return statistics.median(time[0] for time in times), statistics.median(time[1] for time in times)
+
+
 def race(name: str, weights: str, options: argparse.Namespace, folder: Path) -> str:
     config, model = folder / f"{name}.json", folder / "model.gguf"
     config.write_text(json.dumps(dict(zip(KEYS, SHAPES[name], strict=True), tie_word_embeddings=True)))
     write_gguf(model, name, weights)
     plan = json.loads(output_of(BUILD / "loadline", "plan", config, "--weights", weights, "--json"))
-    rounds = [
-        (
-            *time_loadline(config, weights, options.threads),
-            float(output_of(BUILD / "bench_bandwidth", options.threads)),
-            *time_llama_cpp(options.llama_bench, model, options.threads),
-        )
-        for _ in range(options.rounds)
-    ]
-    prefill, decode, bandwidth, peer_prefill, peer_decode = map(statistics.median, zip(*rounds, strict=True))
-    return (
-        f"| {name} | {weights} | {prefill:.0f} | {peer_prefill:.0f} | {prefill / peer_prefill:.2f} "
-        f"| {decode:.1f} | {peer_decode:.1f} | {decode / peer_decode:.2f} "
-        f"| {decode * plan['totals']['stored'] / bandwidth:.0%} of {bandwidth / 1e9:.1f} GB/s |"
-    )
+    ours, bandwidths = [], []
+    theirs: dict[str, list[tuple[float, float]]] = {program: [] for program in options.programs}
+    for _ in range(options.rounds):
+        ours.append(time_loadline(config, weights, options.threads))
+        bandwidths.append(float(output_of(BUILD / "bench_bandwidth", options.threads)))
+        for program, times in theirs.items():
+            times.append(time_llama_cpp(program, model, options.threads))
+    prefill, decode = medians(ours)
+    bandwidth = statistics.median(bandwidths)
+    share = decode * plan["totals"]["stored"] / bandwidth
+    cells = [name, weights, f"{prefill:.0f} / {decode:.1f}", f"{share:.0%} of {bandwidth / 1e9:.1f} GB/s"]
+    for peer_prefill, peer_decode in map(medians, theirs.values()):
+        cells.append(f"{peer_prefill:.0f} / {peer_decode:.1f}")
+        cells.append(f"{prefill / peer_prefill:.2f} / {decode / peer_decode:.2f}")
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--llama-bench", default="llama-bench")
+    parser.add_argument(
+        "programs", nargs="+", metavar="LLAMA_BENCH", help="one or more builds of llama-bench"
+    )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    print("| model | weights | prefill | llama.cpp | ratio | decode | llama.cpp | ratio | bandwidth |")
-    print("|---" * 9 + "|")
+    peers = "".join(f" {program} | ratio |" for program in options.programs)
+    print(f"| model | weights | loadline, prefill / decode | decode's share of bandwidth |{peers}")
+    print("|---" * (4 + 2 * len(options.programs)) + "|")
     with tempfile.TemporaryDirectory() as folder:
         for name in SHAPES:
             for weights in ("f16", "bf16"):

@@ -7,6 +7,10 @@
 #include "base/array.h"
 #include "base/size.h"
 
+struct ll_dag {
+    igraph_t igraph;
+};
+
 /* igraph's error handler and clean-up stack are the process's, unless it was built for threads. */
 static pthread_mutex_t igraph_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -31,7 +35,7 @@ static igraph_error_t sort_nodes(const ll_graph *graph)
     igraph_error_t code = igraph_vector_int_init(&sorted, 0);
     if (code != IGRAPH_SUCCESS)
         return code;
-    code = igraph_topological_sorting(graph->dag, &sorted, IGRAPH_OUT);
+    code = igraph_topological_sorting(&graph->dag->igraph, &sorted, IGRAPH_OUT);
     for (uint32_t i = 0; code == IGRAPH_SUCCESS && i < graph->node_count; i++)
         graph->order[i] = (uint32_t)VECTOR(sorted)[i];
     igraph_vector_int_destroy(&sorted);
@@ -41,13 +45,13 @@ static igraph_error_t sort_nodes(const ll_graph *graph)
 ll_status ll_graph_connect(ll_graph *graph, const ll_edge *edges, size_t count, ll_error *error)
 {
     graph->order = ll_array(graph->node_count, sizeof *graph->order);
-    igraph_t *dag = graph->order ? malloc(sizeof *dag) : NULL;
+    struct ll_dag *dag = graph->order ? malloc(sizeof *dag) : NULL;
     if (!dag)
         return LL_NO_MEMORY(error);
 
     pthread_mutex_lock(&igraph_lock);
     igraph_error_handler_t *previous = igraph_set_error_handler(igraph_error_handler_ignore);
-    igraph_error_t code = create_dag(dag, graph->node_count, edges, count);
+    igraph_error_t code = create_dag(&dag->igraph, graph->node_count, edges, count);
     if (code == IGRAPH_SUCCESS) {
         graph->dag = dag;
         code = sort_nodes(graph);
@@ -65,7 +69,7 @@ ll_status ll_graph_connect(ll_graph *graph, const ll_edge *edges, size_t count, 
 void ll_graph_free(ll_graph *graph)
 {
     if (graph->dag)
-        igraph_destroy(graph->dag);
+        igraph_destroy(&graph->dag->igraph);
     free(graph->dag);
     free(graph->nodes);
     free(graph->order);
@@ -75,7 +79,7 @@ void ll_graph_free(ll_graph *graph)
 
 uint32_t ll_graph_input(const ll_graph *graph, uint32_t node, uint32_t index)
 {
-    return (uint32_t)IGRAPH_FROM(graph->dag, graph->nodes[node].first_edge + index);
+    return (uint32_t)IGRAPH_FROM(&graph->dag->igraph, graph->nodes[node].first_edge + index);
 }
 
 uint64_t ll_weight_bytes(const ll_weight *weight)

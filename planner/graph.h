@@ -45,7 +45,7 @@ typedef struct ll_node {
 } ll_node;
 
 typedef struct ll_graph {
-    struct igraph_s *dag;
+    struct ll_dag *dag;
     ll_node *nodes;
     uint32_t node_count;
     uint32_t *order; /* the nodes, as they execute */
