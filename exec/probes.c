@@ -85,9 +85,18 @@ static ll_probe *list_elementwise(ll_probe *probe)
     return probe;
 }
 
+/* A vocabulary's head streams for so long that it shows the rate apart from the launch. */
+static ll_probe *list_heads(ll_probe *probe)
+{
+    static const uint32_t rows[] = {1, 1, 2, 3, 4, 5, 8, 12};
+    for (size_t i = 0; i < LL_COUNT(rows); i++)
+        *probe++ = (ll_probe){plain(LL_OP_MATMUL, 1024, 30000, LL_BF16), 1, rows[i], 0};
+    return probe;
+}
+
 size_t ll_list_probes(ll_probe probes[LL_MOST_PROBES])
 {
-    return (size_t)(list_matmuls(list_attention(list_elementwise(probes))) - probes);
+    return (size_t)(list_heads(list_matmuls(list_attention(list_elementwise(probes)))) - probes);
 }
 
 ll_limits ll_probe_limits(const ll_probe *probes, size_t count)
