@@ -65,26 +65,35 @@ static ll_status save(const ll_path *path, ll_device *device, ll_error *error)
     return ll_write_file(path->text, ll_device_write, device, error);
 }
 
-static ll_status find_calibration(const ll_options *options, const ll_machine *machine, bool calibrates,
-                                  ll_device *device, ll_error *error)
+static ll_status load(const ll_path *path, ll_device *device, ll_error *error)
+{
+    return ll_error_within(ll_device_read(path->text, device, error), error,
+                           "the saved calibration is damaged; loadline calibrate replaces it");
+}
+
+static ll_status find_host(const ll_backend_info *info, ll_device *device, ll_error *error)
+{
+    ll_path path = calibration_path(info);
+    *device = describe_host(info);
+    if (ll_path_exists(path.text))
+        LL_TRY(load(&path, device, error));
+    device->memory_bytes = info->available_bytes;
+    return LL_OK;
+}
+
+static ll_status load_or_measure(const ll_options *options, const ll_machine *machine, ll_device *device,
+                                 ll_error *error)
 {
     ll_path path = calibration_path(&machine->info);
-    if (ll_path_exists(path.text)) {
-        LL_TRY(ll_error_within(ll_device_read(path.text, device, error), error,
-                               "the saved calibration is damaged; loadline calibrate replaces it"));
-        device->memory_bytes = machine->info.available_bytes;
-        return LL_OK;
-    }
-    *device = describe_host(&machine->info);
-    if (!calibrates)
-        return LL_OK;
+    if (ll_path_exists(path.text))
+        return load(&path, device, error);
     LL_TRY(measure(options, machine, device, error));
     /* The run's own record keeps a copy, so a cache that cannot be written only costs time. */
     save(&path, device, NULL);
     return LL_OK;
 }
 
-bool ll_is_host(const char *name)
+static bool is_host(const char *name)
 {
     return ll_same_name(name, "host") || ll_same_name(name, "cpu");
 }
@@ -99,11 +108,11 @@ static ll_status refuse_cuda(const char *name, ll_error *error)
                    name);
 }
 
-ll_status ll_device_resolve(const ll_options *options, bool calibrates, ll_device *device, ll_error *error)
+ll_status ll_device_resolve(const ll_options *options, ll_device *device, ll_error *error)
 {
     const char *name = options->device;
     LL_TRY(refuse_cuda(name, error));
-    if (!ll_is_host(name)) {
+    if (!is_host(name)) {
         if (options->threads || options->kernels)
             return LL_REFUSE(error, "--threads and --kernels are for --device host");
         if (ll_catalog_find(name, device, error) == LL_OK)
@@ -114,15 +123,29 @@ ll_status ll_device_resolve(const ll_options *options, bool calibrates, ll_devic
     ll_machine machine;
     ll_status status = open_host(options->threads, options->kernels, &machine, error);
     if (status == LL_OK)
-        status = find_calibration(options, &machine, calibrates, device, error);
+        status = find_host(&machine.info, device, error);
     ll_machine_close(&machine);
+    return status;
+}
+
+ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error)
+{
+    if (device->calibrated || !is_host(options->device))
+        return LL_OK;
+    uint64_t memory_bytes = device->memory_bytes;
+    ll_machine machine;
+    ll_status status = open_host(options->threads, options->kernels, &machine, error);
+    if (status == LL_OK)
+        status = load_or_measure(options, &machine, device, error);
+    ll_machine_close(&machine);
+    device->memory_bytes = memory_bytes;
     return status;
 }
 
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error)
 {
     LL_TRY(refuse_cuda(options->device, error));
-    if (!ll_is_host(options->device))
+    if (!is_host(options->device))
         return LL_REFUSE(error, "--device %.80s cannot be measured here; calibrate takes --device host",
                          options->device);
     ll_machine machine;

@@ -6,10 +6,11 @@
 #include "base/path.h"
 #include "exec/machine.h"
 
-bool ll_is_host(const char *name);
+/* The host comes with its saved calibration, if it has one. */
+ll_status ll_device_resolve(const ll_options *options, ll_device *device, ll_error *error);
 
-/* The host comes with its saved calibration. If it has none, it gets one now if `calibrates` is set. */
-ll_status ll_device_resolve(const ll_options *options, bool calibrates, ll_device *device, ll_error *error);
+/* Gives a host that has no calibration one. That changes only speeds, so a plan made without it stands. */
+ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error);
 
 /* Measures the host, and saves the result in the user's cache folder, at `path`. */
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error);

@@ -62,7 +62,7 @@ static ll_status make(const ll_options *options, ll_plan *plan, ll_error *error)
 {
     ll_device device;
     LL_TRY(ll_workload_from_options(options, &plan->workload, error));
-    LL_TRY(ll_device_resolve(options, false, &device, error));
+    LL_TRY(ll_device_resolve(options, &device, error));
     LL_TRY(ll_memory_plan_make(&plan->workload, &device, &options->plan, &plan->memory, error));
     plan->advice = ll_advise(&plan->memory);
     return LL_OK;

@@ -95,7 +95,7 @@ static ll_status conclude(const execution *e, ll_error *error)
 static ll_status predict_and_execute(void *argument, FILE *logits, ll_error *error)
 {
     execution *e = argument;
-    LL_TRY(ll_session_predict(e->session, true, error));
+    LL_TRY(ll_session_predict(e->session, error));
     return execute(e, logits, error);
 }
 

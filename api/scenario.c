@@ -87,7 +87,7 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
     if (device->data && !ll_options_given(given, "device") && !given->threads && !given->kernels)
         LL_TRY(ll_device_parse(device->data, device->size, "the stored device", &scenario->device, error));
     else
-        LL_TRY(ll_device_resolve(options, false, &scenario->device, error));
+        LL_TRY(ll_device_resolve(options, &scenario->device, error));
 
     return load_traffic(given->trace ? &(ll_bytes){NULL, 0} : &stored->inputs[LL_INPUT_TRACE], scenario,
                         error);

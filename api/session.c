@@ -10,7 +10,7 @@
 ll_status ll_session_run(const ll_options *options, bool executes,
                          ll_status (*work)(ll_session *, ll_error *), ll_results **results, ll_error *error)
 {
-    ll_session session = {.results = calloc(1, sizeof *session.results)};
+    ll_session session = {.results = calloc(1, sizeof *session.results), .executes = executes};
     *results = NULL;
     if (!session.results)
         return LL_NO_MEMORY(error);
@@ -68,8 +68,7 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
     return ll_summarize(&session->setup, replay, &side->summary, error);
 }
 
-static ll_status commit(const ll_session *session, const char *command, const ll_saved_replay *saved,
-                        ll_error *error)
+static ll_status commit(const ll_session *session, const ll_saved_replay *saved, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_scenario *scenario = &results->scenario;
@@ -87,8 +86,9 @@ static ll_status commit(const ll_session *session, const char *command, const ll
             {ll_input_names[LL_INPUT_TRACE], scenario->trace.data, scenario->trace.size},
         };
         options.data[strcspn(options.data, "\n")] = '\0';
-        ll_prediction prediction = {command, ll_name_at(ll_engine_names(), scenario->options->engine),
-                                    options.data, inputs, LL_INPUT_COUNT};
+        ll_prediction prediction = {session->executes ? "run" : "sim",
+                                    ll_name_at(ll_engine_names(), scenario->options->engine), options.data,
+                                    inputs, LL_INPUT_COUNT};
         status = ll_store_save_prediction(session->store, &prediction, saved, &results->run_id, error);
     }
     free(device.data);
@@ -96,27 +96,16 @@ static ll_status commit(const ll_session *session, const char *command, const ll
     return status;
 }
 
-/* A calibration changes only speeds, so the plan that was made without one stands. */
-static ll_status calibrate_if_needed(const ll_session *session, ll_error *error)
-{
-    const ll_options *options = session->results->scenario.options;
-    ll_device *device = &session->results->plan.device;
-    if (device->calibrated || options->tokens || !ll_is_host(options->device))
-        return LL_OK;
-    uint64_t memory_bytes = device->memory_bytes;
-    LL_TRY(ll_device_resolve(options, true, device, error));
-    device->memory_bytes = memory_bytes;
-    return LL_OK;
-}
-
-ll_status ll_session_predict(ll_session *session, bool executes, ll_error *error)
+ll_status ll_session_predict(ll_session *session, ll_error *error)
 {
     ll_results *results = session->results;
-    LL_TRY(ll_store_open(results->scenario.options->db, LL_STORE_WRITE, &session->store, error));
-    LL_TRY(calibrate_if_needed(session, error));
+    const ll_options *options = results->scenario.options;
+    LL_TRY(ll_store_open(options->db, LL_STORE_WRITE, &session->store, error));
+    if (!options->tokens)
+        LL_TRY(ll_calibrate_if_needed(options, &results->plan.device, error));
     LL_TRY(ll_cost_model_compile(&results->plan, &session->costs, error));
     session->setup.stepper = ll_cost_model_stepper(session->costs);
-    session->setup.keeps_dispatches = !executes && results->scenario.options->record >= LL_RECORD_DISPATCHES;
+    session->setup.keeps_dispatches = !session->executes && options->record >= LL_RECORD_DISPATCHES;
     results->predicted.device_bytes = results->plan.totals.device;
 
     ll_replay replay;
@@ -125,8 +114,8 @@ ll_status ll_session_predict(ll_session *session, bool executes, ll_error *error
     if (status == LL_OK)
         status = ll_session_sum_up(session, &replay, &results->predicted, &saved, error);
     if (status == LL_OK) {
-        saved.keeps_requests &= !executes;
-        status = commit(session, executes ? "run" : "sim", &saved, error);
+        saved.keeps_requests &= !session->executes;
+        status = commit(session, &saved, error);
     }
     ll_replay_free(&replay);
     return status;

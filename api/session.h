@@ -9,6 +9,7 @@
 /* Work in progress on some results. */
 typedef struct ll_session {
     ll_results *results;
+    bool executes; /* a run, not only a simulation */
     ll_store *store;
     ll_cost_model *costs;
     ll_replay_setup setup; /* with the cost model as its stepper */
@@ -23,7 +24,7 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
 
 /* Opens the store, calibrates the host if it needs that, simulates, and commits the prediction.
  * A run that is going to be executed leaves its requests and dispatches to the measurement. */
-ll_status ll_session_predict(ll_session *session, bool executes, ll_error *error);
+ll_status ll_session_predict(ll_session *session, ll_error *error);
 
 /* Sums up a replay into one side of the results, and describes it for the store. */
 ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, ll_side *side,

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/filter.h"
+#include "base/path.h"
 #include "base/text.h"
 
 enum {
@@ -109,8 +110,7 @@ static ll_status write_in_place(const job *work, ll_error *error)
 
 static void keep_folder(char *path)
 {
-    char *slash = strrchr(path, '/');
-    *(slash ? slash + 1 : path) = '\0';
+    path[ll_path_name(path) - path] = '\0';
 }
 
 /* Where `name` leads, which need not exist yet. Sets errno if it is false. */
