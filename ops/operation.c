@@ -1,27 +1,50 @@
 /* The table of operation families. */
 #include "ops/operation.h"
 
+#include <string.h>
+
 #include "base/size.h"
+
+enum {
+    IN_PLACE = 1,
+    OWNS_STATE = 2
+};
 
 static const struct {
     const char *name;
-    bool in_place;
+    unsigned traits;
 } families[LL_FAMILY_COUNT] = {
-    [LL_OP_INPUT] = {"input", false},
-    [LL_OP_EMBEDDING] = {"embedding", false},
-    [LL_OP_RMS_NORM] = {"rms_norm", false},
-    [LL_OP_LAYER_NORM] = {"layer_norm", false},
-    [LL_OP_HEAD_NORM] = {"head_norm", true},
-    [LL_OP_MATMUL] = {"matmul", false},
-    [LL_OP_ROTARY] = {"rotary", true},
-    [LL_OP_CACHE_WRITE] = {"cache_write", true},
-    [LL_OP_ATTENTION] = {"attention", false},
-    [LL_OP_ACTIVATION] = {"activation", true},
-    [LL_OP_ADD] = {"add", true},
-    [LL_OP_SELECT] = {"select", false},
-    [LL_OP_ARGMAX] = {"argmax", false},
-    [LL_OP_ALL_REDUCE] = {"all_reduce", true},
-    [LL_OP_ALL_GATHER] = {"all_gather", false},
+    [LL_OP_INPUT] = {"input", 0},
+    [LL_OP_EMBEDDING] = {"embedding", 0},
+    [LL_OP_RMS_NORM] = {"rms_norm", 0},
+    [LL_OP_LAYER_NORM] = {"layer_norm", 0},
+    [LL_OP_HEAD_NORM] = {"head_norm", IN_PLACE},
+    [LL_OP_MATMUL] = {"matmul", 0},
+    [LL_OP_ROTARY] = {"rotary", IN_PLACE},
+    [LL_OP_CACHE_WRITE] = {"cache_write", IN_PLACE | OWNS_STATE},
+    [LL_OP_ATTENTION] = {"attention", 0},
+    [LL_OP_ACTIVATION] = {"activation", IN_PLACE},
+    [LL_OP_ADD] = {"add", IN_PLACE},
+    [LL_OP_SELECT] = {"select", 0},
+    [LL_OP_ARGMAX] = {"argmax", 0},
+    [LL_OP_SCALE] = {"scale", IN_PLACE},
+    [LL_OP_GATE] = {"gate", IN_PLACE},
+    [LL_OP_ROUTE] = {"route", 0},
+    [LL_OP_EXPERTS] = {"experts", 0},
+    [LL_OP_COMBINE] = {"combine", 0},
+    [LL_OP_LATENT_WRITE] = {"latent_write", IN_PLACE | OWNS_STATE},
+    [LL_OP_ABSORB] = {"absorb", 0},
+    [LL_OP_LATENT_ATTENTION] = {"latent_attention", 0},
+    [LL_OP_EXPAND] = {"expand", 0},
+    [LL_OP_INDEX] = {"index", OWNS_STATE},
+    [LL_OP_CONVOLUTION] = {"convolution", OWNS_STATE},
+    [LL_OP_DELTA_RULE] = {"delta_rule", OWNS_STATE},
+    [LL_OP_STATE_SPACE] = {"state_space", OWNS_STATE},
+    [LL_OP_ALL_REDUCE] = {"all_reduce", IN_PLACE},
+    [LL_OP_ALL_GATHER] = {"all_gather", 0},
+    [LL_OP_ALL_TO_ALL] = {"all_to_all", 0},
+    [LL_OP_RECEIVE] = {"receive", 0},
+    [LL_OP_SEND] = {"send", IN_PLACE},
 };
 
 const char *ll_family_name(ll_family family)
@@ -31,23 +54,36 @@ const char *ll_family_name(ll_family family)
 
 bool ll_op_in_place(const ll_op *op)
 {
-    return families[op->family].in_place && op->input_width == op->output_width;
+    return (families[op->family].traits & IN_PLACE) && op->input_width == op->output_width;
+}
+
+bool ll_op_owns_state(const ll_op *op)
+{
+    return families[op->family].traits & OWNS_STATE;
 }
 
 bool ll_op_equal(const ll_op *a, const ll_op *b)
 {
-    return a->family == b->family && a->extent == b->extent && a->input_width == b->input_width &&
-           a->output_width == b->output_width && a->input_format == b->input_format &&
-           a->output_format == b->output_format && a->weight_formats[0] == b->weight_formats[0] &&
-           a->weight_formats[1] == b->weight_formats[1] && a->heads == b->heads &&
-           a->kv_heads == b->kv_heads && a->head_dim == b->head_dim && a->window == b->window &&
-           a->block_size == b->block_size && a->cache_format == b->cache_format && a->scale == b->scale &&
-           a->epsilon == b->epsilon && a->activation == b->activation && a->gated == b->gated &&
-           a->ranks == b->ranks;
+    return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
 }
 
 uint64_t ll_op_block_bytes(const ll_op *op)
 {
-    uint64_t per_token = ll_mul(2, ll_mul(op->kv_heads, op->head_dim));
-    return ll_elements_bytes(op->cache_format, ll_mul(per_token, op->block_size));
+    uint64_t per_token = 0;
+    if (op->family == LL_OP_CACHE_WRITE || op->family == LL_OP_ATTENTION)
+        per_token = ll_elements_bytes(op->cache_format, ll_mul(2, ll_mul(op->kv_heads, op->head_dim)));
+    if (op->family == LL_OP_LATENT_WRITE || op->family == LL_OP_LATENT_ATTENTION)
+        per_token = ll_elements_bytes(op->cache_format, ll_add(op->latent_dim, op->rotary_dim));
+    if (op->family == LL_OP_INDEX)
+        per_token = ll_matrix_bytes(LL_FP8_BLOCK, 1, op->head_dim);
+    return ll_mul(per_token, op->block_size);
+}
+
+uint64_t ll_op_state_bytes(const ll_op *op)
+{
+    if (op->family == LL_OP_CONVOLUTION)
+        return ll_elements_bytes(op->cache_format, ll_mul(op->taps - 1, op->input_width));
+    if (op->family == LL_OP_DELTA_RULE || op->family == LL_OP_STATE_SPACE)
+        return ll_elements_bytes(op->cache_format, ll_mul(op->heads, ll_mul(op->head_dim, op->value_dim)));
+    return 0;
 }

@@ -92,5 +92,6 @@ uint64_t ll_weight_bytes(const ll_weight *weight)
 
 uint64_t ll_tensor_bytes(const ll_op *op, ll_rows rows)
 {
-    return ll_elements_bytes(op->output_format, ll_mul(ll_rows_of(rows, op->extent), op->output_width));
+    return ll_elements_bytes(op->output_format,
+                             ll_mul(ll_op_rows(op, ll_rows_of(rows, op->extent)), op->output_width));
 }

@@ -106,10 +106,22 @@ static ll_status supports_formats(const ll_op *op, ll_error *error)
     return LL_OK;
 }
 
+static bool is_variant(const ll_op *op)
+{
+    bool sinks = op->family == LL_OP_ATTENTION && op->weight_formats[0];
+    bool pieces = op->family == LL_OP_RMS_NORM && op->head_dim;
+    bool unbiased = op->family == LL_OP_LAYER_NORM && !op->weight_formats[1];
+    return sinks || pieces || unbiased || op->fan_out || op->rotary_dim || op->limit != 0 ||
+           op->gain_offset != 0 || op->interleaved || op->across_heads || op->chunked;
+}
+
 static ll_status cpu_supports(const ll_op *op, ll_error *error)
 {
     if (!kernels[op->family].run)
         return LL_REFUSE(error, "the cpu backend has no %s kernel", ll_family_name(op->family));
+    if (is_variant(op))
+        return LL_REFUSE(error, "the cpu backend has no kernel for this variant of %s",
+                         ll_family_name(op->family));
     if (op->head_dim > LL_MOST_HEAD_DIM)
         return LL_REFUSE(error, "the cpu backend has no %s kernel for heads of %u: the most is %d",
                          ll_family_name(op->family), op->head_dim, LL_MOST_HEAD_DIM);

@@ -98,10 +98,13 @@ static float activated(float x, ll_activation activation)
         return x / 2 * (1 + tanhf(sqrtf((float)M_2_PI) * (x + 0.044715F * x * x * x)));
     case LL_GELU_ERF:
         return x / 2 * (1 + erff(x * (float)M_SQRT1_2));
-    case LL_RELU:
-        break;
+    case LL_SIGMOID:
+        return 1 / (1 + expf(-x));
+    case LL_RELU_SQUARED:
+        return x < 0 ? 0 : x * x;
+    default:
+        return x < 0 ? 0 : x;
     }
-    return x < 0 ? 0 : x;
 }
 
 static void activate(float *y, const float *x, const float *factor, size_t count, ll_activation activation)

@@ -15,7 +15,7 @@ typedef struct decoder {
 
 static ll_operands weighted(uint32_t x, uint32_t weight, uint32_t second_weight)
 {
-    return (ll_operands){{x, LL_NONE}, {weight, second_weight}};
+    return (ll_operands){{x, LL_NONE, LL_NONE}, {weight, second_weight}};
 }
 
 static uint32_t unary(decoder *d, const char *name, ll_op op, uint32_t x)
@@ -57,7 +57,7 @@ static uint32_t all_reduce(decoder *d, const char *name, uint32_t x)
 static uint32_t add(decoder *d, const char *name, uint32_t residual, uint32_t x)
 {
     return ll_builder_node(&d->builder, name, (ll_op){.family = LL_OP_ADD},
-                           (ll_operands){{residual, x}, {LL_NONE, LL_NONE}});
+                           (ll_operands){{residual, x, LL_NONE}, {LL_NONE, LL_NONE}});
 }
 
 static ll_op on_heads(const decoder *d, ll_family family)

@@ -53,10 +53,13 @@ INLINE vec activated(vec x, ll_activation activation)
         return x * sigmoid((float)(M_2_SQRTPI * M_SQRT2) * (x + 0.044715F * x * x * x));
     case LL_GELU_ERF:
         return x * normal_cdf(x);
-    case LL_RELU:
-        break;
+    case LL_SIGMOID:
+        return sigmoid(x);
+    case LL_RELU_SQUARED:
+        return x * vec_max(vec_all(0), x);
+    default:
+        return vec_max(vec_all(0), x);
     }
-    return vec_max(vec_all(0), x);
 }
 
 static TARGET void activate(float *y, const float *x, const float *factor, size_t count,
