@@ -29,7 +29,7 @@ ll_status ll_demand_settings(const ll_scenario *scenario, ll_plan_settings *sett
     const ll_traffic *traffic = &scenario->traffic;
     ll_limits limits;
     *settings = scenario->options->plan;
-    LL_TRY(ll_settings_limits(settings, &scenario->workload, &limits, error));
+    LL_TRY(ll_settings_limits(settings, &scenario->workload, &scenario->device, &limits, error));
     uint32_t *lengths = ll_array(traffic->count, sizeof *lengths);
     if (!lengths)
         return LL_NO_MEMORY(error);

@@ -96,10 +96,19 @@ static ll_status format(const ll_option *option, const char *given, void *member
     return LL_OK;
 }
 
-ll_names ll_engine_names(void)
+static ll_status engine(const ll_option *option, const char *given, void *member, ll_error *error)
 {
-    static const char *const engines[] = {"native"};
-    return LL_NAME_LIST(engines);
+    (void)option;
+    return ll_engine_parse(given, member, error);
+}
+
+/* An ll_switch, which --NAME turns on and --no-NAME off. */
+static ll_status toggle(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    bool value = false;
+    LL_TRY(flag(option, given, &value, error));
+    *(ll_switch *)member = value == ll_starts_with(option->name, "no-") ? LL_OFF : LL_ON;
+    return LL_OK;
 }
 
 static ll_names details(void)
@@ -127,32 +136,44 @@ const ll_option ll_option_table[] = {
      "a built-in name, a folder, a config.json, or the id of a model in the hub's cache"},
     {"device", NULL, "D", PLANNED | LL_FOR_CALIBRATE, text, AT(device), 0, NULL,
      "a name from `loadline devices`, a JSON file, or host (the default)"},
-    {"engine", NULL, "E", PLANNED, choice, AT(engine), 0, ll_engine_names,
-     "who runs the plan"},
+    {"engine", NULL, "E", PLANNED, engine, AT(plan.engine), 0, ll_engine_names,
+     "who runs the plan, as NAME or NAME@VERSION; it sets the limits' defaults"},
     {"weights", "dtype", "F", PLANNED, format, AT(plan.weights), 0, ll_format_names,
      "the weights' format, by default the checkpoint's"},
+    {"expert-weights", NULL, "F", PLANNED, format, AT(plan.expert_weights), 0, NULL,
+     "the format of the routed experts, by default that of the other weights"},
     {"kv-cache-dtype", NULL, "F", PLANNED, format, AT(plan.kv_cache_dtype), 0, NULL,
      "the KV cache's format: f32, f16, bf16 or fp8; by default the activations'"},
-    {"state-dtype", NULL, "F", PLANNED, format, AT(state_dtype), 0, NULL,
+    {"state-dtype", "mamba-ssm-cache-dtype", "F", PLANNED, format, AT(plan.state_dtype), 0, NULL,
      "the format of recurrent state, for a model that has any"},
     {"tp", "tensor-parallel-size", "N", PLANNED, count, AT(plan.tp), 1024, NULL,
      "GPUs that share each layer (1)"},
+    {"pp", "pipeline-parallel-size", "N", PLANNED, count, AT(plan.pp), 1024, NULL,
+     "stages that the layers are divided into (1)"},
+    {"dp", "data-parallel-size", "N", PLANNED, count, AT(plan.dp), 1024, NULL,
+     "copies of attention, each with its own requests (1); GPUs = tp x pp x dp"},
+    {"ep", "expert-parallel-size", "N", PLANNED, count, AT(plan.ep), 1 << 20, NULL,
+     "of the tp x dp ranks, those that the experts are spread over (1)"},
+    {"enable-expert-parallel", NULL, NULL, PLANNED, flag, AT(plan.expert_parallel), 0, NULL,
+     "spread the experts over all of them"},
     {"max-model-len", NULL, "N", PLANNED, count, AT(plan.max_model_len), LL_MOST_LENGTH, NULL,
      "tokens of a request, input and output together; by default the model's limit"},
     {"max-num-seqs", NULL, "N", PLANNED, count, AT(plan.max_num_seqs), MOST_SEQUENCES, NULL,
-     "sequences in a step (256)"},
+     "sequences in a step; by default the engine's (native: 256)"},
     {"max-num-batched-tokens", NULL, "N", PLANNED, count, AT(plan.max_num_batched_tokens), MOST_ROWS, NULL,
-     "new tokens in a step (2048)"},
+     "new tokens in a step (native: 2048)"},
     {"block-size", NULL, "N", PLANNED, count, AT(plan.block_size), 4096, NULL,
-     "tokens in a block of the KV pool (16)"},
+     "tokens in a block of the KV pool (native: 16)"},
     {"gpu-memory-utilization", NULL, "F", PLANNED, positive, AT(plan.gpu_memory_utilization), 1, NULL,
-     "the budget, as a share of the device's memory (0.9)"},
+     "the budget, as a share of the device's memory (native: 0.9)"},
     {"budget", NULL, "SIZE", PLANNED, size, AT(plan.budget_bytes), 0, NULL,
      "the budget in bytes instead, such as 20GiB"},
-    {"enforce-eager", NULL, NULL, PLANNED, flag, AT(without_effect), 0, NULL,
-     "as in vLLM; it changes nothing for the native engine"},
-    {"no-enable-prefix-caching", NULL, NULL, PLANNED, flag, AT(without_effect), 0, NULL,
-     "as in vLLM; the native engine caches no prefixes"},
+    {"enforce-eager", NULL, NULL, PLANNED, flag, AT(plan.enforce_eager), 0, NULL,
+     "a third-party engine compiles nothing and captures no CUDA graphs"},
+    {"enable-prefix-caching", NULL, NULL, PLANNED, toggle, AT(plan.prefix_caching), 0, NULL,
+     "keep the blocks of earlier prompts for later ones that start alike"},
+    {"no-enable-prefix-caching", NULL, NULL, PLANNED, toggle, AT(plan.prefix_caching), 0, NULL,
+     "do not"},
     {"policy", NULL, "P", PLANNED, choice, AT(policy), 0, ll_policy_names,
      "the launch policy"},
     {"threads", NULL, "N", PLANNED | LL_FOR_CALIBRATE, count, AT(threads), 1024, NULL,

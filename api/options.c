@@ -42,18 +42,7 @@ ll_status ll_option_find(const char *name, const ll_option **option, ll_error *e
     for (*option = ll_option_table; *option < ll_option_table + ll_option_count; ++*option)
         if (ll_same_name((*option)->name, name) || ((*option)->alias && ll_same_name((*option)->alias, name)))
             return LL_OK;
-    static const char *const unsupported[] = {"pp",
-                                              "dp",
-                                              "ep",
-                                              "pipeline-parallel-size",
-                                              "data-parallel-size",
-                                              "enable-expert-parallel",
-                                              "enable-prefix-caching",
-                                              "expert-weights",
-                                              "host-budget",
-                                              "stream",
-                                              "source",
-                                              "from"};
+    static const char *const unsupported[] = {"host-budget", "stream", "source", "from"};
     for (size_t i = 0; i < LL_COUNT(unsupported); i++)
         if (ll_same_name(unsupported[i], name))
             return LL_REFUSE(error, "--%s is not supported", unsupported[i]);
@@ -83,7 +72,12 @@ ll_status ll_options_set(ll_options *options, const char *name, const char *valu
         free(copy);
         return ll_error_within(status, error, "--%s", option->name);
     }
-    free(changed.texts[option - ll_option_table]);
+    /* A switch and its opposite set one member, and the later one stands. */
+    for (size_t i = 0; i < ll_option_count; i++)
+        if (ll_option_table[i].offset == option->offset) {
+            free(changed.texts[i]);
+            changed.texts[i] = NULL;
+        }
     changed.texts[option - ll_option_table] = copy;
     *options = changed;
     return LL_OK;
@@ -135,6 +129,7 @@ static bool is_displaced(const char *name, const ll_options *overriding)
          {"trace", "limit", "speedup", "requests", "input-tokens", "output-tokens", "range-ratio", "rate",
           "concurrency"}},
         {"gpu-memory-utilization", {"budget"}},
+        {"enable-expert-parallel", {"ep"}},
         {"device", {"threads", "kernels"}},
     };
     for (size_t i = 0; i < LL_COUNT(displacements); i++)

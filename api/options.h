@@ -31,16 +31,15 @@ typedef enum ll_detail {
 } ll_detail;
 
 enum {
-    LL_MOST_OPTIONS = 64
+    LL_MOST_OPTIONS = 128
 };
 
 struct ll_options {
     char *texts[LL_MOST_OPTIONS]; /* as they were given, in the table's order; the strings below point here */
 
     const char *workload, *device, *kernels;
-    uint32_t threads, engine, policy;
+    uint32_t threads, policy;
     ll_plan_settings plan;
-    ll_format state_dtype;
 
     const char *trace;
     ll_traffic_shape shape;
@@ -55,7 +54,7 @@ struct ll_options {
     const char *db, *dot, *out, *inputs;
     uint64_t repeat, run;
     uint32_t record, view;
-    bool json, all_nodes, without_effect;
+    bool json, all_nodes;
 
     ll_progress progress;
 };
@@ -87,7 +86,5 @@ ll_status ll_options_write(void *options, FILE *stream, ll_error *error);
 /* Sets what such an object holds, but for options that one of `overriding` could not go with. */
 ll_status ll_options_read(ll_options *options, const char *json, const ll_options *overriding,
                           ll_error *error);
-
-ll_names ll_engine_names(void);
 
 #endif

@@ -128,6 +128,12 @@ static ll_status run_whole_loop(execution *e, ll_error *error)
     const ll_scenario *scenario = &e->session->results->scenario;
     const ll_options *options = scenario->options;
     ll_plan_settings settings;
+    if (options->plan.engine.kind != LL_NATIVE)
+        return LL_REFUSE(
+            error,
+            "run executes only the native engine; for %s, sim predicts the times and plan prints "
+            "the command that starts it",
+            ll_engine_title(options->plan.engine).text);
     LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
     LL_TRY(ll_demand_settings(scenario, &settings, error));
     LL_TRY(ll_session_plan(e->session, &settings, error));

@@ -86,9 +86,9 @@ static ll_status commit(const ll_session *session, const ll_saved_replay *saved,
             {ll_input_names[LL_INPUT_TRACE], scenario->trace.data, scenario->trace.size},
         };
         options.data[strcspn(options.data, "\n")] = '\0';
-        ll_prediction prediction = {session->executes ? "run" : "sim",
-                                    ll_name_at(ll_engine_names(), scenario->options->engine), options.data,
-                                    inputs, LL_INPUT_COUNT};
+        ll_shown engine = ll_engine_show(results->plan.settings.engine);
+        ll_prediction prediction = {session->executes ? "run" : "sim", engine.text, options.data, inputs,
+                                    LL_INPUT_COUNT};
         status = ll_store_save_prediction(session->store, &prediction, saved, &results->run_id, error);
     }
     free(device.data);

@@ -162,7 +162,7 @@ ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *devi
                              .device = *device,
                              .settings = *settings,
                              .budget_bytes = ll_settings_budget_bytes(settings, device)};
-    LL_TRY(ll_settings_limits(settings, workload, &plan->limits, error));
+    LL_TRY(ll_settings_limits(settings, workload, device, &plan->limits, error));
     LL_TRY(ll_settings_for_graph(settings, workload, device, &plan->limits, &plan->resolved, error));
     LL_TRY(name_target(plan, error));
     LL_TRY(ll_decoder_graph(workload, &plan->resolved, &plan->graph, error));

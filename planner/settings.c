@@ -3,27 +3,20 @@
 
 #include "base/size.h"
 
-enum {
-    DEFAULT_TOKENS = 2048,
-    DEFAULT_SEQUENCES = 256,
-    DEFAULT_BLOCK_SIZE = 16
-};
-
-#define DEFAULT_UTILIZATION 0.9
-
 static uint32_t or_default(uint32_t value, uint64_t fallback)
 {
     return value ? value : (uint32_t)fallback;
 }
 
-ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload, ll_limits *limits,
-                             ll_error *error)
+ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,
+                             const ll_device *device, ll_limits *limits, ll_error *error)
 {
+    ll_engine_defaults defaults = ll_engine_defaults_on(settings->engine, device);
     limits->length = or_default(settings->max_model_len, workload->model.max_length);
-    limits->block_size = or_default(settings->block_size, DEFAULT_BLOCK_SIZE);
+    limits->block_size = or_default(settings->block_size, defaults.block_size);
     limits->tokens =
-        or_default(settings->max_num_batched_tokens, ll_max(DEFAULT_TOKENS, settings->max_num_seqs));
-    limits->sequences = or_default(settings->max_num_seqs, ll_min(DEFAULT_SEQUENCES, limits->tokens));
+        or_default(settings->max_num_batched_tokens, ll_max(defaults.tokens, settings->max_num_seqs));
+    limits->sequences = or_default(settings->max_num_seqs, ll_min(defaults.sequences, limits->tokens));
     if (limits->length > workload->model.max_length)
         return LL_REFUSE(error, "--max-model-len %u is more than the %u tokens that %s allows",
                          limits->length, workload->model.max_length, workload->name);
@@ -71,6 +64,8 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
     if (!ll_format_is_float(graph->cache) && graph->cache != LL_FP8)
         return LL_REFUSE(error, "--kv-cache-dtype: a cache is f32, f16, bf16 or fp8, not %s",
                          ll_format_name(graph->cache));
+    if (settings->pp > 1 || settings->dp > 1 || ll_settings_expert_ranks(settings) > 1)
+        return LL_REFUSE(error, "--pp, --dp and --ep above 1 are not supported");
     double link = graph->ranks > device->gpus_per_node ? device->inter_node_bytes_per_s
                                                        : device->intra_node_bytes_per_s;
     if (graph->ranks > 1 && link < 1)
@@ -81,7 +76,19 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
 
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device)
 {
-    double share =
-        settings->gpu_memory_utilization > 0 ? settings->gpu_memory_utilization : DEFAULT_UTILIZATION;
+    double share = settings->gpu_memory_utilization > 0
+                       ? settings->gpu_memory_utilization
+                       : ll_engine_defaults_on(settings->engine, device).utilization;
     return settings->budget_bytes ? settings->budget_bytes : (uint64_t)((double)device->memory_bytes * share);
+}
+
+uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings)
+{
+    uint32_t all = or_default(settings->tp, 1) * or_default(settings->dp, 1);
+    return or_default(settings->ep, settings->expert_parallel ? all : 1);
+}
+
+uint32_t ll_settings_gpus(const ll_plan_settings *settings)
+{
+    return or_default(settings->tp, 1) * or_default(settings->pp, 1) * or_default(settings->dp, 1);
 }

@@ -2,13 +2,23 @@
 #ifndef LL_PLANNER_SETTINGS_H
 #define LL_PLANNER_SETTINGS_H
 
-#include "planner/device.h"
+#include "planner/engines/engine.h"
 #include "planner/models/builder.h"
 
-/* Zero means the default. */
+typedef enum ll_switch {
+    LL_UNSET,
+    LL_ON,
+    LL_OFF
+} ll_switch;
+
+/* Zero means the default, which may be the engine's. */
 typedef struct ll_plan_settings {
-    ll_format weights, kv_cache_dtype;
-    uint32_t tp;
+    ll_engine engine;
+    ll_format weights, expert_weights, kv_cache_dtype, state_dtype;
+    uint32_t tp, pp, dp, ep;
+    bool expert_parallel; /* ep is tp x dp */
+    bool enforce_eager;
+    ll_switch prefix_caching;
     uint32_t max_model_len, max_num_seqs, max_num_batched_tokens, block_size;
     double gpu_memory_utilization;
     uint64_t budget_bytes;
@@ -19,11 +29,14 @@ typedef struct ll_plan_settings {
     uint64_t traffic_blocks;
 } ll_plan_settings;
 
-ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload, ll_limits *limits,
-                             ll_error *error);
+ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,
+                             const ll_device *device, ll_limits *limits, ll_error *error);
 ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workload *workload,
                                 const ll_device *device, const ll_limits *limits, ll_graph_settings *graph,
                                 ll_error *error);
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device);
+/* The ranks that experts are spread over: 1 or more. */
+uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings);
+uint32_t ll_settings_gpus(const ll_plan_settings *settings);
 
 #endif

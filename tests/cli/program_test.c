@@ -116,7 +116,7 @@ static void mistakes_exit_2_and_a_failing_machine_3(void)
     check_command("plan gpt2 --device h100", 2, "did you mean h100-pcie or h100-sxm or h100-nvl?");
     check_command("plan gpt2 --device", 2, "--device needs a value");
     check_command("plan gpt2 --rate 3", 2, "plan does not take --rate");
-    check_command("plan gpt2 --pp 2", 2, "--pp is not supported");
+    check_command("plan gpt2 --engine vlm", 2, "did you mean vllm?");
     check_command("plan gpt2 l4", 2, "\"l4\"");
     check_command("sim gpt2 --device l4 --trace bad.csv", 2, "bad.csv:2: ContextTokens is \"12O4\"");
     check_command("runs --db absent.db", 2, "there is no store at absent.db");

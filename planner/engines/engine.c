@@ -1,0 +1,126 @@
+/* The engines' names, releases and defaults. */
+#include "planner/engines/engine.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/size.h"
+
+static ll_engine_defaults native_defaults(uint32_t version, const ll_device *device)
+{
+    (void)version;
+    (void)device;
+    return (ll_engine_defaults){2048, 256, 16, 0.9};
+}
+
+/* vLLM takes small steps on a GPU under 70 GiB, on an A100, and on a GB10, whose size it cannot read. */
+static ll_engine_defaults vllm_defaults(uint32_t version, const ll_device *device)
+{
+    ll_engine_defaults defaults = {2048, 256, 16, version >= LL_RELEASE(0, 20, 0) ? 0.92 : 0.9};
+    if (device->memory_bytes < 70 * LL_GIB || device->processor.sm == 80 || device->processor.sm == 121)
+        return defaults;
+    defaults.tokens = 8192;
+    defaults.sequences = 1024;
+    return defaults;
+}
+
+static ll_engine_defaults sglang_defaults(uint32_t version, const ll_device *device)
+{
+    (void)version;
+    uint64_t gib = device->memory_bytes / LL_GIB;
+    return (ll_engine_defaults){gib < 35 ? 2048 : gib < 60 ? 4096 : gib < 160 ? 8192 : 16384, 2048, 1, 0.9};
+}
+
+static ll_engine_defaults trtllm_defaults(uint32_t version, const ll_device *device)
+{
+    (void)version;
+    (void)device;
+    return (ll_engine_defaults){8192, 2048, 32, 0.9};
+}
+
+static const struct {
+    const char *name, *title;
+    uint32_t oldest, newest;
+    ll_engine_defaults (*defaults)(uint32_t version, const ll_device *device);
+} engines[LL_ENGINE_COUNT] = {
+    [LL_NATIVE] = {"native", "the native engine", 0, 0, native_defaults},
+    [LL_VLLM] = {"vllm", "vLLM", LL_RELEASE(0, 7, 0), LL_RELEASE(0, 35, 0), vllm_defaults},
+    [LL_SGLANG] = {"sglang", "SGLang", LL_RELEASE(0, 4, 0), LL_RELEASE(1, 0, 1), sglang_defaults},
+    [LL_TRTLLM] = {"trtllm", "TensorRT-LLM", LL_RELEASE(0, 17, 0), LL_RELEASE(1, 2, 1), trtllm_defaults},
+};
+
+ll_names ll_engine_names(void)
+{
+    return LL_NAMES(engines);
+}
+
+/* Takes 0.10, v0.10.1 and 0.10.1rc2+cu128. What follows the third number changes nothing. */
+static bool parse_version(const char *text, uint32_t *version)
+{
+    uint32_t parts[3] = {0};
+    size_t count = 0;
+    for (text += tolower((unsigned char)*text) == 'v'; count < 3; text++) {
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > 3)
+            return false;
+        for (count++; digits > 0; digits--)
+            parts[count - 1] = parts[count - 1] * 10 + (uint32_t)(*text++ - '0');
+        if (*text != '.')
+            break;
+    }
+    *version = LL_RELEASE(parts[0], parts[1], parts[2]);
+    return count == 3 ? text[strspn(text, "0123456789abcdefghijklmnopqrstuvwxyz.+-")] == '\0'
+                      : count == 2 && *text == '\0';
+}
+
+static ll_shown join_version(const char *name, char separator, uint32_t version)
+{
+    ll_shown shown = {""};
+    ll_copy(shown.text, sizeof shown.text, name);
+    if (version)
+        ll_append(shown.text, sizeof shown.text, "%c%u.%u.%u", separator, version / 1000000,
+                  version / 1000 % 1000, version % 1000);
+    return shown;
+}
+
+ll_status ll_engine_parse(const char *text, ll_engine *engine, ll_error *error)
+{
+    char name[84] = "";
+    const char *version = text + strcspn(text, "@");
+    ll_append(name, sizeof name, "%.*s", (int)ll_min((uint64_t)(version - text), 80), text);
+    size_t kind = LL_TRTLLM;
+    if (!ll_same_name(name, engines[LL_TRTLLM].title))
+        LL_TRY(ll_name_find(ll_engine_names(), "engine", name, &kind, error));
+    *engine = (ll_engine){(ll_engine_kind)kind, engines[kind].newest};
+    if (!*version++ || ll_same_name(version, "latest"))
+        return LL_OK;
+    if (!parse_version(version, &engine->version))
+        return LL_REFUSE(error, "\"%.80s\" is not a version such as 0.10.1", version);
+    if (kind == LL_NATIVE)
+        engine->version = 0;
+    if (engine->version < engines[kind].oldest)
+        return LL_REFUSE(error, "%s %.80s is older than %s, the first whose use of memory is known",
+                         engines[kind].title, version,
+                         join_version(engines[kind].title, ' ', engines[kind].oldest).text);
+    return LL_OK;
+}
+
+ll_shown ll_engine_show(ll_engine engine)
+{
+    return join_version(engines[engine.kind].name, '@', engine.version);
+}
+
+ll_shown ll_engine_title(ll_engine engine)
+{
+    return join_version(engines[engine.kind].title, ' ', engine.version);
+}
+
+bool ll_engine_is_known(ll_engine engine)
+{
+    return engine.version / 1000 <= engines[engine.kind].newest / 1000;
+}
+
+ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device)
+{
+    return engines[engine.kind].defaults(engine.version, device);
+}

@@ -1,0 +1,44 @@
+/* Serving engines: which one a plan is for, in which release, and what it does unless told otherwise. */
+#ifndef LL_PLANNER_ENGINES_ENGINE_H
+#define LL_PLANNER_ENGINES_ENGINE_H
+
+#include "base/number.h"
+#include "base/text.h"
+#include "planner/device.h"
+
+typedef enum ll_engine_kind {
+    LL_NATIVE,
+    LL_VLLM,
+    LL_SGLANG,
+    LL_TRTLLM,
+    LL_ENGINE_COUNT
+} ll_engine_kind;
+
+/* Later releases compare greater. */
+#define LL_RELEASE(major, minor, patch) (((major)*1000U + (minor)) * 1000U + (patch))
+
+/* All zeros is the native engine, which has no version. */
+typedef struct ll_engine {
+    ll_engine_kind kind;
+    uint32_t version; /* an LL_RELEASE */
+} ll_engine;
+
+typedef struct ll_engine_defaults {
+    uint32_t tokens, sequences; /* of a step */
+    uint32_t block_size;
+    double utilization;
+} ll_engine_defaults;
+
+/* Indexed by ll_engine_kind. */
+ll_names ll_engine_names(void);
+/* Reads NAME or NAME@VERSION. Without a version it is the newest that is known. */
+ll_status ll_engine_parse(const char *text, ll_engine *engine, ll_error *error);
+ll_shown ll_engine_show(ll_engine engine);  /* vllm@0.10.1 */
+ll_shown ll_engine_title(ll_engine engine); /* vLLM 0.10.1 */
+/* False for a release after the newest that is known, which is taken to behave like that one. */
+bool ll_engine_is_known(ll_engine engine);
+
+/* Those of its server, which for some engines depend on the device. */
+ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device);
+
+#endif
