@@ -41,14 +41,19 @@ static ll_dispatch pack_step(const bench *b, load work)
 {
     uint32_t blocks[MOST_BLOCKS];
     ll_sequence sequences[MOST_SEQUENCES];
-    ll_limits limits = {work.sequences * work.new_tokens, work.sequences, work.context + work.new_tokens,
-                        BLOCK_SIZE};
+    ll_limits limits = {.tokens = work.sequences * work.new_tokens,
+                        .sequences = work.sequences,
+                        .length = work.context + work.new_tokens,
+                        .block_size = BLOCK_SIZE};
     for (uint32_t i = 0; i < MOST_BLOCKS; i++)
         blocks[i] = i;
     for (uint32_t i = 0; i < work.sequences; i++)
-        sequences[i] = (ll_sequence){i, work.context, work.new_tokens, true,
-                                     blocks + i * ll_ceil_div(limits.length, BLOCK_SIZE)};
-    ll_step step = {sequences, work.sequences};
+        sequences[i] = (ll_sequence){.request = i,
+                                     .context = work.context,
+                                     .new_tokens = work.new_tokens,
+                                     .outputs = true,
+                                     .blocks = blocks + i * ll_ceil_div(limits.length, BLOCK_SIZE)};
+    ll_step step = {.sequences = sequences, .sequence_count = work.sequences};
     ll_batch batch = ll_batch_at(b->batch, &limits);
     ll_batch_pack(&batch, &step, BLOCK_SIZE);
     return (ll_dispatch){.rows = ll_step_rows(&step), .sequence_count = work.sequences, .batch = batch};
@@ -74,7 +79,13 @@ static double launch_ns(bench *b, const ll_op *op, load work)
     for (int repeat = 0; repeat < REPEATS; repeat++) {
         for (size_t i = 0; i < dispatch.launch_count; i++) {
             void *cold = take_cold(b, work.cold_bytes);
-            launches[i] = (ll_launch){*op, {b->x, b->x}, {cold}, b->y, cold, b->workspace, TENSOR_BYTES};
+            launches[i] = (ll_launch){*op,
+                                      {b->x, b->x},
+                                      {cold},
+                                      b->y,
+                                      cold,
+                                      .workspace = b->workspace,
+                                      .workspace_bytes = TENSOR_BYTES};
         }
         uint64_t elapsed_ns = 0;
         if (ll_cpu_backend.dispatch(b->context, &dispatch, NULL) != LL_OK ||

@@ -77,7 +77,8 @@ static ll_status warm_up(ll_executor *executor, ll_error *error)
     uint32_t sampled = 0;
     uint64_t elapsed_ns = 0;
     ll_sequence sequence = {.new_tokens = 1, .outputs = true, .blocks = &block};
-    return ll_executor_step(executor, &(ll_step){&sequence, 1}, &sampled, &elapsed_ns, error);
+    return ll_executor_step(executor, &(ll_step){.sequences = &sequence, .sequence_count = 1}, &sampled,
+                            &elapsed_ns, error);
 }
 
 ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan, uint64_t seed,

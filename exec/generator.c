@@ -74,5 +74,5 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
 
 ll_stepper ll_generator_stepper(ll_generator *generator)
 {
-    return (ll_stepper){advance, generator};
+    return (ll_stepper){.advance = advance, .self = generator};
 }

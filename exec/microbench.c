@@ -119,13 +119,17 @@ static ll_status time_launches(bench *b, const ll_probe *probe, size_t count, do
 {
     uint64_t blocks_each = ll_ceil_div(probe->context + probe->new_tokens, b->batch.limits.block_size);
     for (uint32_t i = 0; i < probe->sequences; i++)
-        b->sequences[i] =
-            (ll_sequence){i, probe->context, probe->new_tokens, true, b->blocks + i * blocks_each};
+        b->sequences[i] = (ll_sequence){.request = i,
+                                        .context = probe->context,
+                                        .new_tokens = probe->new_tokens,
+                                        .outputs = true,
+                                        .blocks = b->blocks + i * blocks_each};
     for (size_t i = 0; i < count; i++)
         b->launches[i] = next_launch(b, probe);
     uint64_t elapsed_ns = 0;
-    LL_TRY(ll_machine_dispatch(b->machine, &b->batch, &(ll_step){b->sequences, probe->sequences}, b->launches,
-                               count, error));
+    LL_TRY(ll_machine_dispatch(b->machine, &b->batch,
+                               &(ll_step){.sequences = b->sequences, .sequence_count = probe->sequences},
+                               b->launches, count, error));
     LL_TRY(b->machine->backend->wait(b->machine->context, &elapsed_ns, error));
     *each_ns = (double)ll_max(elapsed_ns, 1) / (double)count;
     return LL_OK;

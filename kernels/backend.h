@@ -19,7 +19,11 @@ typedef struct ll_launch {
     const void *inputs[LL_MOST_INPUTS];
     const void *weights[LL_MOST_WEIGHTS];
     void *output;
-    void *cache; /* the layer's blocks; they start as zeros, and later hold stale finite values */
+    /* The layer's part of block 0, or of state slot 0. It starts as zeros, and later holds stale finite
+     * values. */
+    void *cache;
+    uint64_t cache_stride_bytes; /* from one block or slot to the next; 0 = they touch */
+    uint32_t cache_group;        /* which of the batch's block tables and slots it goes by */
     void *workspace;
     uint64_t workspace_bytes;
 } ll_launch;

@@ -9,24 +9,33 @@
 
 /* The largest step that a plan allows. */
 typedef struct ll_limits {
-    uint32_t tokens;     /* new tokens in a step */
-    uint32_t sequences;  /* sequences in a step */
-    uint32_t length;     /* tokens in a sequence */
-    uint32_t block_size; /* tokens in a block of the cache */
+    uint32_t tokens;       /* new tokens in a step */
+    uint32_t sequences;    /* sequences in a step */
+    uint32_t length;       /* tokens in a sequence */
+    uint32_t block_size;   /* tokens in a block of the cache */
+    uint32_t cache_groups; /* block tables that a sequence has; 0 counts as 1 */
 } ll_limits;
 
 /* One sequence's share of a step. */
 typedef struct ll_sequence {
-    uint32_t request;       /* its index in the traffic */
-    uint32_t context;       /* its tokens that are already cached */
-    uint32_t new_tokens;    /* at least 1 */
-    bool outputs;           /* whether its last new token produces the next one */
-    const uint32_t *blocks; /* its block table, which covers context + new_tokens */
+    uint32_t request;    /* its index in the traffic */
+    uint32_t context;    /* its tokens that are already cached */
+    uint32_t new_tokens; /* at least 1 */
+    bool outputs;        /* whether its last new token produces the next one */
+    /* Its block tables, as [block of the sequence][cache group], which cover context + new_tokens. An entry
+     * that lies behind its group's window still names a block of the pool, but no longer this sequence's. */
+    const uint32_t *blocks;
+    uint32_t state;  /* its slot of recurrent state */
+    uint32_t rank;   /* the data-parallel rank that holds it */
+    uint32_t drafts; /* of its new tokens, the guesses; each is verified by an output of its own */
 } ll_sequence;
 
+/* Data-parallel ranks step together, so one step holds the sequences of them all, in order of rank. The
+ * limits are each rank's own. */
 typedef struct ll_step {
     const ll_sequence *sequences;
     uint32_t sequence_count;
+    uint32_t speculative_tokens; /* that a drafter then guesses for each sequence, one after the other */
 } ll_step;
 
 /* The rows of a step's tensors. */
@@ -44,7 +53,7 @@ static inline ll_rows ll_step_rows(const ll_step *step)
     ll_rows rows = {0, 0};
     for (uint32_t i = 0; i < step->sequence_count; i++) {
         rows.tokens += step->sequences[i].new_tokens;
-        rows.outputs += step->sequences[i].outputs;
+        rows.outputs += step->sequences[i].outputs + step->sequences[i].drafts;
     }
     return rows;
 }

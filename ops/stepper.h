@@ -11,11 +11,19 @@ typedef struct ll_stride {
     uint64_t ns;
 } ll_stride;
 
+/* What steps were spent on. */
+typedef struct ll_time_split {
+    double compute_ns, memory_ns, communication_ns, host_ns;
+} ll_time_split;
+
 typedef struct ll_stepper {
     /* Takes at least one step. It may go on, for `most.steps` in all, while less than `most.ns` has passed.
-     * The block tables cover only the first. */
+     * The block tables cover only the first. A step lasts until it leaves the last pipeline stage. */
     ll_status (*advance)(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error);
     void *self;
+    const ll_time_split *spent; /* over all its steps so far; NULL if it cannot tell */
+    /* A request reaches the scheduler after the first, plus the second for each token of its input. */
+    double request_ns, request_token_ns;
 } ll_stepper;
 
 #endif

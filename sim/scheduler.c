@@ -67,8 +67,11 @@ static ll_status schedule(ll_scheduler *s, uint32_t index, uint32_t *tokens_left
     LL_TRY(cover(s, active, active->known, error));
     uint32_t tokens = (uint32_t)ll_min(active->known - active->computed, *tokens_left);
     bool outputs = active->computed + tokens == active->known;
-    s->sequences[index] =
-        (ll_sequence){active->request, active->computed, tokens, outputs, active->table.blocks};
+    s->sequences[index] = (ll_sequence){.request = active->request,
+                                        .context = active->computed,
+                                        .new_tokens = tokens,
+                                        .outputs = outputs,
+                                        .blocks = active->table.blocks};
     *tokens_left -= tokens;
     return LL_OK;
 }
@@ -122,7 +125,7 @@ static uint32_t tokens_to_go(const ll_scheduler *s, const ll_active_request *act
 static void describe(const ll_scheduler *s, ll_scheduled *next)
 {
     uint64_t steps = 1 + (uint64_t)(ll_kv_pool_room(&s->pool) / ll_max(s->running, 1)) * s->limits.block_size;
-    *next = (ll_scheduled){.step = {s->sequences, s->running}};
+    *next = (ll_scheduled){.step = {.sequences = s->sequences, .sequence_count = s->running}};
     for (uint32_t i = 0; i < s->running; i++) {
         const ll_active_request *active = &s->active[i];
         next->prefills |= active->computed + 1 < active->known ||

@@ -25,7 +25,9 @@ static size_t half_bytes(const ll_op *op)
 static char *locate(const ll_launch *launch, size_t block, size_t kv_head, half which, size_t place)
 {
     const ll_op *op = &launch->op;
-    char *page = (char *)launch->cache + (block * op->kv_heads + kv_head) * 2 * half_bytes(op);
+    size_t page_bytes = 2 * half_bytes(op);
+    size_t stride_bytes = launch->cache_stride_bytes ? launch->cache_stride_bytes : op->kv_heads * page_bytes;
+    char *page = (char *)launch->cache + block * stride_bytes + kv_head * page_bytes;
     size_t index = which == KEYS ? place : (op->block_size + place) * op->head_dim;
     return page + index * ll_element_bytes(op->cache_format);
 }
@@ -49,8 +51,9 @@ void ll_cache_write(const ll_job *job, size_t row)
     const ll_launch *launch = job->launch;
     const ll_op *op = &launch->op;
     const float *qkv = (const float *)launch->inputs[0] + row * op->input_width;
-    uint32_t block = job->dispatch->batch.slots[row] / op->block_size;
-    uint32_t place = job->dispatch->batch.slots[row] % op->block_size;
+    uint32_t slot = ll_batch_slots(&job->dispatch->batch, launch->cache_group)[row];
+    uint32_t block = slot / op->block_size;
+    uint32_t place = slot % op->block_size;
     for (size_t kv_head = 0; kv_head < op->kv_heads; kv_head++) {
         const float *key = qkv + (op->heads + kv_head) * op->head_dim;
         const float *value = key + (size_t)op->kv_heads * op->head_dim;

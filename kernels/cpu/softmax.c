@@ -106,7 +106,7 @@ static void attend_run(pass *p, ll_range keys)
 
 ll_softmax ll_softmax_attend(const ll_job *job, const ll_query_tile *tile, float *scratch)
 {
-    const uint32_t *blocks = job->dispatch->batch.blocks + tile->sequence->first_block;
+    const uint32_t *blocks = ll_batch_table(&job->dispatch->batch, tile->sequence, job->launch->cache_group);
     pass p = {job, &job->launch->op, tile, ll_head_stride(&job->launch->op),
               .cache = {.job = job, .blocks = blocks, .kv_head = tile->kv_head, .end_key = tile->end_key}};
     lay_out(&p, scratch);

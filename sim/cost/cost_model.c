@@ -134,5 +134,5 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
 
 ll_stepper ll_cost_model_stepper(ll_cost_model *model)
 {
-    return (ll_stepper){advance, model};
+    return (ll_stepper){.advance = advance, .self = model};
 }

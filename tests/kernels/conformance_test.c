@@ -125,17 +125,19 @@ ON_EVERY_DEVICE(matmul_gives_the_product_worked_by_hand)
 ON_EVERY_DEVICE(select_copies_the_last_row_of_each_sequence_that_outputs)
 {
     const uint32_t block = 0;
-    ll_sequence sequences[] = {{0, 0, 2, true, &block}, {1, 0, 1, false, &block}, {2, 5, 1, true, &block}};
+    ll_sequence sequences[] = {{0, 0, 2, true, .blocks = &block},
+                               {1, 0, 1, false, .blocks = &block},
+                               {2, 5, 1, true, .blocks = &block}};
     ll_op op = trial_op(rig, LL_OP_SELECT, 2, 2);
     op.extent = LL_PER_OUTPUT;
     rig_tensor x = rig_upload(rig, op.input_format, 8, (double[]){1, 2, 3, 4, 5, 6, 7, 8});
     rig_tensor y = rig_upload(rig, op.output_format, 4, (double[]){0, 0, 0, 0});
     ll_launch launch = {op, {x.address}, .output = y.address};
 
-    rig_step(rig, &(ll_step){&sequences[1], 1}, 16, 1);
+    rig_step(rig, &(ll_step){.sequences = &sequences[1], .sequence_count = 1}, 16, 1);
     rig_launch(rig, launch);
     rig_expect(rig, &op, y, y.values);
-    rig_step(rig, &(ll_step){sequences, 3}, 16, 1);
+    rig_step(rig, &(ll_step){.sequences = sequences, .sequence_count = 3}, 16, 1);
     rig_launch(rig, launch);
     rig_expect(rig, &op, y, (double[]){3, 4, 7, 8});
 }
@@ -230,7 +232,10 @@ ON_EVERY_DEVICE(attention_gives_the_mixture_worked_by_hand)
     write.block_size = op.block_size;
     write.cache_format = op.cache_format;
     const uint32_t block = 0;
-    rig_step(rig, &(ll_step){&(ll_sequence){0, 0, 2, true, &block}, 1}, op.block_size, 1);
+    rig_step(rig,
+             &(ll_step){.sequences = &(ll_sequence){.new_tokens = 2, .outputs = true, .blocks = &block},
+                        .sequence_count = 1},
+             op.block_size, 1);
     rig_tensor cache = rig_random(rig, op.cache_format, ll_op_block_bytes(&op) / 2, 100);
     rig_tensor qkv = rig_upload(rig, op.input_format, 12, (double[]){64, 1, 64, 0, 4, 0, 64, 1, 64, 1, 0, 8});
     rig_tensor y = rig_upload(rig, op.output_format, 4, NULL);

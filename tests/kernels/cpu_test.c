@@ -67,10 +67,11 @@ static ll_status dispatch_planned_for(ll_context *context, uint32_t threads)
     static float y[8];
     static uint16_t w[64];
     static float workspace[4096];
-    uint64_t bytes =
-        ll_op_workspace_bytes(&matmul, &(ll_limits){1, 1, 1, 1}, (ll_processor){.units = threads});
+    uint64_t bytes = ll_op_workspace_bytes(
+        &matmul, &(ll_limits){.tokens = 1, .sequences = 1, .length = 1, .block_size = 1},
+        (ll_processor){.units = threads});
     REQUIRE(bytes <= sizeof workspace);
-    ll_launch launch = {matmul, {x}, {w}, y, NULL, workspace, bytes};
+    ll_launch launch = {matmul, {x}, {w}, y, .workspace = workspace, .workspace_bytes = bytes};
     return cpu->dispatch(context, &(ll_dispatch){&launch, 1, .rows = {1, 1}}, &test_error);
 }
 

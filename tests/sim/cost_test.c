@@ -24,8 +24,8 @@ static uint64_t price(const char *members, ll_work_class kind, ll_efficiency eff
     REQUIRE_OK(ll_cost_model_compile(&plan->memory, &model, &test_error));
     ll_stepper stepper = ll_cost_model_stepper(model);
     ll_stride taken;
-    REQUIRE_OK(stepper.advance(stepper.self, &(ll_step){&sequence, 1}, (ll_stride){steps, UINT64_MAX}, &taken,
-                               &test_error));
+    REQUIRE_OK(stepper.advance(stepper.self, &(ll_step){.sequences = &sequence, .sequence_count = 1},
+                               (ll_stride){steps, UINT64_MAX}, &taken, &test_error));
     CHECK_EQUAL(taken.steps, steps);
     ll_cost_model_free(model);
     ll_plan_destroy(plan);
@@ -59,10 +59,10 @@ static void a_stride_costs_what_its_steps_do_with_or_without_a_window(void)
     for (size_t i = 0; i < LL_COUNT(models); i++) {
         for (uint32_t context = 20; context < 30; context++)
             totals[i] += price(models[i], LL_WORK_DECODE_ATTENTION, a_byte_a_ns,
-                               (ll_sequence){0, context, 1, true, NULL}, 1);
-        CHECK_EQUAL(
-            price(models[i], LL_WORK_DECODE_ATTENTION, a_byte_a_ns, (ll_sequence){0, 20, 1, true, NULL}, 10),
-            totals[i]);
+                               (ll_sequence){.context = context, .new_tokens = 1, .outputs = true}, 1);
+        CHECK_EQUAL(price(models[i], LL_WORK_DECODE_ATTENTION, a_byte_a_ns,
+                          (ll_sequence){.context = 20, .new_tokens = 1, .outputs = true}, 10),
+                    totals[i]);
     }
     CHECK_NEAR((double)(totals[0] - totals[1]), 2 * 256 * (1 + 2 + 3 + 4 + 5), 10);
 }

@@ -68,7 +68,8 @@ static ll_summary replay_with(witness *w, const ll_traffic *traffic, ll_limits l
 {
     ll_summary summary;
     *w = (witness){
-        .setup = {traffic, limits, blocks, limits.length, {watch, w}, {NULL, NULL}, false, {NULL, NULL}}};
+        .setup = {
+            traffic, limits, blocks, limits.length, {.advance = watch, .self = w}, {0}, false, {NULL, NULL}}};
     REQUIRE_OK(ll_replay_run(&w->setup, replay, &test_error));
     REQUIRE_OK(ll_summarize(&w->setup, replay, &summary, &test_error));
     CHECK_EQUAL(w->faults, 0);
@@ -89,7 +90,8 @@ static ll_summary check_steps(ll_traffic traffic, ll_limits limits, uint32_t blo
 static void a_long_prompt_is_chunked_beside_running_decodes(void)
 {
     ll_request requests[] = {{0, 3, 4, 0}, {MS / 2, 10, 2, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 2, true, 0}, (ll_limits){5, 4, 64, 4}, 16,
+    ll_summary s = check_steps((ll_traffic){requests, 2, true, 0},
+                               (ll_limits){.tokens = 5, .sequences = 4, .length = 64, .block_size = 4}, 16,
                                "0:0+3 | 0:3+1 1:0+4 | 0:4+1 1:4+4 | 0:5+1 1:8+2 | 1:10+1 | ");
     CHECK(s.dispatches == 5 && s.prefill_dispatches == 4 && s.output_tokens == 6 && s.duration_ms == 5);
     CHECK(s.ttft_ms.mean == (1 + 3.5) / 2 && s.tpot_ms.p99 == 1 && s.queue_ms.mean == 0.25);
@@ -99,7 +101,8 @@ static void a_long_prompt_is_chunked_beside_running_decodes(void)
 static void the_youngest_is_preempted_and_recomputed(void)
 {
     ll_request requests[] = {{0, 3, 4, 0}, {0, 3, 3, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 2, true, 0}, (ll_limits){16, 4, 8, 4}, 2,
+    ll_summary s = check_steps((ll_traffic){requests, 2, true, 0},
+                               (ll_limits){.tokens = 16, .sequences = 4, .length = 8, .block_size = 4}, 2,
                                "0:0+3 1:0+3 | 0:3+1 1:3+1 | 0:4+1 | 0:5+1 | 1:0+5 | ");
     CHECK(s.preemptions == 1 && s.completed == 2 && s.peak_kv_tokens == 8 && s.ttft_ms.p99 == 1);
 }
@@ -107,7 +110,8 @@ static void the_youngest_is_preempted_and_recomputed(void)
 static void a_closed_loop_sends_when_a_request_ends_or_is_rejected(void)
 {
     ll_request requests[] = {{0, 1, 1, 0}, {0, 2, 3, 0}, {0, 7, 2, 0}, {0, 0, 2, 0}, {0, 7, 1, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 5, false, 2}, (ll_limits){16, 4, 8, 4}, 8,
+    ll_summary s = check_steps((ll_traffic){requests, 5, false, 2},
+                               (ll_limits){.tokens = 16, .sequences = 4, .length = 8, .block_size = 4}, 8,
                                "0:0+1 1:0+2 | 1:2+1 4:0+7 | 1:3+1 | ");
     CHECK(s.completed == 3 && s.rejected == 2 && s.rejected_too_long == 1 && s.rejected_empty == 1 &&
           s.ttft_ms.p99 == 1);
@@ -116,8 +120,9 @@ static void a_closed_loop_sends_when_a_request_ends_or_is_rejected(void)
 static void idle_time_passes_without_work(void)
 {
     ll_request requests[] = {{0, 1, 1, 0}, {UINT64_C(100) * MS, 1, 1, 0}, {UINT64_C(500) * MS, 9, 9, 0}};
-    ll_summary s =
-        check_steps((ll_traffic){requests, 3, true, 0}, (ll_limits){4, 4, 8, 4}, 8, "0:0+1 | 1:0+1 | ");
+    ll_summary s = check_steps((ll_traffic){requests, 3, true, 0},
+                               (ll_limits){.tokens = 4, .sequences = 4, .length = 8, .block_size = 4}, 8,
+                               "0:0+1 | 1:0+1 | ");
     CHECK(s.duration_ms == 101 && s.busy_ms == 2 && isnan(s.tpot_ms.mean));
 }
 
@@ -128,7 +133,8 @@ static void arrivals_faster_than_service_overload_it(void)
         for (size_t i = 0; i < MOST_REQUESTS; i++)
             requests[i] = (ll_request){i * gap_ms * MS, 1, 4, 0};
         ll_summary s =
-            check_steps((ll_traffic){requests, MOST_REQUESTS, true, 0}, (ll_limits){1, 1, 8, 4}, 8, NULL);
+            check_steps((ll_traffic){requests, MOST_REQUESTS, true, 0},
+                        (ll_limits){.tokens = 1, .sequences = 1, .length = 8, .block_size = 4}, 8, NULL);
         CHECK_EQUAL(s.overloaded, gap_ms < 4);
     }
 }

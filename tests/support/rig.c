@@ -101,7 +101,8 @@ void rig_clear(test_rig *rig)
 void rig_step(test_rig *rig, const ll_step *step, uint32_t block_size, uint32_t vocabulary)
 {
     ll_rows rows = ll_step_rows(step);
-    rig->limits = (ll_limits){rows.tokens, step->sequence_count, 0, block_size};
+    rig->limits =
+        (ll_limits){.tokens = rows.tokens, .sequences = step->sequence_count, .block_size = block_size};
     for (const ll_sequence *sequence = step->sequences; sequence < step->sequences + step->sequence_count;
          sequence++)
         rig->limits.length = (uint32_t)ll_max(rig->limits.length, sequence->context + sequence->new_tokens);

@@ -39,7 +39,8 @@ void trial_step(test_rig *rig, uint32_t rows)
 {
     const uint32_t block = 0;
     ll_sequence sequence = {.context = 3, .new_tokens = rows, .outputs = true, .blocks = &block};
-    rig_step(rig, &(ll_step){&sequence, 1}, sequence.context + rows, VOCABULARY);
+    rig_step(rig, &(ll_step){.sequences = &sequence, .sequence_count = 1}, sequence.context + rows,
+             VOCABULARY);
 }
 
 static rig_tensor random_weight(test_rig *rig, const ll_op *op, size_t index)
@@ -106,8 +107,11 @@ static void set_scene(test_rig *rig, const ll_op *op, const trial_sequence *sequ
     size_t tokens = 0;
     for (s->count = 0; sequences[s->count].new_tokens > 0; s->count++) {
         trial_sequence next = sequences[s->count];
-        s->sequences[s->count] =
-            (ll_sequence){s->count, next.context, next.new_tokens, true, s->blocks + block_count};
+        s->sequences[s->count] = (ll_sequence){.request = s->count,
+                                               .context = next.context,
+                                               .new_tokens = next.new_tokens,
+                                               .outputs = true,
+                                               .blocks = s->blocks + block_count};
         block_count += (uint32_t)ll_ceil_div(next.context + next.new_tokens, op->block_size);
         tokens += next.context + next.new_tokens;
     }
@@ -150,11 +154,11 @@ static rig_tensor write_step(test_rig *rig, const ll_op *op, const scene *s, con
 static void write_contexts(test_rig *rig, const ll_op *op, const scene *s)
 {
     ll_sequence earlier[TRIAL_MOST_SEQUENCES];
-    ll_step step = {earlier, 0};
+    ll_step step = {.sequences = earlier};
     for (uint32_t i = 0; i < s->count; i++)
         if (s->sequences[i].context > 0)
-            earlier[step.sequence_count++] =
-                (ll_sequence){i, 0, s->sequences[i].context, false, s->sequences[i].blocks};
+            earlier[step.sequence_count++] = (ll_sequence){
+                .request = i, .new_tokens = s->sequences[i].context, .blocks = s->sequences[i].blocks};
     if (step.sequence_count > 0)
         write_step(rig, op, s, &step);
 }
@@ -164,7 +168,7 @@ void trial_attention(test_rig *rig, const ll_op *op, const trial_sequence *seque
     scene s = {0};
     set_scene(rig, op, sequences, &s);
     write_contexts(rig, op, &s);
-    rig_tensor qkv = write_step(rig, op, &s, &(ll_step){s.sequences, s.count});
+    rig_tensor qkv = write_step(rig, op, &s, &(ll_step){.sequences = s.sequences, .sequence_count = s.count});
     rig_tensor y = rig_upload(rig, op->output_format, (size_t)rig->limits.tokens * op->output_width, NULL);
     rig_launch(rig, (ll_launch){*op, {qkv.address}, .output = y.address, .cache = s.cache.address});
 
