@@ -58,6 +58,9 @@ static ll_status read_index(const char *path, const char *folder, ll_checkpoint 
     if (status == LL_OK)
         status = ll_error_within(add_shards(ll_json_member(index, "weight_map"), folder, checkpoint, error),
                                  error, "%s", path);
+    if (!ll_json_as_whole(ll_json_member(ll_json_member(index, "metadata"), "total_size"),
+                          &checkpoint->index_bytes))
+        checkpoint->index_bytes = 0;
     json_object_put(index);
     free(text);
     return status;

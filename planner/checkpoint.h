@@ -1,4 +1,4 @@
-/* A safetensors checkpoint's table of contents, from its headers alone. */
+/* A checkpoint's table of contents under transformers' names, from its headers alone. */
 #ifndef LL_PLANNER_CHECKPOINT_H
 #define LL_PLANNER_CHECKPOINT_H
 
@@ -13,9 +13,12 @@ typedef struct ll_stored_tensor {
     char dtype[16];
     ll_format format; /* LL_FORMAT_NONE unless the dtype is F32, F16 or BF16 */
     uint32_t rank;
-    uint64_t shape[LL_MOST_RANK];
+    uint64_t shape[LL_MOST_RANK]; /* outermost first */
     const char *path;
     uint64_t offset, bytes; /* inside that file, and known to be there */
+    /* What llama.cpp changes when it converts a model. */
+    uint32_t paired_rows; /* unless 0: a head has this many rows, and its two halves are interleaved */
+    bool plus_one;        /* a norm's gains are stored with 1 added */
 } ll_stored_tensor;
 
 typedef struct ll_checkpoint {
@@ -23,6 +26,9 @@ typedef struct ll_checkpoint {
     size_t path_count, path_capacity;
     ll_stored_tensor *tensors; /* sorted by name */
     size_t count, capacity;
+    bool gguf;            /* its dtypes are ggml's, whose blocks hold their scales; shapes count elements */
+    bool remote;          /* only the headers were fetched, and the paths name files of the hub */
+    uint64_t index_bytes; /* the total size that an index gives, which may be all that is here; or 0 */
 } ll_checkpoint;
 
 /* Reads model.safetensors, or else the shards that the folder's index lists, or else every .safetensors file.

@@ -54,9 +54,7 @@ static void follow_checkpoint(const ll_checkpoint *checkpoint, ll_model *model)
 static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll_error *error)
 {
     ll_model *model = &workload->model;
-    if (!model->quantization[0] && ll_path_exists(ll_path_join(folder, "hf_quant_config.json").text))
-        ll_copy(model->quantization, sizeof model->quantization, "modelopt");
-    if (model->quantization[0] || !ll_path_is_folder(folder))
+    if (!ll_path_is_folder(folder))
         return LL_OK;
     LL_TRY(ll_checkpoint_read(folder, &workload->checkpoint, error));
     if (workload->checkpoint.count == 0)
@@ -65,12 +63,21 @@ static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll
     return realpath(folder, workload->folder.text) ? LL_OK : LL_FAIL_ERRNO(error, "find", folder);
 }
 
+static ll_status parse_model(const char *name, ll_workload *workload, ll_error *error)
+{
+    ll_model *model = &workload->model;
+    LL_TRY(ll_model_parse(workload->config, strlen(workload->config), name, model, error));
+    if (!model->quantization[0] && workload->quantization_config)
+        ll_copy(model->quantization, sizeof model->quantization, "modelopt");
+    return LL_OK;
+}
+
 static ll_status read_config(const char *path, ll_workload *workload, ll_error *error)
 {
     size_t length = 0;
     ll_copy(workload->config_path.text, sizeof workload->config_path.text, path);
     LL_TRY(ll_read_text(path, 16 * LL_MIB, &workload->config, &length, error));
-    return ll_model_parse(workload->config, length, path, &workload->model, error);
+    return parse_model(path, workload, error);
 }
 
 static ll_status open_folder(const char *folder, ll_workload *workload, ll_error *error)
@@ -81,6 +88,10 @@ static ll_status open_folder(const char *folder, ll_workload *workload, ll_error
     /* The hub's cache keeps a model in models--ORGANIZATION--NAME/snapshots/COMMIT. */
     ll_path above = ll_path_folder(real.text);
     set_name(workload, ll_ends_with(above.text, "/snapshots") ? ll_path_folder(above.text).text : real.text);
+    ll_path quantization = ll_path_join(folder, "hf_quant_config.json");
+    size_t length = 0;
+    if (ll_path_exists(quantization.text))
+        LL_TRY(ll_read_text(quantization.text, 16 * LL_MIB, &workload->quantization_config, &length, error));
     LL_TRY(read_config(ll_path_join(folder, "config.json").text, workload, error));
     return attach_checkpoint(folder, workload, error);
 }
@@ -183,13 +194,14 @@ ll_status ll_workload_from_config(const char *name, const char *config, const ch
     if (!workload->config)
         return LL_NO_MEMORY(error);
     ll_copy(workload->name, sizeof workload->name, name);
-    LL_TRY(ll_model_parse(config, strlen(config), name, &workload->model, error));
+    LL_TRY(parse_model(name, workload, error));
     return folder ? attach_checkpoint(folder, workload, error) : LL_OK;
 }
 
 void ll_workload_free(ll_workload *workload)
 {
     free(workload->config);
-    workload->config = NULL;
+    free(workload->quantization_config);
+    workload->config = workload->quantization_config = NULL;
     ll_checkpoint_free(&workload->checkpoint);
 }

@@ -8,8 +8,9 @@
 
 typedef struct ll_workload {
     char name[128];
-    char *config;        /* the text that `model` was read from */
-    ll_path config_path; /* or empty */
+    char *config;              /* the text that `model` was read from */
+    char *quantization_config; /* the text of hf_quant_config.json, or NULL */
+    ll_path config_path;       /* or empty */
     ll_model model;
     ll_checkpoint checkpoint; /* of no tensors where there is only a config */
     ll_path folder;           /* the checkpoint's, absolute, or empty */
