@@ -110,9 +110,8 @@ static bool is_variant(const ll_op *op)
 {
     bool sinks = op->family == LL_OP_ATTENTION && op->weight_formats[0];
     bool pieces = op->family == LL_OP_RMS_NORM && op->head_dim;
-    bool unbiased = op->family == LL_OP_LAYER_NORM && !op->weight_formats[1];
-    return sinks || pieces || unbiased || op->fan_out || op->rotary_dim || op->limit != 0 ||
-           op->gain_offset != 0 || op->interleaved || op->across_heads || op->chunked;
+    return sinks || pieces || op->fan_out || op->rotary_dim || op->limit != 0 || op->gain_offset != 0 ||
+           op->interleaved || op->across_heads || op->chunked;
 }
 
 static ll_status cpu_supports(const ll_op *op, ll_error *error)
