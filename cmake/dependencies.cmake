@@ -23,4 +23,4 @@ foreach(name igraph sqlite zstd zlib json csv)
 endforeach()
 
 find_package(Threads REQUIRED)
-target_link_libraries(loadline_dependencies INTERFACE Threads::Threads m)
+target_link_libraries(loadline_dependencies INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})

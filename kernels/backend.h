@@ -2,7 +2,8 @@
  *
  * It is shaped for a GPU, and the CPU keeps the same rules. An address is the device's, and only the backend
  * may follow it. Uploads and dispatches join one queue and may still be pending when the call returns.
- * A backend allocates no device memory but what `allocate` asks for. */
+ * A backend allocates no device memory but what `allocate` asks for.
+ * Any call fails with LL_DOES_NOT_FIT when a GPU runs out of memory, and the context stays usable. */
 #ifndef LL_KERNELS_BACKEND_H
 #define LL_KERNELS_BACKEND_H
 
@@ -42,7 +43,7 @@ typedef struct ll_dispatch {
 typedef struct ll_backend_settings {
     uint32_t ordinal;    /* which device */
     uint32_t threads;    /* for a CPU; 0 = one for each core that the process may use */
-    const char *kernels; /* a kernel set by name; NULL = the fastest that the device can run */
+    const char *kernels; /* a kernel set by name; NULL = a CPU's fastest, or a GPU's generic one */
 } ll_backend_settings;
 
 typedef struct ll_backend_info {
@@ -51,6 +52,15 @@ typedef struct ll_backend_info {
     ll_processor processor;
     uint64_t available_bytes;   /* what could be allocated now */
     uint64_t granularity_bytes; /* an allocation occupies a multiple of this */
+
+    /* The rest is a GPU's. */
+    uint64_t total_bytes;      /* by the driver's account; `used_bytes` gives this less what is free */
+    uint64_t cache_bytes;      /* of its L2 cache */
+    double memory_bytes_per_s; /* from the memory's clock and bus; 0 if the driver does not say */
+    double clock_hz;
+    char bus_id[32];     /* its PCI address */
+    bool unified_memory; /* it shares the host's memory */
+    bool emulated;       /* its results are real, and its times and sizes are not */
 } ll_backend_info;
 
 /* An open device. Each backend has its own struct behind the pointer. One thread uses it at a time. */

@@ -1,0 +1,36 @@
+/* The registry of GPU kernel sets. A set is the CUDA kernels with the choices that suit one target. */
+#ifndef LL_OPS_GPU_SET_H
+#define LL_OPS_GPU_SET_H
+
+#include <loadline/values.h>
+
+/* Every choice gives the same results within rounding, and stays inside the planned workspace. */
+typedef struct ll_gpu_tuning {
+    uint32_t gemv_rows;       /* up to this many rows take our own GEMV, and more take cuBLASLt; at most 8 */
+    uint32_t parts_per_unit;  /* decode splits contexts until a multiprocessor has this many parts: 1 or 2 */
+    uint32_t least_part_keys; /* but into no part shorter than this, a multiple of 64 */
+} ll_gpu_tuning;
+
+typedef struct ll_gpu_set {
+    const char *name;        /* as --kernels takes it */
+    ll_kernel_target target; /* a model or a quant of "*" stands for any */
+    ll_gpu_tuning tuning;
+} ll_gpu_set;
+
+typedef struct ll_gpu_registry {
+    const ll_gpu_set *sets;
+    size_t count;
+} ll_gpu_registry;
+
+extern const ll_gpu_registry ll_gpu_sets;
+
+/* The most specific set that serves the target: one for its model, then one for its quant, then the generic
+ * one of its arch. A set's model serves every name that contains it. A miss names the nearest set. */
+ll_status ll_gpu_set_find(ll_gpu_registry registry, const ll_kernel_target *target, const ll_gpu_set **set,
+                          ll_error *error);
+
+/* What a backend does when it opens a GPU: takes the set that `name` gives, which must be for this SM, or
+ * with NULL the SM's generic one. */
+ll_status ll_gpu_set_open(uint32_t sm, const char *name, const ll_gpu_set **set, ll_error *error);
+
+#endif
