@@ -4,7 +4,6 @@
 #include "api/options.h"
 #include "base/array.h"
 #include "base/number.h"
-#include "sim/policy.h"
 #include "sim/store/query.h"
 
 static ll_status text(const ll_option *option, const char *given, void *member, ll_error *error)
@@ -102,6 +101,18 @@ static ll_status engine(const ll_option *option, const char *given, void *member
     return ll_engine_parse(given, member, error);
 }
 
+static ll_status policies(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_policy_list_parse(given, member, error);
+}
+
+static ll_status thresholds(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_thresholds_parse(given, member, error);
+}
+
 /* An ll_switch, which --NAME turns on and --no-NAME off. */
 static ll_status toggle(const ll_option *option, const char *given, void *member, ll_error *error)
 {
@@ -132,8 +143,9 @@ enum {
 
 /* clang-format off */
 const ll_option ll_option_table[] = {
-    {"workload", "model", "MODEL", PLANNED, text, AT(workload), 0, NULL,
-     "a built-in name, a folder, a config.json, or the id of a model in the hub's cache"},
+    {"workload", "model", "WORKLOAD", PLANNED | LL_FOR_TRACE_MAKE, text, AT(workload), 0, NULL,
+     "a built-in name, a folder, a config.json, or the id of a model in the hub's cache; "
+     "or a graph: a file, kronecker:SCALE or grid:WxH"},
     {"device", NULL, "D", PLANNED | LL_FOR_CALIBRATE, text, AT(device), 0, NULL,
      "a name from `loadline devices`, a JSON file, or host (the default)"},
     {"engine", NULL, "E", PLANNED, engine, AT(plan.engine), 0, ll_engine_names,
@@ -174,15 +186,23 @@ const ll_option ll_option_table[] = {
      "keep the blocks of earlier prompts for later ones that start alike"},
     {"no-enable-prefix-caching", NULL, NULL, PLANNED, toggle, AT(plan.prefix_caching), 0, NULL,
      "do not"},
-    {"policy", NULL, "P", PLANNED, choice, AT(policy), 0, ll_policy_names,
-     "the launch policy"},
+    {"policy", NULL, "P", PLANNED, policies, AT(policies), 0, ll_policy_names,
+     "the launch policy, by default best, or several with commas between them"},
+    {"thresholds", NULL, "NAME=N,...", REPLAY, thresholds, AT(thresholds), 0, NULL,
+     "of the hints policy, such as sparse_density_bps=300,hysteresis_bps=0"},
+    {"explain", NULL, NULL, REPLAY, flag, AT(explain), 0, NULL,
+     "give the rules behind a policy's decisions"},
+    {"tune", NULL, NULL, LL_FOR_SIM, flag, AT(tune), 0, NULL,
+     "find the best thresholds for a trace of hints, and try them on a part that was held out"},
+    {"source", NULL, "ID", GENERATED, text, AT(source), 0, NULL,
+     "the node that a graph's traversal starts from; by default the one with most edges"},
     {"threads", NULL, "N", PLANNED | LL_FOR_CALIBRATE, count, AT(threads), 1024, NULL,
      "on the host; by default one for each core"},
     {"kernels", NULL, "SET", PLANNED | LL_FOR_CALIBRATE, text, AT(kernels), 0, NULL,
      "on the host: avx512, avx2 or reference; by default the fastest"},
 
     {"trace", NULL, "FILE", REPLAY | LL_FOR_TRACE_INFO | LL_FOR_TRACE_CONVERT, text, AT(trace), 0, NULL,
-     "a request trace, plain, zstd or gzip; - is standard input"},
+     "a trace of requests or of hints, plain, zstd or gzip; - is standard input"},
     {"limit", NULL, "N", REPLAY | LL_FOR_TRACE_INFO | LL_FOR_TRACE_CONVERT, count, AT(limit), LL_MOST_REQUESTS, NULL,
      "only the trace's first N requests"},
     {"speedup", NULL, "F", REPLAY | LL_FOR_TRACE_CONVERT, positive, AT(speedup), 1e12, NULL,

@@ -20,6 +20,8 @@ ll_status ll_options_create(ll_options **options, ll_error *error)
         return LL_NO_MEMORY(error);
     **options = (ll_options){
         .device = "host",
+        .policies = {{LL_POLICY_BEST}, 1, false},
+        .thresholds = LL_DEFAULT_THRESHOLDS,
         .shape.range_ratio = 1,
         .memory_tolerance = 0.02,
         .time_tolerance = 0.15,
@@ -42,7 +44,7 @@ ll_status ll_option_find(const char *name, const ll_option **option, ll_error *e
     for (*option = ll_option_table; *option < ll_option_table + ll_option_count; ++*option)
         if (ll_same_name((*option)->name, name) || ((*option)->alias && ll_same_name((*option)->alias, name)))
             return LL_OK;
-    static const char *const unsupported[] = {"host-budget", "stream", "source", "from"};
+    static const char *const unsupported[] = {"host-budget", "stream", "from"};
     for (size_t i = 0; i < LL_COUNT(unsupported); i++)
         if (ll_same_name(unsupported[i], name))
             return LL_REFUSE(error, "--%s is not supported", unsupported[i]);

@@ -7,6 +7,7 @@
 
 #include "base/progress.h"
 #include "planner/settings.h"
+#include "sim/policy.h"
 #include "traces/traffic.h"
 
 /* Which commands take an option. */
@@ -38,8 +39,13 @@ struct ll_options {
     char *texts[LL_MOST_OPTIONS]; /* as they were given, in the table's order; the strings below point here */
 
     const char *workload, *device, *kernels;
-    uint32_t threads, policy;
+    uint32_t threads;
     ll_plan_settings plan;
+
+    ll_policy_list policies;
+    ll_thresholds thresholds;
+    bool explain, tune;
+    const char *source;
 
     const char *trace;
     ll_traffic_shape shape;

@@ -1,9 +1,9 @@
 /* Results: their figures by name, and their JSON. */
 #include "api/results.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-#include "base/json_writer.h"
 #include "ops/values.h"
 
 static const ll_field identity_fields[] = {
@@ -11,6 +11,10 @@ static const ll_field identity_fields[] = {
     LL_NESTED_AS("target", ll_results, plan.target, ll_kernel_target_fields),
     LL_FIELD_AS("device", ll_results, plan.device.name),
     LL_FIELD_AS("calibrated", ll_results, plan.device.calibrated),
+    LL_FIELD_AS("refused", ll_results, tally.decisions[LL_TOPOLOGY_REFUSED]),
+    LL_FIELD_AS("switches", ll_results, tally.switches),
+    LL_FIELD(ll_results, regret),
+    LL_FIELD_AS("peak_device_bytes", ll_results, predicted.device_bytes),
     LL_FIELD_AS("kv_pool_tokens", ll_results, plan.kv_pool_tokens),
     LL_END_OF_FIELDS,
 };
@@ -57,12 +61,61 @@ static const ll_field run_fields[] = {
 
 size_t ll_results_count(const ll_results *results)
 {
-    return results ? 1 : 0;
+    size_t count = 0;
+    for (; results; results = results->next)
+        count++;
+    return count;
+}
+
+static const ll_results *result_at(const ll_results *results, size_t index)
+{
+    for (; results && index > 0; index--)
+        results = results->next;
+    return results;
+}
+
+ll_results *ll_results_append(ll_results *last)
+{
+    last->next = calloc(1, sizeof *last->next);
+    if (last->next) {
+        last->next->scenario = last->scenario;
+        last->next->shares_scenario = true;
+    }
+    return last->next;
+}
+
+static bool beats(const ll_results *a, const ll_results *b, bool measured)
+{
+    if (a->tally.launched != b->tally.launched && a->scenario.kind == LL_WORKLOAD_HINTS)
+        return a->tally.launched > b->tally.launched;
+    return (measured ? &a->measured : &a->predicted)->summary.busy_ms <
+           (measured ? &b->measured : &b->predicted)->summary.busy_ms;
+}
+
+const ll_results *ll_results_winner(const ll_results *results, bool measured)
+{
+    const ll_results *winner = results;
+    for (const ll_results *result = results->next; result; result = result->next)
+        if (beats(result, winner, measured))
+            winner = result;
+    return winner;
+}
+
+void ll_results_judge(ll_results *result)
+{
+    const ll_options *options = result->scenario.options;
+    ll_relative_error *off = &result->relative_error;
+    off->device_bytes = (double)result->predicted.device_bytes / (double)result->measured.device_bytes - 1;
+    off->duration_ms = result->predicted.summary.busy_ms / result->measured.summary.busy_ms - 1;
+    bool within = fabs(off->device_bytes) <= options->memory_tolerance &&
+                  fabs(off->duration_ms) <= options->time_tolerance;
+    result->verdict = within ? "confirmed" : "refuted";
 }
 
 const char *ll_results_verdict(const ll_results *results, size_t index)
 {
-    return index < ll_results_count(results) ? results->verdict : NULL;
+    const ll_results *result = result_at(results, index);
+    return result ? result->verdict : NULL;
 }
 
 static bool find_number(const ll_field *fields, const void *record, const char *path, double *number)
@@ -78,30 +131,28 @@ static bool find_number(const ll_field *fields, const void *record, const char *
 ll_status ll_results_figure(const ll_results *results, size_t index, const char *path, double *value,
                             ll_error *error)
 {
-    if (index >= ll_results_count(results))
+    results = result_at(results, index);
+    if (!results)
         return LL_REFUSE(error, "there is no result %zu", index);
     bool found =
         find_number(identity_fields, results, path, value) ||
+        (results->details.fields &&
+         find_number(results->details.fields, results->details.record, path, value)) ||
         (results->executed ? find_number(run_fields, results, path, value)
                            : find_number(ll_summary_fields, &results->predicted.summary, path, value));
     return found ? LL_OK : LL_REFUSE(error, "the result has no figure \"%.80s\"", path);
 }
 
-/* Every step of a model without experts takes its policy's one topology. */
 static void write_simulation(ll_json_writer *json, const ll_results *results)
 {
     ll_json_put_fields(json, ll_summary_fields, &results->predicted.summary);
-    ll_json_begin_line(json, "topologies");
-    ll_json_put(json, results->policy->topology, ll_whole(results->predicted.summary.dispatches));
-    ll_json_end(json);
-    ll_json_put(json, "refused", ll_whole(0));
-    ll_json_put(json, "switches", ll_whole(0));
 }
 
 static void write_run(ll_json_writer *json, const ll_results *results)
 {
-    ll_json_put(json, "weights",
-                ll_text(results->scenario.workload.checkpoint.count ? "checkpoint" : "seeded"));
+    if (results->scenario.kind == LL_WORKLOAD_MODEL)
+        ll_json_put(json, "weights",
+                    ll_text(results->scenario.workload.checkpoint.count ? "checkpoint" : "seeded"));
     ll_json_put_fields(json, run_fields, results);
     if (!results->generated)
         return;
@@ -111,19 +162,38 @@ static void write_run(ll_json_writer *json, const ll_results *results)
     ll_json_end(json);
 }
 
+static void write_result(ll_json_writer *json, const ll_results *result)
+{
+    ll_json_begin_object(json, NULL);
+    ll_json_put(json, "policy", ll_text(ll_policy_name(result->policy)));
+    ll_json_put_fields(json, identity_fields, result);
+    ll_json_begin_line(json, "topologies");
+    for (ll_topology topology = 0; topology < LL_TOPOLOGY_REFUSED; topology++)
+        if (result->tally.decisions[topology])
+            ll_json_put(json, ll_topology_name(topology), ll_whole(result->tally.decisions[topology]));
+    ll_json_end(json);
+    (result->executed ? write_run : write_simulation)(json, result);
+    if (result->details.fields)
+        ll_json_put_fields(json, result->details.fields, result->details.record);
+    if (result->details.write_json)
+        result->details.write_json(json, result);
+    ll_json_end(json);
+}
+
 ll_status ll_results_write_json(void *results, FILE *stream, ll_error *error)
 {
-    const ll_results *source = results;
+    const ll_results *first = results;
     (void)error;
     ll_json_writer json = {.stream = stream};
     ll_json_begin_object(&json, NULL);
     ll_json_begin_array(&json, "results");
-    ll_json_begin_object(&json, NULL);
-    ll_json_put_fields(&json, identity_fields, source);
-    ll_json_put(&json, "policy", ll_text(source->policy->name));
-    (source->executed ? write_run : write_simulation)(&json, source);
+    for (const ll_results *result = first; result; result = result->next)
+        write_result(&json, result);
     ll_json_end(&json);
-    ll_json_end(&json);
+    ll_json_put(&json, "predicted_winner", ll_text(ll_policy_name(ll_results_winner(first, false)->policy)));
+    if (first->executed)
+        ll_json_put(&json, "measured_winner",
+                    ll_text(ll_policy_name(ll_results_winner(first, true)->policy)));
     ll_json_end(&json);
     return LL_OK;
 }
@@ -137,10 +207,14 @@ ll_status ll_results_json(const ll_results *results, char **json, ll_error *erro
 
 void ll_results_destroy(ll_results *results)
 {
-    if (!results)
-        return;
-    free(results->generated);
-    ll_memory_plan_free(&results->plan);
-    ll_scenario_free(&results->scenario);
-    free(results);
+    while (results) {
+        ll_results *next = results->next;
+        free(results->generated);
+        free(results->details.record);
+        ll_memory_plan_free(&results->plan);
+        if (!results->shares_scenario)
+            ll_scenario_free(&results->scenario);
+        free(results);
+        results = next;
+    }
 }

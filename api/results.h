@@ -3,8 +3,8 @@
 #define LL_API_RESULTS_H
 
 #include "api/scenario.h"
+#include "base/json_writer.h"
 #include "exec/machine.h"
-#include "sim/policy.h"
 #include "sim/summary.h"
 
 /* What a run predicts, or what it measures. */
@@ -21,10 +21,23 @@ typedef struct ll_relative_error {
     double device_bytes, duration_ms;
 } ll_relative_error;
 
+/* What a result of a graph or of hints has in place of requests. */
+typedef struct ll_result_details {
+    void *record; /* one allocation, which the result owns */
+    const ll_field *fields;
+    void (*write_json)(ll_json_writer *json, const ll_results *result); /* what the fields leave out */
+} ll_result_details;
+
+/* One policy's result, and through `next` the others'. */
 struct ll_results {
+    ll_results *next;
+    bool shares_scenario; /* the first result owns what the scenario points to */
     ll_scenario scenario;
-    ll_memory_plan plan;
-    const ll_policy *policy;
+    ll_memory_plan plan; /* of any but a model, only the device, the target, the budget and the totals */
+    ll_policy policy;
+    ll_tally tally;
+    double regret; /* the predicted time over that of `best`, less 1; NaN if that is not known */
+    ll_result_details details;
     uint64_t longest_tokens; /* of a request that is served */
     uint64_t run_id;
     ll_side predicted;
@@ -39,6 +52,15 @@ struct ll_results {
     uint32_t *generated; /* the greedy tokens that followed --tokens */
     uint32_t generated_count;
 };
+
+/* Adds a result of the same scenario after `last`. NULL means no memory. */
+ll_results *ll_results_append(ll_results *last);
+
+/* The fastest, by its predicted time or by its measured one, of those that refuse the fewest dispatches. */
+const ll_results *ll_results_winner(const ll_results *results, bool measured);
+
+/* Sets the relative errors of an executed result, and its verdict. */
+void ll_results_judge(ll_results *result);
 
 /* An ll_write_fn for an ll_results. */
 ll_status ll_results_write_json(void *results, FILE *stream, ll_error *error);

@@ -1,5 +1,4 @@
 /* ll_run: predict, commit the prediction, execute the same plan, and compare. */
-#include <math.h>
 #include <string.h>
 
 #include "api/demand.h"
@@ -41,25 +40,6 @@ static ll_status execute(execution *e, FILE *logits, ll_error *error)
     return status;
 }
 
-static double relative_error(double predicted, double measured)
-{
-    return (predicted - measured) / measured;
-}
-
-static void judge(ll_results *results)
-{
-    const ll_options *options = results->scenario.options;
-    ll_relative_error *off = &results->relative_error;
-    off->device_bytes =
-        relative_error((double)results->predicted.device_bytes, (double)results->measured.device_bytes);
-    off->duration_ms = relative_error(results->predicted.summary.busy_ms, results->measured.summary.busy_ms);
-    bool within = fabs(off->device_bytes) <= options->memory_tolerance &&
-                  fabs(off->duration_ms) <= options->time_tolerance;
-    results->verdict = within ? "confirmed" : "refuted";
-    if (options->tokens)
-        results->verdict = "unjudged";
-}
-
 static ll_status keep_generated(const execution *e, ll_results *results, ll_error *error)
 {
     const ll_scenario *scenario = &results->scenario;
@@ -85,7 +65,9 @@ static ll_status conclude(const execution *e, ll_error *error)
     results->backend = e->machine.backend->name;
     results->machine = e->machine.info;
     results->repriced_ms = ll_milliseconds(e->replay.priced_ns);
-    judge(results);
+    ll_results_judge(results);
+    if (results->scenario.options->tokens)
+        results->verdict = "unjudged";
     ll_measurement measurement = {results->backend, results->machine.kernels, results->measured.device_bytes,
                                   results->repriced_ms, results->verdict};
     return ll_store_save_measurement(e->session->store, results->run_id, &measurement, &saved, error);

@@ -34,7 +34,10 @@ static ll_status fetch(const ll_options *given, stored_run *stored, ll_options *
     for (size_t i = 0; i < LL_INPUT_COUNT; i++)
         LL_TRY(ll_store_read_input(stored->store, given->repeat, ll_input_names[i], &stored->inputs[i].data,
                                    &stored->inputs[i].size, error));
-    return ll_options_read(options, column(stored, "options"), given, error);
+    LL_TRY(ll_options_read(options, column(stored, "options"), given, error));
+    /* Of several policies that were asked for together, the run is one. */
+    return options->policies.count > 1 ? ll_options_set(options, "policy", column(stored, "policy"), error)
+                                       : LL_OK;
 }
 
 /* A simulation can do without a checkpoint that has gone, since the store knows its format. */
@@ -65,6 +68,14 @@ static ll_status load_traffic(const ll_bytes *saved, ll_scenario *scenario, ll_e
     return ll_traffic_pace(options, &scenario->traffic, error);
 }
 
+static ll_status load_device(const ll_options *given, const ll_bytes *stored, ll_scenario *scenario,
+                             ll_error *error)
+{
+    if (stored->data && !ll_options_given(given, "device") && !given->threads && !given->kernels)
+        return ll_device_parse(stored->data, stored->size, "the stored device", &scenario->device, error);
+    return ll_device_resolve(scenario->options, &scenario->device, error);
+}
+
 /* Each stored input stands in for its flag, unless the caller gave that flag. */
 static ll_status load(const ll_options *given, bool executes, stored_run *stored, ll_scenario *scenario,
                       ll_error *error)
@@ -74,6 +85,9 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
     if (given->repeat)
         LL_TRY(fetch(given, stored, options, error));
     LL_TRY(ll_options_merge(options, given, error));
+    LL_TRY(ll_workload_kind_of(options, &scenario->kind, error));
+    if (scenario->kind != LL_WORKLOAD_MODEL)
+        return load_device(given, &stored->inputs[LL_INPUT_DEVICE], scenario, error);
     if (stored->inputs[LL_INPUT_TRACE].data && given->limit && !given->trace)
         return LL_REFUSE(error,
                          "--limit needs --trace again: the store keeps only the requests that the run read");
@@ -83,12 +97,7 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
     else
         LL_TRY(ll_workload_from_options(options, &scenario->workload, error));
 
-    const ll_bytes *device = &stored->inputs[LL_INPUT_DEVICE];
-    if (device->data && !ll_options_given(given, "device") && !given->threads && !given->kernels)
-        LL_TRY(ll_device_parse(device->data, device->size, "the stored device", &scenario->device, error));
-    else
-        LL_TRY(ll_device_resolve(options, &scenario->device, error));
-
+    LL_TRY(load_device(given, &stored->inputs[LL_INPUT_DEVICE], scenario, error));
     return load_traffic(given->trace ? &(ll_bytes){NULL, 0} : &stored->inputs[LL_INPUT_TRACE], scenario,
                         error);
 }

@@ -2,7 +2,7 @@
 #ifndef LL_API_SCENARIO_H
 #define LL_API_SCENARIO_H
 
-#include "api/options.h"
+#include "api/workload_kind.h"
 
 /* The files that the store keeps of a run. */
 typedef enum ll_input_kind {
@@ -20,7 +20,8 @@ typedef struct ll_bytes {
 } ll_bytes;
 
 typedef struct ll_scenario {
-    ll_options *options; /* a stored run's, if one is repeated, under the caller's */
+    ll_options *options;   /* a stored run's, if one is repeated, under the caller's */
+    ll_workload_kind kind; /* any but a model has only the options and the device */
     ll_workload workload;
     ll_device device;
     ll_traffic traffic;

@@ -1,29 +1,75 @@
 /* Planning, predicting and storing. */
 #include "api/session.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/devices.h"
 #include "planner/advice.h"
 
-ll_status ll_session_run(const ll_options *options, bool executes,
-                         ll_status (*work)(ll_session *, ll_error *), ll_results **results, ll_error *error)
+ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *error)
 {
-    ll_session session = {.results = calloc(1, sizeof *session.results), .executes = executes};
-    *results = NULL;
-    if (!session.results)
+    ll_results *result = session->results ? ll_results_append(session->results) : session->first;
+    if (!result)
         return LL_NO_MEMORY(error);
-    ll_status status = ll_scenario_load(options, executes, &session.results->scenario, error);
+    result->policy = policy;
+    result->regret = NAN;
+    session->results = result;
+    return LL_OK;
+}
+
+static ll_status serve_under_each_policy(ll_session *session, ll_session_fn *work, ll_error *error)
+{
+    ll_policy_list list = session->first->scenario.options->policies;
+    LL_TRY(ll_model_policies(&list, error));
+    if (list.count > 1 && session->first->scenario.options->logits)
+        return LL_REFUSE(error, "--logits takes the logits of one policy; name only one");
+    for (uint32_t i = 0; i < list.count; i++) {
+        LL_TRY(ll_session_begin(session, list.policies[i], error));
+        LL_TRY(work(session, error));
+        ll_cost_model_free(session->costs);
+        session->costs = NULL;
+    }
+    return LL_OK;
+}
+
+static void set_regrets(ll_results *first)
+{
+    const ll_results *best = first;
+    while (best && best->policy != LL_POLICY_BEST)
+        best = best->next;
+    for (ll_results *result = first; best && result; result = result->next)
+        if (isnan(result->regret))
+            result->regret = result->predicted.summary.busy_ms / best->predicted.summary.busy_ms - 1;
+}
+
+static ll_status work_on(ll_session *session, ll_session_fn *work, ll_error *error)
+{
+    if (session->first->scenario.kind != LL_WORKLOAD_MODEL)
+        return LL_REFUSE(error, "graphs and hints are not supported; name a model");
+    return serve_under_each_policy(session, work, error);
+}
+
+ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn *work, ll_results **results,
+                         ll_error *error)
+{
+    ll_session session = {.first = calloc(1, sizeof *session.first), .executes = executes};
+    *results = NULL;
+    if (!session.first)
+        return LL_NO_MEMORY(error);
+    ll_status status = ll_scenario_load(options, executes, &session.first->scenario, error);
     if (status == LL_OK)
-        status = work(&session, error);
+        status = work_on(&session, work, error);
     ll_cost_model_free(session.costs);
     ll_store_close(session.store);
-    if (status == LL_OK)
-        *results = session.results;
-    else
-        ll_results_destroy(session.results);
-    return status;
+    if (status != LL_OK) {
+        ll_results_destroy(session.first);
+        return status;
+    }
+    set_regrets(session.first);
+    *results = session.first;
+    return LL_OK;
 }
 
 ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings, ll_error *error)
@@ -35,7 +81,6 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
         ll_advice advice = ll_advise(plan);
         return ll_advice_fail(plan, &advice, error);
     }
-    session->results->policy = ll_policy_at(scenario->options->policy);
     /* A tight plan's pool may hold a little less than the longest sequence. */
     uint64_t longest_tokens = ll_scenario_longest_tokens(scenario, &plan->limits);
     if (plan->kv_pool_tokens < ll_plan_longest_tokens(plan))
@@ -54,12 +99,16 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
 ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, ll_side *side,
                             ll_saved_replay *saved, ll_error *error)
 {
-    const ll_results *results = session->results;
+    ll_results *results = session->results;
+    results->tally = (ll_tally){0};
+    ll_tally_add(&results->tally, ll_model_topology(results->policy),
+                 replay->prefill_steps + replay->decode_steps);
     side->dense_pass.prefill.forwards = replay->prefill_steps;
     side->dense_pass.decode.forwards = replay->decode_steps;
     *saved = (ll_saved_replay){
         .plan = &results->plan,
         .policy = results->policy,
+        .tally = &results->tally,
         .traffic = &results->scenario.traffic,
         .replay = replay,
         .summary = &side->summary,
@@ -68,7 +117,7 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
     return ll_summarize(&session->setup, replay, &side->summary, error);
 }
 
-static ll_status commit(const ll_session *session, const ll_saved_replay *saved, ll_error *error)
+ll_status ll_session_commit(const ll_session *session, const ll_saved_replay *saved, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_scenario *scenario = &results->scenario;
@@ -81,7 +130,8 @@ static ll_status commit(const ll_session *session, const ll_saved_replay *saved,
                                  &options.size, error);
     if (status == LL_OK) {
         const ll_run_input inputs[LL_INPUT_COUNT] = {
-            {ll_input_names[LL_INPUT_CONFIG], scenario->workload.config, strlen(scenario->workload.config)},
+            {ll_input_names[LL_INPUT_CONFIG], scenario->workload.config,
+             scenario->workload.config ? strlen(scenario->workload.config) : 0},
             {ll_input_names[LL_INPUT_DEVICE], device.data, device.size},
             {ll_input_names[LL_INPUT_TRACE], scenario->trace.data, scenario->trace.size},
         };
@@ -100,9 +150,11 @@ ll_status ll_session_predict(ll_session *session, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_options *options = results->scenario.options;
-    LL_TRY(ll_store_open(options->db, LL_STORE_WRITE, &session->store, error));
+    if (!session->store)
+        LL_TRY(ll_store_open(options->db, LL_STORE_WRITE, &session->store, error));
     if (!options->tokens)
         LL_TRY(ll_calibrate_if_needed(options, &results->plan.device, error));
+    results->scenario.device = results->plan.device; /* the next policy starts from this calibration */
     LL_TRY(ll_cost_model_compile(&results->plan, &session->costs, error));
     session->setup.stepper = ll_cost_model_stepper(session->costs);
     session->setup.keeps_dispatches = !session->executes && options->record >= LL_RECORD_DISPATCHES;
@@ -115,7 +167,7 @@ ll_status ll_session_predict(ll_session *session, ll_error *error)
         status = ll_session_sum_up(session, &replay, &results->predicted, &saved, error);
     if (status == LL_OK) {
         saved.keeps_requests &= !session->executes;
-        status = commit(session, &saved, error);
+        status = ll_session_commit(session, &saved, error);
     }
     ll_replay_free(&replay);
     return status;

@@ -45,6 +45,12 @@ bool ll_path_exists(const char *path)
     return stat(path, &status) == 0;
 }
 
+bool ll_path_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool ll_path_is_folder(const char *path)
 {
     struct stat status;

@@ -23,6 +23,8 @@ bool ll_path_is_json(const char *path);
 
 bool ll_path_exists(const char *path);
 bool ll_path_is_folder(const char *path);
+/* A regular one, which can be read more than once. */
+bool ll_path_is_file(const char *path);
 /* Whether both name one file, which need not exist yet. */
 bool ll_path_same(const char *a, const char *b);
 

@@ -6,6 +6,7 @@
 
 #include "base/json_writer.h"
 #include "base/number.h"
+#include "cli/policies.h"
 #include "sim/store/store.h"
 
 void print_requests(const ll_results *results, const ll_summary *summary)
@@ -39,6 +40,31 @@ static void print_no_results(const ll_error *error)
     ll_json_end(&json);
 }
 
+static ll_status print_several(const ll_results *results, ll_error *error)
+{
+    const ll_memory_plan *plan = &results->plan;
+    printf("%s in %s on %s%s\n", plan->target.model, plan->target.quant, plan->device.name,
+           results->executed ? "" : ", simulated");
+    print_requests(results, results->executed ? &results->measured.summary : &results->predicted.summary);
+    putchar('\n');
+    return print_policies(results, error);
+}
+
+static void print_run_ids(const ll_results *results, const char *db)
+{
+    printf("Stored as run%s %" PRIu64, results->next ? "s" : "", results->run_id);
+    for (const ll_results *result = results->next; result; result = result->next)
+        printf(", %" PRIu64, result->run_id);
+    printf(" in %s.\n", db);
+}
+
+static bool any_is_refuted(const ll_results *results)
+{
+    while (results && strcmp(results->verdict, "refuted") != 0)
+        results = results->next;
+    return results != NULL;
+}
+
 ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_fn *print, ll_error *error)
 {
     ll_results *results = NULL;
@@ -47,10 +73,12 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
         print_no_results(error);
     LL_TRY(status);
     warn_of_budget(&results->plan);
+    if (results->next)
+        print = print_several;
     status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
     if (!options->json && !ll_store_keeps_nothing(options->db))
-        printf("Stored as run %" PRIu64 " in %s.\n", results->run_id, options->db);
-    if (status == LL_OK && strcmp(results->verdict, "refuted") == 0)
+        print_run_ids(results, options->db);
+    if (status == LL_OK && any_is_refuted(results))
         status = answer_no(error);
     ll_results_destroy(results);
     return status;

@@ -6,18 +6,10 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 
-static ll_shown percent(double share)
-{
-    ll_shown shown = {""};
-    if (isfinite(share))
-        ll_append(shown.text, sizeof shown.text, "%+.1f%%", 100 * share);
-    return shown;
-}
-
 static void add_time(table *t, const char *name, double predicted_ms, double measured_ms, const char *allowed)
 {
     table_add(t, "%s\t%s\t%s\t%s\t%s", name, ms_cell(predicted_ms).text, ms_cell(measured_ms).text,
-              percent(predicted_ms / measured_ms - 1).text, allowed);
+              percent_cell(predicted_ms / measured_ms - 1).text, allowed);
 }
 
 static ll_status print_comparison(const ll_results *results, ll_error *error)
@@ -29,7 +21,7 @@ static ll_status print_comparison(const ll_results *results, ll_error *error)
     table_heading(&t, "\tpredicted\tmeasured\terror\tallowed");
     table_add(&t, "memory\t%s\t%s\t%s\t%g%%", bytes_cell(results->predicted.device_bytes).text,
               bytes_cell(results->measured.device_bytes).text,
-              percent(results->relative_error.device_bytes).text, 100 * options->memory_tolerance);
+              percent_cell(results->relative_error.device_bytes).text, 100 * options->memory_tolerance);
     char allowed[32];
     snprintf(allowed, sizeof allowed, "%g%%", 100 * options->time_tolerance);
     add_time(&t, "busy time", predicted->busy_ms, measured->busy_ms, allowed);

@@ -93,3 +93,19 @@ ll_shown ms_cell(double ms)
         snprintf(shown.text, sizeof shown.text, "%.*f ms", ms < 10 ? 2 : 1, ms);
     return shown;
 }
+
+ll_shown fine_ms_cell(double ms)
+{
+    ll_shown shown = ms_cell(ms);
+    if (ms < 1)
+        snprintf(shown.text, sizeof shown.text, "%.*f us", ms < 0.01 ? 2 : 1, 1000 * ms);
+    return shown;
+}
+
+ll_shown percent_cell(double share)
+{
+    ll_shown shown = {"-"};
+    if (isfinite(share))
+        snprintf(shown.text, sizeof shown.text, "%+.1f%%", 100 * share);
+    return shown;
+}

@@ -25,5 +25,9 @@ ll_status table_print(table *t, ll_error *error);
 /* Each is "-" for nothing. */
 ll_shown bytes_cell(uint64_t bytes);
 ll_shown ms_cell(double ms);
+/* In microseconds below a millisecond. */
+ll_shown fine_ms_cell(double ms);
+/* With its sign. */
+ll_shown percent_cell(double share);
 
 #endif

@@ -1,17 +1,70 @@
-/* Launch policies, and the hints that describe a model's step to one. */
+/* Launch policies: one topology by name, the cheapest that fits, or what the hints say. */
 #ifndef LL_SIM_POLICY_H
 #define LL_SIM_POLICY_H
 
+#include "ops/topology.h"
 #include "planner/plan.h"
 
-typedef struct ll_policy {
-    const char *name;
-    const char *topology; /* that it launches a model without experts in */
-} ll_policy;
+/* Below LL_TOPOLOGY_COUNT, a policy is the one topology that it always takes. */
+typedef uint32_t ll_policy;
 
-/* The first is the default. */
+enum {
+    LL_POLICY_HINTS = LL_TOPOLOGY_COUNT,
+    LL_POLICY_BEST,
+    LL_POLICY_COUNT
+};
+
 ll_names ll_policy_names(void);
-const ll_policy *ll_policy_at(size_t index);
+const char *ll_policy_name(ll_policy policy);
+
+/* Each at most once, in the order that they were asked for. */
+typedef struct ll_policy_list {
+    ll_policy policies[LL_POLICY_COUNT];
+    uint32_t count;
+    bool is_all;
+} ll_policy_list;
+
+/* Reads "all", a name, or names with commas between them. */
+ll_status ll_policy_list_parse(const char *text, ll_policy_list *list, ll_error *error);
+
+extern const ll_field ll_thresholds_fields[];
+
+/* Reads "NAME=N,NAME=N". The others take their defaults. */
+ll_status ll_thresholds_parse(const char *text, ll_thresholds *thresholds, ll_error *error);
+
+/* What a policy chooses from, for one dispatch. */
+typedef struct ll_choices {
+    const ll_workload_hints *hints;
+    uint64_t queue_len;
+    double ns[LL_TOPOLOGY_COUNT];              /* only `best` looks at these */
+    uint64_t scratch_bytes[LL_TOPOLOGY_COUNT]; /* beside the resident bytes */
+} ll_choices;
+
+/* As ll_choose_topology, for any policy. A topology whose scratch exceeds the hints' budget is refused. */
+ll_decision ll_policy_decide(ll_policy policy, const ll_choices *choices, const ll_thresholds *thresholds,
+                             ll_topology *previous);
+
+/* How often each decision was made. Starts as zero. */
+typedef struct ll_tally {
+    uint64_t decisions[LL_DECISION_COUNT];
+    uint64_t launched, switches; /* a switch is a launch in another topology than the last */
+    ll_topology last;            /* once one was launched */
+} ll_tally;
+
+static inline void ll_tally_add(ll_tally *tally, ll_topology topology, uint64_t count)
+{
+    tally->decisions[topology] += count;
+    if (count == 0 || !ll_topology_launches(topology))
+        return;
+    tally->switches += tally->launched > 0 && topology != tally->last;
+    tally->launched += count;
+    tally->last = topology;
+}
+
+/* What a policy launches every step of a model in. Without experts, sparse, dense and hybrid are the same. */
+ll_topology ll_model_topology(ll_policy policy);
+/* Leaves out of "all" the policies that a model cannot take, and refuses one that is asked for by name. */
+ll_status ll_model_policies(ll_policy_list *list, ll_error *error);
 
 /* The nodes are the (layer, expert) slots and the edges the routed (token, expert) pairs. A dense layer is
  * one expert that every token goes to, so every node is in the queue. Free blocks do not count as resident.

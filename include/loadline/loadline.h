@@ -6,6 +6,7 @@
 #ifndef LOADLINE_LOADLINE_H
 #define LOADLINE_LOADLINE_H
 
+#include <loadline/policy.h>
 #include <loadline/status.h>
 #include <loadline/values.h>
 

@@ -56,6 +56,8 @@ static int bind(sqlite3_stmt *statement, int place, ll_value value)
     switch (value.kind) {
     case LL_VALUE_WHOLE:
     case LL_VALUE_FLAG:
+        if (value.whole > INT64_MAX) /* it would come back negative */
+            return sqlite3_bind_double(statement, place, (double)value.whole);
         return sqlite3_bind_int64(statement, place, (sqlite3_int64)value.whole);
     case LL_VALUE_REAL:
         return sqlite3_bind_double(statement, place, value.real);

@@ -35,6 +35,12 @@ static const ll_field run_fields[] = {
     LL_END_OF_FIELDS,
 };
 
+static const ll_field tally_fields[] = {
+    LL_FIELD(ll_tally, switches),
+    LL_FIELD_AS("refused", ll_tally, decisions[LL_TOPOLOGY_REFUSED]),
+    LL_END_OF_FIELDS,
+};
+
 static const ll_field prediction_fields[] = {
     LL_FIELD(ll_prediction, command),
     LL_FIELD(ll_prediction, engine),
@@ -123,7 +129,7 @@ static void fill_dispatch(void *argument, size_t index)
 {
     saving *s = argument;
     s->seq = index;
-    s->topology = s->saved->policy->topology;
+    s->topology = ll_topology_name(ll_model_topology(s->saved->policy));
     s->dispatch = s->saved->replay->dispatches[index];
     s->hints = ll_step_hints(s->saved->plan, s->dispatch.tokens, s->dispatch.kv_blocks);
 }
@@ -136,6 +142,8 @@ static ll_status save_replay(ll_store *store, saving *s, ll_error *error)
     const ll_columns dispatch[] = {
         {dispatch_fields, s}, {ll_workload_hints_fields, &s->hints}, {log_fields, &s->dispatch}, {0}};
     LL_TRY(ll_db_insert(store, "summary", summary, 1, NULL, NULL, error));
+    if (saved->dispatches)
+        return ll_db_save_dispatches(store, s->run_id, saved->dispatches, error);
     LL_TRY(ll_db_insert(store, "request", request, saved->keeps_requests ? saved->traffic->count : 0,
                         fill_request, s, error));
     return ll_db_insert(store, "dispatch", dispatch, saved->replay->dispatch_count, fill_dispatch, s, error);
@@ -166,12 +174,15 @@ static ll_status save_prediction(ll_store *store, void *argument, ll_error *erro
 {
     saving *s = argument;
     const ll_memory_plan *plan = s->saved->plan;
-    const char *folder = plan->workload->folder.text;
-    run_row row = {LL_VERSION, folder[0] ? folder : NULL, ll_format_name(plan->workload->model.format),
-                   s->saved->policy->name};
+    run_row row = {.version = LL_VERSION, .policy = ll_policy_name(s->saved->policy)};
+    if (plan->workload) {
+        row.checkpoint = plan->workload->folder.text[0] ? plan->workload->folder.text : NULL;
+        row.stored_format = ll_format_name(plan->workload->model.format);
+    }
     const ll_columns run[] = {{run_fields, &row},
                               {prediction_fields, s->prediction},
                               {plan_fields, plan},
+                              {tally_fields, s->saved->tally},
                               {ll_kernel_target_fields, &plan->target},
                               {0}};
     const ll_columns node[] = {{node_fields, s}, {ll_node_memory_fields, &s->node}, {0}};

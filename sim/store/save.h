@@ -3,7 +3,7 @@
 #define LL_SIM_STORE_SAVE_H
 
 #include "sim/policy.h"
-#include "sim/store/store.h"
+#include "sim/store/dispatches.h"
 #include "sim/summary.h"
 
 /* A file that a run read. */
@@ -16,7 +16,9 @@ typedef struct ll_run_input {
 /* A replay, and how much of it to keep besides its summary. It keeps the dispatches that it logged. */
 typedef struct ll_saved_replay {
     const ll_memory_plan *plan;
-    const ll_policy *policy;
+    ll_policy policy;
+    const ll_tally *tally;
+    const ll_saved_dispatches *dispatches; /* for any but a model, in place of the traffic and the replay */
     const ll_traffic *traffic;
     const ll_replay *replay;
     const ll_summary *summary;

@@ -10,7 +10,8 @@ static const char run_table[] =
     "  version TEXT NOT NULL, command TEXT NOT NULL, options TEXT NOT NULL,\n"
     "  arch TEXT NOT NULL, model TEXT NOT NULL, quant TEXT NOT NULL, checkpoint TEXT, stored_format TEXT,\n"
     "  device TEXT NOT NULL, engine TEXT NOT NULL, policy TEXT NOT NULL, calibrated INTEGER NOT NULL,\n"
-    "  budget_bytes INTEGER NOT NULL, kv_pool_tokens INTEGER NOT NULL, device_bytes INTEGER NOT NULL)";
+    "  budget_bytes INTEGER NOT NULL, kv_pool_tokens INTEGER NOT NULL, device_bytes INTEGER NOT NULL,\n"
+    "  switches INTEGER NOT NULL, refused INTEGER NOT NULL)";
 
 static const char measurement_table[] =
     "CREATE TABLE measurement (\n"
@@ -50,7 +51,7 @@ static const char dispatch_table[] =
     "  hot_opcode_count INTEGER, hot_window_count INTEGER, graph_node_count INTEGER,\n"
     "  graph_edge_count INTEGER, frontier_density_bps INTEGER, memory_pressure_bps INTEGER,\n"
     "  resident_device_bytes INTEGER, device_memory_budget_bytes INTEGER,\n"
-    "  topology TEXT, predicted_ns INTEGER, measured_ns INTEGER, start_ns INTEGER,\n"
+    "  topology TEXT, rule TEXT, predicted_ns INTEGER, measured_ns INTEGER, start_ns INTEGER,\n"
     "  sequences INTEGER, tokens INTEGER, outputs INTEGER, waiting INTEGER, kv_blocks INTEGER,\n"
     "  PRIMARY KEY (run_id, seq)) WITHOUT ROWID";
 
@@ -75,7 +76,7 @@ static const char runs_view[] =
     "  s.output_tokens_per_s, s.ttft_ms_mean, s.ttft_ms_p50, s.ttft_ms_p90, s.ttft_ms_p99,\n"
     "  s.tpot_ms_mean, s.tpot_ms_p50, s.tpot_ms_p90, s.tpot_ms_p99,\n"
     "  s.queue_ms_mean, s.queue_ms_p50, s.queue_ms_p90, s.queue_ms_p99, s.overloaded,\n"
-    "  version, checkpoint, stored_format, options\n"
+    "  version, checkpoint, stored_format, options, switches, refused\n"
     "FROM run r LEFT JOIN measurement m ON m.run_id = r.run_id\n"
     "  LEFT JOIN summary p ON p.run_id = r.run_id AND p.side = 'predicted'\n"
     "  LEFT JOIN summary s ON s.run_id = r.run_id\n"
@@ -89,7 +90,7 @@ static const char other_views[] =
     "  run_id, seq, queue_len, hot_opcode_count, hot_window_count, graph_node_count, graph_edge_count,\n"
     "  frontier_density_bps, memory_pressure_bps, resident_device_bytes, device_memory_budget_bytes,\n"
     "  topology, predicted_ns, nullif(measured_ns, 0) AS measured_ns,\n"
-    "  start_ns, sequences, tokens, outputs, waiting, kv_blocks\n"
+    "  start_ns, sequences, tokens, outputs, waiting, kv_blocks, rule\n"
     "FROM dispatch";
 
 static const char *const version_1[] = {
