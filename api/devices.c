@@ -1,142 +1,121 @@
-/* Devices and calibrations. Here the executor's microbenchmarks meet the simulator's fit. */
+/* Devices by name: the catalog's, a file's, the host, and this machine's GPUs. */
 #include "api/devices.h"
 
-#include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
-#include "base/clock.h"
-#include "base/output.h"
-#include "exec/microbench.h"
+#include "api/calibration.h"
+#include "base/number.h"
+#include "kernels/module.h"
+#include "ops/gpu_set.h"
 #include "planner/catalog.h"
-#include "sim/cost/fit.h"
-
-/* A modest core, for a host that has not been measured. */
-#define ASSUMED_BYTES_PER_S_A_THREAD 8e9
-#define ASSUMED_FLOPS_A_THREAD 5e10
-
-static ll_status open_host(uint32_t threads, const char *kernels, ll_machine *machine, ll_error *error)
-{
-    ll_backend_settings settings = {.threads = threads, .kernels = kernels};
-    return ll_machine_open(&ll_cpu_backend, &settings, machine, error);
-}
-
-static ll_device describe_host(const ll_backend_info *info)
-{
-    ll_device device = ll_device_blank(info->processor);
-    ll_copy(device.name, sizeof device.name, "host");
-    ll_copy(device.kernels, sizeof device.kernels, info->kernels);
-    device.memory_bytes = info->available_bytes;
-    device.granularity_bytes = info->granularity_bytes;
-    device.memory_bytes_per_s = ASSUMED_BYTES_PER_S_A_THREAD * info->processor.units;
-    device.f32_flops = ASSUMED_FLOPS_A_THREAD * info->processor.units;
-    return device;
-}
-
-/* A calibration holds for one processor, kernel set, number of threads and version of loadline. */
-static ll_path calibration_path(const ll_backend_info *info)
-{
-    uint64_t hash =
-        ll_hash(ll_hash(LL_HASH_SEED, info->name, strlen(info->name)), LL_VERSION, sizeof LL_VERSION);
-    char name[128] = "";
-    ll_append(name, sizeof name, "loadline/host-%08" PRIx32 "-%s-%ut.native.json", (uint32_t)hash,
-              info->kernels, info->processor.units);
-    return ll_path_in_cache(name);
-}
-
-static ll_status measure(const ll_options *options, const ll_machine *machine, ll_device *device,
-                         ll_error *error)
-{
-    ll_work_sample samples[LL_MOST_PROBES];
-    size_t count = 0;
-    uint64_t duration_ns = (uint64_t)(options->calibration_seconds * (double)LL_NS_PER_S);
-    LL_TRY(ll_microbench(machine, duration_ns, options->progress, samples, &count, error));
-    *device = describe_host(&machine->info);
-    ll_fit_peaks(samples, count, device);
-    ll_fit_efficiencies(samples, count, device);
-    return LL_OK;
-}
-
-static ll_status save(const ll_path *path, ll_device *device, ll_error *error)
-{
-    if (!path->text[0])
-        return LL_FAIL(error, LL_ENVIRONMENT,
-                       "there is no folder for the calibration; set XDG_CACHE_HOME or HOME");
-    LL_TRY(ll_make_folders(ll_path_folder(path->text).text, error));
-    return ll_write_file(path->text, ll_device_write, device, error);
-}
-
-static ll_status load(const ll_path *path, ll_device *device, ll_error *error)
-{
-    return ll_error_within(ll_device_read(path->text, device, error), error,
-                           "the saved calibration is damaged; loadline calibrate replaces it");
-}
-
-static ll_status find_host(const ll_backend_info *info, ll_device *device, ll_error *error)
-{
-    ll_path path = calibration_path(info);
-    *device = describe_host(info);
-    if (ll_path_exists(path.text))
-        LL_TRY(load(&path, device, error));
-    device->memory_bytes = info->available_bytes;
-    return LL_OK;
-}
-
-static ll_status load_or_measure(const ll_options *options, const ll_machine *machine, ll_device *device,
-                                 ll_error *error)
-{
-    ll_path path = calibration_path(&machine->info);
-    if (ll_path_exists(path.text))
-        return load(&path, device, error);
-    LL_TRY(measure(options, machine, device, error));
-    /* The run's own record keeps a copy, so a cache that cannot be written only costs time. */
-    save(&path, device, NULL);
-    return LL_OK;
-}
 
 static bool is_host(const char *name)
 {
     return ll_same_name(name, "host") || ll_same_name(name, "cpu");
 }
 
-static ll_status refuse_cuda(const char *name, ll_error *error)
+static bool is_gpu(const char *name)
 {
-    if (!ll_same_name(name, "cuda") && !ll_starts_with(name, "cuda:"))
+    return ll_same_name(name, "cuda") || strncasecmp(name, "cuda:", strlen("cuda:")) == 0;
+}
+
+/* In a device's own name, the hardware's follows the number. */
+static ll_status read_ordinal(const char *name, uint32_t *ordinal, ll_error *error)
+{
+    char digits[16] = "";
+    uint64_t number = 0;
+    const char *colon = strchr(name, ':');
+    if (colon && (!ll_append(digits, sizeof digits, "%.*s", (int)strcspn(colon + 1, " "), colon + 1) ||
+                  !ll_parse_whole(digits, &number) || number > INT32_MAX))
+        return LL_REFUSE(error, "--device %.40s: a GPU is cuda, or cuda:N with N counted from 0", name);
+    *ordinal = (uint32_t)number;
+    return LL_OK;
+}
+
+static ll_status open_named(const char *name, uint32_t threads, const char *kernels, ll_machine *machine,
+                            ll_error *error)
+{
+    ll_backend_settings settings = {.threads = threads, .kernels = kernels};
+    *machine = (ll_machine){0};
+    if (!is_gpu(name))
+        return ll_machine_open(&ll_cpu_backend, &settings, machine, error);
+    if (threads)
+        return LL_REFUSE(error, "--threads is for --device host");
+    LL_TRY(read_ordinal(name, &settings.ordinal, error));
+    const ll_backend *backend = NULL;
+    ll_status status = ll_cuda_backend(&backend, error);
+    if (status == LL_OK)
+        status = ll_machine_open(backend, &settings, machine, error);
+    return ll_error_within(status, error, "cuda:%u", settings.ordinal);
+}
+
+ll_status ll_device_prefer_gpu(ll_options *options, ll_error *error)
+{
+    if (ll_options_given(options, "device") || options->threads || !ll_cuda_may_open())
         return LL_OK;
-    return LL_FAIL(error, LL_ENVIRONMENT,
-                   "--device %.40s: there is no CUDA backend; execute with --device host, or plan "
-                   "and simulate a GPU by its name in loadline devices",
-                   name);
+    ll_machine machine;
+    bool opens = open_named("cuda", 0, options->kernels, &machine, NULL) == LL_OK;
+    ll_machine_close(&machine);
+    return opens ? ll_options_set(options, "device", "cuda:0", error) : LL_OK;
+}
+
+static ll_status recall(const ll_options *options, const char *kernels, ll_device *device, ll_error *error)
+{
+    ll_machine machine;
+    ll_status status = open_named(options->device, options->threads, kernels, &machine, error);
+    if (status == LL_OK)
+        status = ll_calibration_recall(&machine, device, error);
+    ll_machine_close(&machine);
+    return status;
 }
 
 ll_status ll_device_resolve(const ll_options *options, ll_device *device, ll_error *error)
 {
     const char *name = options->device;
-    LL_TRY(refuse_cuda(name, error));
-    if (!is_host(name)) {
-        if (options->threads || options->kernels)
-            return LL_REFUSE(error, "--threads and --kernels are for --device host");
-        if (ll_catalog_find(name, device, error) == LL_OK)
-            return LL_OK;
-        bool is_file = strchr(name, '/') || ll_ends_with(name, ".json") || ll_path_exists(name);
-        return is_file ? ll_device_read(name, device, error) : LL_BAD_INPUT;
-    }
-    ll_machine machine;
-    ll_status status = open_host(options->threads, options->kernels, &machine, error);
-    if (status == LL_OK)
-        status = find_host(&machine.info, device, error);
-    ll_machine_close(&machine);
-    return status;
+    if (is_host(name) || is_gpu(name))
+        return recall(options, options->kernels, device, error);
+    if (options->threads || options->kernels)
+        return LL_REFUSE(error, "--threads and --kernels are for --device host or cuda");
+    if (ll_catalog_find(name, device, error) == LL_OK)
+        return LL_OK;
+    bool is_file = strchr(name, '/') || ll_ends_with(name, ".json") || ll_path_exists(name);
+    return is_file ? ll_device_read(name, device, error) : LL_BAD_INPUT;
+}
+
+ll_status ll_device_specialize(const ll_options *options, const ll_kernel_target *target, ll_device *device,
+                               ll_error *error)
+{
+    if (!is_gpu(options->device) || options->kernels)
+        return LL_OK;
+    const ll_gpu_set *set = NULL;
+    LL_TRY(ll_gpu_set_find(ll_gpu_sets, target, &set, error));
+    return strcmp(set->name, device->kernels) == 0 ? LL_OK : recall(options, set->name, device, error);
+}
+
+static ll_status recall_or_measure(const ll_options *options, const ll_machine *machine, ll_device *device,
+                                   ll_error *error)
+{
+    LL_TRY(ll_calibration_recall(machine, device, error));
+    if (device->calibrated || machine->info.emulated)
+        return LL_OK;
+    LL_TRY(ll_calibration_measure(options, machine, device, error));
+    /* The run's own record keeps a copy, so a cache that cannot be written only costs time. */
+    ll_path path;
+    ll_calibration_save(machine, device, &path, NULL);
+    return LL_OK;
 }
 
 ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error)
 {
-    if (device->calibrated || !is_host(options->device))
+    if (device->calibrated || !(is_host(options->device) || is_gpu(options->device)))
         return LL_OK;
     uint64_t memory_bytes = device->memory_bytes;
+    const char *kernels = is_gpu(options->device) ? device->kernels : options->kernels;
     ll_machine machine;
-    ll_status status = open_host(options->threads, options->kernels, &machine, error);
+    ll_status status = open_named(options->device, options->threads, kernels, &machine, error);
     if (status == LL_OK)
-        status = load_or_measure(options, &machine, device, error);
+        status = recall_or_measure(options, &machine, device, error);
     ll_machine_close(&machine);
     device->memory_bytes = memory_bytes;
     return status;
@@ -144,25 +123,40 @@ ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, l
 
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error)
 {
-    LL_TRY(refuse_cuda(options->device, error));
-    if (!is_host(options->device))
-        return LL_REFUSE(error, "--device %.80s cannot be measured here; calibrate takes --device host",
+    if (!is_host(options->device) && !is_gpu(options->device))
+        return LL_REFUSE(error,
+                         "--device %.80s cannot be measured here; calibrate takes --device host or cuda",
                          options->device);
     ll_machine machine;
-    ll_status status = open_host(options->threads, options->kernels, &machine, error);
+    path->text[0] = '\0';
+    ll_status status = open_named(options->device, options->threads, options->kernels, &machine, error);
     if (status == LL_OK)
-        status = measure(options, &machine, device, error);
-    *path = calibration_path(&machine.info);
+        status = ll_calibration_measure(options, &machine, device, error);
+    if (status == LL_OK && !machine.info.emulated)
+        status = ll_calibration_save(&machine, device, path, error);
     ll_machine_close(&machine);
-    return status == LL_OK ? save(path, device, error) : status;
+    return status;
 }
 
 ll_status ll_device_open(const ll_device *device, ll_machine *machine, ll_error *error)
 {
+    const char *kernels = device->kernels[0] ? device->kernels : NULL;
+    ll_processor planned = device->processor;
     *machine = (ll_machine){0};
-    if (device->processor.sm)
-        return LL_REFUSE(error,
-                         "%s describes a GPU, which sim can price and run cannot execute; use --device host",
-                         device->name);
-    return open_host(device->processor.units, device->kernels[0] ? device->kernels : NULL, machine, error);
+    if (!planned.sm)
+        return open_named("host", planned.units, kernels, machine, error);
+    if (!is_gpu(device->name))
+        return LL_REFUSE(
+            error,
+            "%s describes a GPU, which sim can price and run cannot execute; use --device cuda or host",
+            device->name);
+    LL_TRY(open_named(device->name, 0, kernels, machine, error));
+    ll_processor found = machine->info.processor;
+    if (found.sm != planned.sm || found.units != planned.units)
+        return LL_REFUSE(
+            error,
+            "the device was %s, an sm_%u with %u multiprocessors, and this GPU is an sm_%u with %u; "
+            "use --device cuda",
+            device->name, planned.sm, planned.units, found.sm, found.units);
+    return LL_OK;
 }

@@ -1,4 +1,4 @@
-/* From --device to a device, and the calibration of the host. */
+/* From --device to a device, and from a device to the machine that executes its plans. */
 #ifndef LL_API_DEVICES_H
 #define LL_API_DEVICES_H
 
@@ -6,14 +6,24 @@
 #include "base/path.h"
 #include "exec/machine.h"
 
-/* The host comes with its saved calibration, if it has one. */
+/* Makes the first GPU the device of options that name none, if there is one that opens. */
+ll_status ll_device_prefer_gpu(ll_options *options, ll_error *error);
+
+/* The host or a GPU of this machine comes with its saved calibration, if it has one. */
 ll_status ll_device_resolve(const ll_options *options, ll_device *device, ll_error *error);
 
-/* Gives a host that has no calibration one. That changes only speeds, so a plan made without it stands. */
+/* Gives a device of this machine that has no calibration one. On the host that changes only speeds, so a plan
+ * made without it stands; on a GPU it also measures the driver's share. An emulated GPU is left as it is. */
 ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error);
 
-/* Measures the host, and saves the result in the user's cache folder, at `path`. */
+/* Measures the device, and saves the result in the user's cache folder, at `path`. For an emulated GPU
+ * nothing is saved, and `path` is empty. */
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error);
+
+/* Gives a GPU of this machine the kernel set that serves the target best, unless the options name one, and
+ * that set's saved calibration. */
+ll_status ll_device_specialize(const ll_options *options, const ll_kernel_target *target, ll_device *device,
+                               ll_error *error);
 
 /* The machine that executes plans for this device. The caller closes it, after a failure too. */
 ll_status ll_device_open(const ll_device *device, ll_machine *machine, ll_error *error);

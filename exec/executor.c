@@ -88,7 +88,9 @@ ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan
     *executor = (ll_executor){.machine = machine, .plan = plan};
     LL_TRY(ll_executor_supports(machine->backend, plan, error));
     LL_TRY(prepare_host(executor, error));
-    LL_TRY(machine->backend->used_bytes(machine->context, &executor->baseline_bytes, error));
+    executor->baseline_bytes = machine->users.other_bytes;
+    if (!ll_machine_is_gpu(machine))
+        LL_TRY(ll_machine_used_bytes(machine, &executor->baseline_bytes, error));
     LL_TRY(machine->backend->allocate(machine->context, plan->layout.bytes, &memory, error));
     executor->memory = memory;
     bind_all(executor);
@@ -130,8 +132,16 @@ ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t 
                                       rows.outputs * sizeof *sampled, error));
     *elapsed_ns = ll_clock_ns() - start_ns;
 
+    uint64_t device_ns = 0;
+    LL_TRY(machine->backend->wait(machine->context, &device_ns, error));
+    executor->device_ns += device_ns;
+    return ll_executor_read_memory(executor, error);
+}
+
+ll_status ll_executor_read_memory(ll_executor *executor, ll_error *error)
+{
     uint64_t used_bytes = 0;
-    LL_TRY(machine->backend->used_bytes(machine->context, &used_bytes, error));
+    LL_TRY(ll_machine_used_bytes(executor->machine, &used_bytes, error));
     executor->peak_bytes = ll_max(executor->peak_bytes, ll_surplus(used_bytes, executor->baseline_bytes));
     return LL_OK;
 }

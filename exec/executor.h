@@ -13,9 +13,10 @@ typedef struct ll_executor {
     ll_launch *launches;      /* for each run, one for each node but the input */
     ll_batch_link batch;      /* the caller writes a step's tokens into batch.host.tokens */
     const ll_launch *sampler; /* the last launch of the last step */
+    /* In use before the allocation; on a GPU only by others, since its plan counts the driver's share. */
     uint64_t baseline_bytes;
-    uint64_t
-        peak_bytes; /* the most that the machine's use of memory has grown by, from before the allocation */
+    uint64_t peak_bytes; /* the most that has been in use above that */
+    uint64_t device_ns;  /* of the steps since it was rehearsed, by the backend's account: a GPU's events */
 } ll_executor;
 
 /* Fails if the backend lacks a kernel that the plan needs. */
@@ -31,6 +32,9 @@ void ll_executor_close(ll_executor *executor);
  * from packing the step to having those tokens. */
 ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t *sampled,
                            uint64_t *elapsed_ns, ll_error *error);
+
+/* Brings `peak_bytes` up to date, as every step does. */
+ll_status ll_executor_read_memory(ll_executor *executor, ll_error *error);
 
 /* The logits of one output of the last step, one for each token of the vocabulary. */
 ll_status ll_executor_logits(const ll_executor *executor, uint32_t output, float *logits, ll_error *error);

@@ -1,14 +1,41 @@
 /* A machine. */
 #include "exec/machine.h"
 
+#include <unistd.h>
+
+#include "base/size.h"
+#include "kernels/cpu/host.h"
+
+ll_status ll_machine_used_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error)
+{
+    /* Of unified memory the driver counts the page cache as used, and reading a checkpoint fills that. */
+    if (!machine->info.unified_memory || machine->info.emulated)
+        return machine->backend->used_bytes(machine->context, bytes, error);
+    *bytes = ll_surplus(machine->info.total_bytes, ll_host_available_bytes(""));
+    return LL_OK;
+}
+
+static ll_status find_users(ll_machine *machine, ll_error *error)
+{
+    ll_gpu_process processes[LL_MOST_GPU_PROCESSES];
+    size_t count = machine->info.emulated ? 0 : ll_gpu_processes(machine->info.bus_id, processes);
+    uint64_t used_bytes = 0;
+    LL_TRY(ll_machine_used_bytes(machine, &used_bytes, error));
+    machine->users = ll_gpu_users_of(used_bytes, processes, count, (uint32_t)getpid());
+    machine->info.available_bytes = ll_surplus(machine->info.total_bytes, used_bytes);
+    return LL_OK;
+}
+
 ll_status ll_machine_open(const ll_backend *backend, const ll_backend_settings *settings, ll_machine *machine,
                           ll_error *error)
 {
     ll_context *context = NULL;
-    *machine = (ll_machine){.backend = backend};
-    LL_TRY(backend->open(settings, &context, &machine->info, error));
+    *machine = (ll_machine){.backend = backend, .ordinal = settings->ordinal};
+    ll_status status = backend->open(settings, &context, &machine->info, error);
+    /* A GPU with no room for a context says nothing about any plan. */
+    LL_TRY(status == LL_DOES_NOT_FIT ? LL_ENVIRONMENT : status);
     machine->context = context;
-    return LL_OK;
+    return ll_machine_is_gpu(machine) ? find_users(machine, error) : LL_OK;
 }
 
 void ll_machine_close(ll_machine *machine)
@@ -25,4 +52,11 @@ ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *ba
     LL_TRY(ll_machine_upload(machine, batch->device.sequences, batch->host.sequences, bytes, error));
     ll_dispatch dispatch = {launches, launch_count, ll_step_rows(step), step->sequence_count, batch->device};
     return machine->backend->dispatch(machine->context, &dispatch, error);
+}
+
+uint32_t ll_machine_rehearsals(const ll_machine *machine, const ll_step *step)
+{
+    if (!ll_machine_is_gpu(machine))
+        return 0;
+    return ll_step_rows(step).tokens == step->sequence_count ? 2 : 1;
 }

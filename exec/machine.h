@@ -3,17 +3,28 @@
 #define LL_EXEC_MACHINE_H
 
 #include "kernels/backend.h"
+#include "kernels/gpu_users.h"
 
 typedef struct ll_machine {
     const ll_backend *backend;
     ll_context *context;
+    uint32_t ordinal;
     ll_backend_info info;
+    ll_gpu_users users; /* of a GPU, when it was opened */
 } ll_machine;
 
 /* The caller closes the machine, after a failure too. */
 ll_status ll_machine_open(const ll_backend *backend, const ll_backend_settings *settings, ll_machine *machine,
                           ll_error *error);
 void ll_machine_close(ll_machine *machine);
+
+static inline bool ll_machine_is_gpu(const ll_machine *machine)
+{
+    return machine->info.processor.sm != 0;
+}
+
+/* The memory in use, by an account other than our own. On a GPU it is info.total_bytes less what is free. */
+ll_status ll_machine_used_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error);
 
 static inline ll_status ll_machine_upload(const ll_machine *machine, void *to, const void *from,
                                           uint64_t bytes, ll_error *error)
@@ -30,5 +41,9 @@ typedef struct ll_batch_link {
 /* Packs a step whose tokens are already in the host's batch, uploads it, and dispatches the launches. */
 ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
                               const ll_launch *launches, size_t launch_count, ll_error *error);
+
+/* How often a step of this shape runs before it has its lasting speed. A GPU loads kernels and picks
+ * algorithms the first time, and captures a decode the second. */
+uint32_t ll_machine_rehearsals(const ll_machine *machine, const ll_step *step);
 
 #endif

@@ -59,7 +59,7 @@ static ll_status explain_failure(const char *path, const char *cause, ll_error *
     return LL_FAIL(error, LL_ENVIRONMENT, "cannot load the CUDA module %.400s: %.400s", path, cause);
 }
 
-static ll_status check_module(const ll_module *module, const char *path, ll_error *error)
+static ll_status check_module(const ll_backend_module *module, const char *path, ll_error *error)
 {
     if (!module)
         return LL_FAIL(error, LL_ENVIRONMENT, "%.800s is not a module of loadline", path);
@@ -79,8 +79,14 @@ ll_status ll_cuda_backend(const ll_backend **backend, ll_error *error)
     void *library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return explain_failure(path.text, dlerror(), error);
-    const ll_module *module = dlsym(library, "loadline_module");
+    const ll_backend_module *module = dlsym(library, "loadline_module");
     LL_TRY(check_module(module, path.text, error));
     *backend = module->backend;
     return LL_OK;
+}
+
+bool ll_cuda_may_open(void)
+{
+    const char *named = getenv(MODULE_VARIABLE);
+    return (named && named[0]) || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
 }

@@ -6,11 +6,11 @@
 
 /* A module exports one of these, as `loadline_module`, and nothing else. It is never rearranged, so any
  * version of the program can read any module's. */
-typedef struct ll_module {
+typedef struct ll_backend_module {
     const char *version; /* LL_VERSION */
     uint64_t layout;     /* LL_MODULE_LAYOUT */
     const ll_backend *backend;
-} ll_module;
+} ll_backend_module;
 
 /* Tells apart two builds of one version that disagree on what crosses the table. */
 #define LL_MODULE_LAYOUT                                                                                     \
@@ -21,5 +21,9 @@ typedef struct ll_module {
 /* Loads the file that LOADLINE_CUDA_MODULE names, or else loadline-cuda.so from beside the program or from
  * the install's library folder. It stays loaded. A failure names the piece that is missing. */
 ll_status ll_cuda_backend(const ll_backend **backend, ll_error *error);
+
+/* False if there is no driver and no module is named. It spares a machine without a GPU the loading of
+ * cuBLASLt. */
+bool ll_cuda_may_open(void);
 
 #endif

@@ -87,8 +87,8 @@ static void what_cannot_run_is_refused_before_anything_is_stored(void)
         ll_status status;
         const char *message;
     } cases[] = {
-        {TRAFFIC "device=h100-sxm", LL_BAD_INPUT, "use --device host"},
-        {TRAFFIC "device=cuda:0", LL_ENVIRONMENT, "no CUDA backend"},
+        {TRAFFIC "device=h100-sxm", LL_BAD_INPUT, "use --device cuda or host"},
+        {TRAFFIC "device=cuda:999", LL_ENVIRONMENT, "cuda:999: "},
         {TRAFFIC "weights=int4", LL_BAD_INPUT, "int4"},
         {TRAFFIC "budget=1MiB", LL_DOES_NOT_FIT, "the weights alone take"},
         {TRAFFIC "rate=1", LL_BAD_INPUT, "give only one"},

@@ -120,7 +120,7 @@ static void mistakes_exit_2_and_a_failing_machine_3(void)
     check_command("plan gpt2 l4", 2, "\"l4\"");
     check_command("sim gpt2 --device l4 --trace bad.csv", 2, "bad.csv:2: ContextTokens is \"12O4\"");
     check_command("runs --db absent.db", 2, "there is no store at absent.db");
-    check_command("run gpt2 --device cuda" TRAFFIC, 3, "no CUDA backend");
+    check_command("run gpt2 --device cuda:999" TRAFFIC, 3, "cuda:999: ");
     CHECK_EQUAL(finish(start("plan gpt2 --device l4 --json", "/dev/full")), 3);
     check_file("err", "No space left");
 }

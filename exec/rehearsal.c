@@ -1,0 +1,60 @@
+/* Rehearsal. */
+#include "exec/rehearsal.h"
+
+#include "base/array.h"
+#include "base/size.h"
+
+typedef struct stage {
+    ll_executor *executor;
+    ll_sequence *sequences;
+    uint32_t *sampled;
+    uint32_t *blocks; /* all zeros */
+} stage;
+
+/* A step of `tokens`, in sequences of at most `tokens_each`. */
+static ll_status rehearse_step(const stage *s, uint32_t tokens, uint32_t tokens_each, ll_error *error)
+{
+    ll_step step = {.sequences = s->sequences};
+    for (uint32_t row = 0; row < tokens; row += tokens_each)
+        s->sequences[step.sequence_count++] = (ll_sequence){
+            .new_tokens = (uint32_t)ll_min(tokens_each, tokens - row), .outputs = true, .blocks = s->blocks};
+    uint64_t elapsed_ns = 0;
+    for (uint32_t i = 0; i < ll_machine_rehearsals(s->executor->machine, &step); i++)
+        LL_TRY(ll_executor_step(s->executor, &step, s->sampled, &elapsed_ns, error));
+    return LL_OK;
+}
+
+static ll_status rehearse_all(const stage *s, uint32_t sequences, ll_progress progress, ll_error *error)
+{
+    const ll_memory_plan *plan = s->executor->plan;
+    uint32_t longest = (uint32_t)ll_min(ll_plan_longest_tokens(plan), plan->limits.length);
+    /* The library has kernels for ranges of rows, so each size is two thirds of the last. */
+    for (uint64_t tokens = ll_min(plan->limits.tokens, (uint64_t)sequences * longest); tokens > 1;
+         tokens = tokens * 2 / 3)
+        LL_TRY(rehearse_step(s, (uint32_t)tokens, longest, error));
+    for (uint32_t count = 1; count <= sequences; count++) {
+        LL_TRY(rehearse_step(s, count, 1, error));
+        ll_progress_report(progress, "warming up", count, sequences);
+    }
+    return LL_OK;
+}
+
+ll_status ll_rehearse(ll_executor *executor, uint32_t most_sequences, ll_progress progress, ll_error *error)
+{
+    const ll_limits *limits = &executor->plan->limits;
+    ll_status status = LL_OK;
+    if (ll_machine_is_gpu(executor->machine)) {
+        uint32_t sequences = (uint32_t)ll_min(most_sequences, ll_min(limits->sequences, limits->tokens));
+        size_t table_length =
+            ll_ceil_div(limits->length, limits->block_size) * ll_max(limits->cache_groups, 1);
+        stage s = {executor, ll_array(sequences, sizeof *s.sequences), ll_array(sequences, sizeof *s.sampled),
+                   ll_array(table_length, sizeof *s.blocks)};
+        status = s.sequences && s.sampled && s.blocks ? rehearse_all(&s, sequences, progress, error)
+                                                      : LL_NO_MEMORY(error);
+        free(s.sequences);
+        free(s.sampled);
+        free(s.blocks);
+    }
+    executor->device_ns = 0;
+    return status;
+}
