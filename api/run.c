@@ -94,7 +94,7 @@ static ll_status check_executable(const execution *e, ll_error *error)
             "cannot run %s: its folder has %s, but no .safetensors file; to run its shapes with seeded "
             "weights, give a copy of its config alone",
             plan->workload->name, plan->workload->unread_weights);
-    if (plan->kv_pool_tokens < ll_plan_longest_tokens(plan))
+    if (ll_plan_sequences_held(plan) < 1)
         return LL_FAIL(error, LL_DOES_NOT_FIT,
                        "the KV pool falls just short of the longest request; raise the budget");
     LL_TRY(ll_executor_supports(e->machine.backend, plan, error));

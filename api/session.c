@@ -83,8 +83,8 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
     }
     /* A tight plan's pool may hold a little less than the longest sequence. */
     uint64_t longest_tokens = ll_scenario_longest_tokens(scenario, &plan->limits);
-    if (plan->kv_pool_tokens < ll_plan_longest_tokens(plan))
-        longest_tokens = plan->kv_pool_tokens;
+    if (ll_plan_sequences_held(plan) < 1)
+        longest_tokens = ll_pool_longest_tokens(&plan->pool, plan->blocks, &plan->limits);
     session->results->longest_tokens = longest_tokens;
     session->setup = (ll_replay_setup){
         .traffic = &scenario->traffic,

@@ -56,7 +56,7 @@ static ll_status print_totals(const ll_memory_plan *plan, ll_error *error)
               bytes_cell(totals->workspace).text);
     table_add(&t, "state\t%s\ta KV pool of %s tokens, at %s each in %s", bytes_cell(totals->state).text,
               ll_show_count(plan->kv_pool_tokens).text,
-              ll_show_bytes(plan->block_bytes / plan->limits.block_size).text,
+              ll_show_bytes(plan->pool.block_bytes / plan->limits.block_size).text,
               ll_format_name(plan->resolved.cache));
     table_add(&t, "driver\t%s\t%s", bytes_cell(totals->driver).text,
               plan->device.driver_bytes ? "the driver's context (assumed), and alignment" : "alignment");

@@ -31,10 +31,14 @@ static ll_launch bind(const ll_executor *executor, const ll_plan_run *run, uint3
     ll_launch launch = {
         .op = node->op,
         .output = arena + run->tensors[index].offset,
-        .cache = node->cache == LL_NONE ? NULL : executor->memory + plan->layout.caches[node->cache],
         .workspace = executor->memory + plan->layout.workspaces[node->op.family],
         .workspace_bytes = plan->workspace_bytes[node->op.family],
     };
+    if (node->cache != LL_NONE) {
+        launch.cache = executor->memory + plan->layout.caches[node->cache].offset;
+        launch.cache_stride_bytes = plan->layout.caches[node->cache].stride_bytes;
+        launch.cache_group = plan->pool.places[node->cache].group;
+    }
     for (uint32_t i = 0; i < node->input_count; i++)
         launch.inputs[i] = arena + run->tensors[ll_graph_input(&plan->graph, index, i)].offset;
     for (uint32_t i = 0; i < LL_MOST_WEIGHTS; i++)

@@ -190,7 +190,7 @@ static void find_cause(const ll_memory_plan *plan, ll_advice *advice)
                   "a sequence of %s tokens needs %s of KV cache, and the budget of %s leaves %s",
                   ll_show_count(ll_plan_longest_tokens(plan)).text,
                   ll_show_bytes(ll_ceil_div(ll_plan_longest_tokens(plan), plan->limits.block_size) *
-                                plan->block_bytes)
+                                plan->pool.block_bytes)
                       .text,
                   budget.text, ll_show_bytes(totals->state).text);
 }

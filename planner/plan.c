@@ -1,15 +1,18 @@
 /* Making a plan: the graph, its runs, each node's memory, and a KV pool of what the budget leaves. */
 #include "planner/plan.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/capacity.h"
+#include "planner/engines/profile.h"
 #include "planner/models/decoder.h"
 #include "planner/validator.h"
 
-/* A token's place in the pool is a uint32. */
-#define MOST_POOL_TOKENS UINT32_MAX
+/* How far the driver's share may be from what is assumed, as a share of it. */
+#define DRIVER_SPREAD 0.5
 
 const char *ll_verdict_name(ll_verdict verdict)
 {
@@ -20,6 +23,12 @@ const char *ll_verdict_name(ll_verdict verdict)
 uint32_t ll_plan_longest_tokens(const ll_memory_plan *plan)
 {
     return plan->settings.traffic_length ? plan->settings.traffic_length : plan->limits.length;
+}
+
+double ll_plan_sequences_held(const ll_memory_plan *plan)
+{
+    double by_blocks = plan->sequence_blocks ? plan->blocks / (double)plan->sequence_blocks : INFINITY;
+    return plan->pool.slot_bytes ? fmin(by_blocks, plan->state_slots) : by_blocks;
 }
 
 static ll_status name_target(ll_memory_plan *plan, ll_error *error)
@@ -102,57 +111,82 @@ static void place_scratch(ll_memory_plan *plan)
     }
 }
 
-/* Lays out a pool of `blocks` from `start` on, in place of any earlier one. Returns the device's total. */
-static uint64_t place_pool(ll_memory_plan *plan, uint64_t start, uint64_t blocks)
+/* vLLM sets a sliding layer apart even where no sequence is longer than its window. */
+static ll_status shape_pool(ll_memory_plan *plan, ll_error *error)
 {
-    plan->layout.bytes = start;
-    plan->block_bytes = 0;
-    for (uint32_t i = 0; i < plan->graph.node_count; i++) {
-        if (plan->graph.nodes[i].cache != i)
-            continue;
-        uint64_t block_bytes = ll_op_block_bytes(&plan->graph.nodes[i].op);
-        plan->block_bytes = ll_add(plan->block_bytes, block_bytes);
-        plan->nodes[i].state = ll_mul(blocks, block_bytes);
-        plan->layout.caches[i] = reserve(&plan->layout, plan->nodes[i].state);
-    }
-    return ll_add(ll_round_up(plan->layout.bytes, plan->device.granularity_bytes), plan->device.driver_bytes);
-}
-
-static ll_status size_pool(ll_memory_plan *plan, ll_error *error)
-{
-    uint64_t start = plan->layout.bytes;
-    plan->needed_bytes =
-        place_pool(plan, start, ll_ceil_div(ll_plan_longest_tokens(plan), plan->limits.block_size));
-    if (plan->needed_bytes > INT64_MAX)
-        return LL_REFUSE(error, "the memory that %s needs overflows 63 bits", plan->workload->name);
-
-    /* Padding makes the total uneven in the blocks, so search for the most that fit. */
-    uint64_t fitting = 0;
-    uint64_t most = ll_min(plan->settings.traffic_blocks ? plan->settings.traffic_blocks : UINT64_MAX,
-                           MOST_POOL_TOKENS / plan->limits.block_size);
-    while (fitting < most) {
-        uint64_t middle = most - (most - fitting) / 2;
-        if (place_pool(plan, start, middle) <= plan->budget_bytes)
-            fitting = middle;
-        else
-            most = middle - 1;
-    }
-    ll_totals *totals = &plan->totals;
-    plan->blocks = (uint32_t)fitting;
-    plan->kv_pool_tokens = fitting * plan->limits.block_size;
-    totals->device = place_pool(plan, start, fitting);
-    totals->state = fitting * plan->block_bytes;
-    totals->driver = totals->device - totals->stored - totals->derived - totals->activations -
-                     totals->workspace - totals->state;
+    ll_engine engine = plan->settings.engine;
+    uint32_t length = engine.kind == LL_NATIVE ? plan->limits.length : UINT32_MAX;
+    LL_TRY(ll_pool_shape_make(&plan->graph, plan->limits.block_size, ll_engine_evicts(engine) ? length : 0,
+                              &plan->pool, error));
+    plan->limits.cache_groups = plan->pool.group_count;
+    plan->sequence_blocks =
+        ll_pool_sequence_blocks(&plan->pool, ll_plan_longest_tokens(plan), plan->limits.tokens);
     return LL_OK;
 }
 
+/* Blocks that pass between groups hold one layer after the other. Otherwise a layer's parts lie together,
+ * which spares a kernel most of its misses in the TLB. */
+static void place_pool(ll_memory_plan *plan, uint64_t start)
+{
+    const ll_pool_shape *pool = &plan->pool;
+    for (uint32_t i = 0; i < plan->graph.node_count; i++) {
+        const ll_pool_place *place = &pool->places[i];
+        ll_cache_layout *cache = &plan->layout.caches[i];
+        if (place->is_state)
+            *cache =
+                (ll_cache_layout){plan->blocks * pool->block_bytes + plan->state_slots * place->offset_bytes,
+                                  place->share_bytes};
+        else if (pool->group_count > 1)
+            *cache = (ll_cache_layout){place->offset_bytes, pool->block_bytes};
+        else
+            *cache = (ll_cache_layout){plan->blocks * place->offset_bytes, place->share_bytes};
+        cache->offset += start;
+    }
+    plan->layout.bytes = ll_add(start, plan->totals.state);
+}
+
+static uint64_t with_driver(const ll_device *device, uint64_t allocated_bytes)
+{
+    return ll_add(ll_round_up(allocated_bytes, device->granularity_bytes), device->driver_bytes);
+}
+
+/* Every byte is known but the driver's. */
+static void settle_natively(ll_memory_plan *plan)
+{
+    const ll_device *device = &plan->device;
+    ll_totals *totals = &plan->totals;
+    uint64_t start = reserve(&plan->layout, 0);
+    uint64_t room = ll_surplus(plan->budget_bytes, device->driver_bytes);
+    plan->needed_bytes = with_driver(device, ll_add(start, ll_capacity_needed_bytes(plan)));
+    ll_capacity_fill(plan, ll_surplus(room - room % device->granularity_bytes, start));
+    place_pool(plan, start);
+    totals->device = with_driver(device, plan->layout.bytes);
+    totals->driver = totals->device - totals->stored - totals->derived - totals->activations -
+                     totals->workspace - totals->state;
+
+    ll_estimate driver = ll_about((double)device->driver_bytes, DRIVER_SPREAD, LL_ASSUMED);
+    plan->estimates = (ll_total_estimates){
+        ll_exactly((double)totals->stored),          ll_exactly((double)totals->derived),
+        ll_exactly((double)totals->activations),     ll_exactly((double)totals->workspace),
+        ll_exactly((double)totals->state),           ll_moved_to(driver, (double)totals->driver),
+        ll_moved_to(driver, (double)totals->device),
+    };
+    plan->margin =
+        ll_minus(ll_exactly((double)plan->budget_bytes), ll_moved_to(driver, (double)plan->needed_bytes));
+}
+
+/* A third-party engine also takes memory beyond its budget, which the device must have. A pool that is full
+ * at 2^32 tokens holds no more for a larger budget. */
 static ll_verdict judge(const ll_memory_plan *plan)
 {
-    uint64_t uncertainty = plan->device.driver_bytes / 2;
-    if (plan->needed_bytes + uncertainty <= plan->budget_bytes)
-        return LL_FITS;
-    return plan->blocks > 0 && plan->needed_bytes <= plan->budget_bytes + uncertainty ? LL_TIGHT : LL_FAILS;
+    ll_estimate margin = plan->margin;
+    double held = ll_plan_sequences_held(plan);
+    if (plan->settings.engine.kind != LL_NATIVE)
+        margin = ll_smaller(margin, plan->account.spare);
+    if (margin.high < 0 || held == 0 ||
+        (plan->margin.value >= 0 && held < ll_settings_resident_sequences(&plan->settings)))
+        return LL_FAILS;
+    return margin.low >= 0 ? LL_FITS : LL_TIGHT;
 }
 
 ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *device,
@@ -166,6 +200,7 @@ ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *devi
     LL_TRY(ll_settings_for_graph(settings, workload, device, &plan->limits, &plan->resolved, error));
     LL_TRY(name_target(plan, error));
     LL_TRY(ll_decoder_graph(workload, &plan->resolved, &plan->graph, error));
+    LL_TRY(shape_pool(plan, error));
     LL_TRY(pack_runs(plan, error));
 
     plan->nodes = ll_array(plan->graph.node_count, sizeof *plan->nodes);
@@ -175,7 +210,12 @@ ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *devi
         return LL_NO_MEMORY(error);
     place_weights(plan);
     place_scratch(plan);
-    LL_TRY(size_pool(plan, error));
+    if (settings->engine.kind == LL_NATIVE)
+        settle_natively(plan);
+    else
+        ll_profile_settle(plan);
+    if (plan->needed_bytes > INT64_MAX || plan->totals.device > INT64_MAX)
+        return LL_REFUSE(error, "the memory that %s needs overflows 63 bits", workload->name);
     plan->verdict = judge(plan);
     return LL_OK;
 }
@@ -185,6 +225,7 @@ void ll_memory_plan_free(ll_memory_plan *plan)
     ll_graph_free(&plan->graph);
     for (size_t i = 0; i < LL_RUN_COUNT; i++)
         free(plan->runs[i].tensors);
+    ll_pool_shape_free(&plan->pool);
     free(plan->nodes);
     free(plan->layout.weights);
     free(plan->layout.caches);

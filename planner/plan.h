@@ -5,12 +5,13 @@
 
 #include <loadline/values.h>
 
+#include "planner/engines/account.h"
+#include "planner/pool.h"
 #include "planner/runs.h"
-#include "planner/settings.h"
 
 typedef enum ll_verdict {
     LL_FITS,
-    LL_TIGHT, /* the margin, either way, is within the uncertainty of the driver's share */
+    LL_TIGHT, /* the margin, either way, is within the range of what is not exact */
     LL_FAILS
 } ll_verdict;
 
@@ -20,10 +21,20 @@ typedef struct ll_totals {
     uint64_t device;
 } ll_totals;
 
-/* The plan is one allocation. These are offsets into it. */
+/* The same figures, each with its range and its basis. */
+typedef struct ll_total_estimates {
+    ll_estimate stored, derived, activations, workspace, state, driver, device;
+} ll_total_estimates;
+
+/* A node's part of block 0 or of slot 0, and the way to its part of the next. */
+typedef struct ll_cache_layout {
+    uint64_t offset, stride_bytes;
+} ll_cache_layout;
+
+/* A native plan is one allocation. These are offsets into it. */
 typedef struct ll_layout {
-    uint64_t *weights; /* for each weight */
-    uint64_t *caches;  /* for each node that writes a cache */
+    uint64_t *weights;       /* for each weight */
+    ll_cache_layout *caches; /* for each node that owns a cache or a state */
     uint64_t arena;
     uint64_t workspaces[LL_FAMILY_COUNT];
     uint64_t bytes;
@@ -48,12 +59,17 @@ typedef struct ll_memory_plan {
     uint64_t workspace_bytes[LL_FAMILY_COUNT];
     ll_layout layout;
     ll_totals totals;
+    ll_total_estimates estimates;
+    ll_footprint footprint; /* these two are a third-party engine's */
+    ll_account account;
 
-    uint64_t block_bytes; /* of one block of the KV pool, in all layers */
-    uint32_t blocks;
-    uint64_t kv_pool_tokens;
+    ll_pool_shape pool;
+    uint32_t blocks, state_slots;
+    uint64_t sequence_blocks; /* that the longest sequence takes */
+    uint64_t kv_pool_tokens;  /* that every layer can hold at once, or what the engine reports */
     uint64_t budget_bytes;
-    uint64_t needed_bytes; /* the total, were the pool just large enough for the longest sequence */
+    uint64_t needed_bytes; /* of the budget, were the pool just large enough for the resident sequences */
+    ll_estimate margin;    /* the budget less that, in bytes */
     ll_verdict verdict;
 } ll_memory_plan;
 
@@ -66,5 +82,7 @@ void ll_memory_plan_free(ll_memory_plan *plan);
 const char *ll_verdict_name(ll_verdict verdict);
 /* The sequence that the pool must be able to hold. */
 uint32_t ll_plan_longest_tokens(const ll_memory_plan *plan);
+/* How many such sequences it does hold at once. A tight plan's may hold a little less than one. */
+double ll_plan_sequences_held(const ll_memory_plan *plan);
 
 #endif

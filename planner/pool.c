@@ -153,15 +153,15 @@ static void place_states(const ll_graph *graph, ll_pool_shape *shape)
     }
 }
 
-ll_status ll_pool_shape_make(const ll_graph *graph, const ll_limits *limits, bool evicts,
+ll_status ll_pool_shape_make(const ll_graph *graph, uint32_t block_size, uint32_t length,
                              ll_pool_shape *shape, ll_error *error)
 {
-    *shape = (ll_pool_shape){.block_size = limits->block_size,
+    *shape = (ll_pool_shape){.block_size = block_size,
                              .places = ll_array(graph->node_count, sizeof *shape->places)};
     if (!shape->places)
         return LL_NO_MEMORY(error);
     grouping g = {0};
-    sort_into_kinds(graph, evicts ? limits->length : 0, &g, shape->places);
+    sort_into_kinds(graph, length, &g, shape->places);
     open_groups(&g, shape);
     deal_caches(graph, &g, shape);
     share_blocks(graph, g.bytes, shape);

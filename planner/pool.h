@@ -36,9 +36,9 @@ typedef struct ll_pool_shape {
     ll_pool_place *places; /* for each node */
 } ll_pool_shape;
 
-/* Unless the pool `evicts`, all layers are one group that keeps everything. `limits` need not have its
- * `cache_groups` yet. The caller frees the shape, after a failure too. */
-ll_status ll_pool_shape_make(const ll_graph *graph, const ll_limits *limits, bool evicts,
+/* A layer keeps every token unless its window is narrower than `length`, so 0 makes one group of them all.
+ * The caller frees the shape, after a failure too. */
+ll_status ll_pool_shape_make(const ll_graph *graph, uint32_t block_size, uint32_t length,
                              ll_pool_shape *shape, ll_error *error);
 void ll_pool_shape_free(ll_pool_shape *shape);
 

@@ -8,15 +8,40 @@ static uint32_t or_default(uint32_t value, uint64_t fallback)
     return value ? value : (uint32_t)fallback;
 }
 
+static ll_status check_engine(const ll_plan_settings *settings, const ll_device *device, ll_error *error)
+{
+    ll_engine engine = settings->engine;
+    if (engine.kind != LL_NATIVE && device->processor.sm == 0)
+        return LL_REFUSE(error, "%s is planned on GPUs only; name one with --device",
+                         ll_engine_title(engine).text);
+    if (settings->engine_fraction > 0 && engine.kind != LL_SGLANG && engine.kind != LL_TRTLLM)
+        return LL_REFUSE(
+            error,
+            "--mem-fraction-static is SGLang's and --free-gpu-memory-fraction is TensorRT-LLM's; "
+            "%s takes --gpu-memory-utilization",
+            ll_engine_title(engine).text);
+    if (settings->engine_fraction > 0 && (settings->budget_bytes || settings->gpu_memory_utilization > 0))
+        return LL_REFUSE(error, "give either %s's own fraction or a budget, not both",
+                         ll_engine_title(engine).text);
+    return LL_OK;
+}
+
 ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,
                              const ll_device *device, ll_limits *limits, ll_error *error)
 {
     ll_engine_defaults defaults = ll_engine_defaults_on(settings->engine, device);
     limits->length = or_default(settings->max_model_len, workload->model.max_length);
     limits->block_size = or_default(settings->block_size, defaults.block_size);
-    limits->tokens =
-        or_default(settings->max_num_batched_tokens, ll_max(defaults.tokens, settings->max_num_seqs));
-    limits->sequences = or_default(settings->max_num_seqs, ll_min(defaults.sequences, limits->tokens));
+    uint32_t resident = ll_settings_resident_sequences(settings);
+    limits->tokens = or_default(settings->max_num_batched_tokens,
+                                ll_max(defaults.tokens, or_default(settings->max_num_seqs, resident)));
+    limits->sequences =
+        or_default(settings->max_num_seqs, ll_min(ll_max(defaults.sequences, resident), limits->tokens));
+    LL_TRY(check_engine(settings, device, error));
+    if (resident > limits->sequences)
+        return LL_REFUSE(error, "--concurrency %u is more than %s %u allows", settings->concurrency,
+                         settings->max_num_seqs ? "--max-num-seqs" : "--max-num-batched-tokens",
+                         limits->sequences);
     if (limits->length > workload->model.max_length)
         return LL_REFUSE(error, "--max-model-len %u is more than the %u tokens that %s allows",
                          limits->length, workload->model.max_length, workload->name);
@@ -86,6 +111,11 @@ uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings)
 {
     uint32_t all = or_default(settings->tp, 1) * or_default(settings->dp, 1);
     return or_default(settings->ep, settings->expert_parallel ? all : 1);
+}
+
+uint32_t ll_settings_resident_sequences(const ll_plan_settings *settings)
+{
+    return (uint32_t)ll_ceil_div(or_default(settings->concurrency, 1), or_default(settings->dp, 1));
 }
 
 uint32_t ll_settings_gpus(const ll_plan_settings *settings)

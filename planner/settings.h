@@ -20,12 +20,14 @@ typedef struct ll_plan_settings {
     bool enforce_eager;
     ll_switch prefix_caching;
     uint32_t max_model_len, max_num_seqs, max_num_batched_tokens, block_size;
+    uint32_t concurrency; /* sequences of the greatest length that the pools must hold at once */
     double gpu_memory_utilization;
+    double engine_fraction; /* SGLang's or TensorRT-LLM's own setting, in place of a budget */
     uint64_t budget_bytes;
 
-    /* For a plan that will serve known traffic and nothing else: its longest request, and the most blocks
-     * that it can hold at once. */
-    uint32_t traffic_length;
+    /* For a plan that will serve known traffic and nothing else: its longest request, and the most
+     * sequences, and blocks of one cache group, that it can hold at once. */
+    uint32_t traffic_length, traffic_sequences;
     uint64_t traffic_blocks;
 } ll_plan_settings;
 
@@ -37,6 +39,8 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device);
 /* The ranks that experts are spread over: 1 or more. */
 uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings);
+/* One data-parallel rank's share of the concurrency: 1 or more. */
+uint32_t ll_settings_resident_sequences(const ll_plan_settings *settings);
 uint32_t ll_settings_gpus(const ll_plan_settings *settings);
 
 #endif

@@ -50,7 +50,7 @@ ll_status ll_model_policies(ll_policy_list *list, ll_error *error)
 
 ll_workload_hints ll_step_hints(const ll_memory_plan *plan, uint32_t tokens, uint32_t kv_blocks)
 {
-    uint64_t resident_bytes = plan->totals.device - (plan->blocks - kv_blocks) * plan->block_bytes;
+    uint64_t resident_bytes = plan->totals.device - (plan->blocks - kv_blocks) * plan->pool.block_bytes;
     uint32_t layers = plan->workload->model.layers;
     return (ll_workload_hints){
         .graph_node_count = layers,

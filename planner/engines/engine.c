@@ -13,22 +13,26 @@ static ll_engine_defaults native_defaults(uint32_t version, const ll_device *dev
     return (ll_engine_defaults){2048, 256, 16, 0.9};
 }
 
-/* vLLM takes small steps on a GPU under 70 GiB, on an A100, and on a GB10, whose size it cannot read. */
+/* vLLM takes small steps on a GPU under 70 GiB, on an A100, and on a GB10. From 0.34 on it measures what it
+ * needs, and takes the whole device. */
 static ll_engine_defaults vllm_defaults(uint32_t version, const ll_device *device)
 {
-    ll_engine_defaults defaults = {2048, 256, 16, version >= LL_RELEASE(0, 20, 0) ? 0.92 : 0.9};
+    double utilization = version >= LL_RELEASE(0, 34, 0) ? 1 : version >= LL_RELEASE(0, 20, 0) ? 0.92 : 0.9;
     if (device->memory_bytes < 70 * LL_GIB || device->processor.sm == 80 || device->processor.sm == 121)
-        return defaults;
-    defaults.tokens = 8192;
-    defaults.sequences = 1024;
-    return defaults;
+        return (ll_engine_defaults){2048, 256, 16, utilization};
+    bool is_largest = device->memory_bytes >= 160 * LL_GIB && version >= LL_RELEASE(0, 28, 0);
+    return (ll_engine_defaults){is_largest ? 16384 : 8192, 1024, 16, utilization};
 }
 
 static ll_engine_defaults sglang_defaults(uint32_t version, const ll_device *device)
 {
-    (void)version;
     uint64_t gib = device->memory_bytes / LL_GIB;
-    return (ll_engine_defaults){gib < 35 ? 2048 : gib < 60 ? 4096 : gib < 160 ? 8192 : 16384, 2048, 1, 0.9};
+    uint64_t small_gib = version >= LL_RELEASE(1, 0, 0) ? 20 : 35;
+    return (ll_engine_defaults){gib < small_gib ? 2048
+                                : gib < 60      ? 4096
+                                : gib < 160     ? 8192
+                                                : 16384,
+                                2048, 1, 0.9};
 }
 
 static ll_engine_defaults trtllm_defaults(uint32_t version, const ll_device *device)
@@ -118,6 +122,12 @@ ll_shown ll_engine_title(ll_engine engine)
 bool ll_engine_is_known(ll_engine engine)
 {
     return engine.version / 1000 <= engines[engine.kind].newest / 1000;
+}
+
+/* SGLang and TensorRT-LLM can too, but for some models only, or with options that our commands do not set. */
+bool ll_engine_evicts(ll_engine engine)
+{
+    return engine.kind == LL_VLLM && engine.version >= LL_RELEASE(0, 9, 1);
 }
 
 ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device)

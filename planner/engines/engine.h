@@ -38,6 +38,9 @@ ll_shown ll_engine_title(ll_engine engine); /* vLLM 0.10.1 */
 /* False for a release after the newest that is known, which is taken to behave like that one. */
 bool ll_engine_is_known(ll_engine engine);
 
+/* Whether a sliding or chunked layer gives back the blocks that it no longer sees. */
+bool ll_engine_evicts(ll_engine engine);
+
 /* Those of its server, which for some engines depend on the device. */
 ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device);
 

@@ -70,7 +70,7 @@ static void kv_heads_are_replicated_past_their_number(void)
     for (uint32_t ranks = 1; ranks <= 8; ranks *= 2) {
         ll_plan *plan = NULL;
         REQUIRE_OK(test_plan(&plan, "workload=small.json device=l4 block-size=1 tp=%u", ranks));
-        CHECK_EQUAL(plan->memory.block_bytes, ranks == 1 ? 512 : 256);
+        CHECK_EQUAL(plan->memory.pool.block_bytes, ranks == 1 ? 512 : 256);
         ll_plan_destroy(plan);
     }
 }
@@ -96,7 +96,7 @@ static void check_adds_up(const ll_memory_plan *plan)
         CHECK(run->lower_bound_bytes <= run->arena_bytes && run->arena_bytes <= totals->activations);
     if (plan->verdict == LL_FITS)
         CHECK(totals->device <= plan->budget_bytes &&
-              totals->device + plan->block_bytes + 2 * LL_MIB > plan->budget_bytes);
+              totals->device + plan->pool.block_bytes + 2 * LL_MIB > plan->budget_bytes);
 }
 
 static void every_plan_adds_up_and_fills_its_budget(void)

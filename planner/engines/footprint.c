@@ -1,0 +1,86 @@
+/* Reading a footprint off a graph. PyTorch engines run the same layers as we do, but fuse and reuse less. */
+#include "planner/engines/footprint.h"
+
+#include <math.h>
+
+#include "base/size.h"
+#include "planner/plan.h"
+
+enum {
+    HIDDEN_STATES_ALIVE = 3,      /* the residual, a layer's input and its output */
+    MOST_EXPERT_TOKENS = 16384,   /* more than this go through the experts in pieces */
+    MOST_EXPANDED_TOKENS = 65536, /* of a latent cache, at once */
+    EXPANDED_SEQUENCES = 8
+};
+
+/* The elements that an operation has alive at once, or 0 if it is never the widest. */
+static double alive_elements(const ll_op *op, const ll_limits *limits)
+{
+    switch (op->family) {
+    case LL_OP_ACTIVATION:
+    case LL_OP_ATTENTION:
+    case LL_OP_CONVOLUTION:
+        return op->fan_out > 1 ? 0 : limits->tokens * ((double)op->input_width + op->output_width);
+    case LL_OP_EXPAND: /* a prefill expands its context into every head's keys and values */
+        return fmin((double)EXPANDED_SEQUENCES * limits->length, MOST_EXPANDED_TOKENS) * op->heads *
+               ((double)op->head_dim + op->value_dim);
+    default:
+        return 0;
+    }
+}
+
+/* One buffer takes the first product and then the second, and the other what lies between. */
+static double expert_elements(const ll_op *up, uint32_t top, uint32_t tokens)
+{
+    double routes = fmin((double)ll_op_rows(up, tokens), (double)MOST_EXPERT_TOKENS * top);
+    return routes * (fmax(up->input_width, up->output_width) + fmax(up->input_width, up->output_width / 2.0));
+}
+
+/* An engine's rotary table is in the activations' format, and covers the model's every position. */
+static void rederive(ll_memory_plan *plan, double element_bytes)
+{
+    double growth = element_bytes / sizeof(float) * plan->workload->model.max_length / plan->limits.length;
+    plan->totals.derived = 0;
+    for (ll_node_memory *node = plan->nodes; node < plan->nodes + plan->graph.node_count; node++) {
+        node->derived = ll_whole_part((double)node->derived * growth);
+        plan->totals.derived = ll_add(plan->totals.derived, node->derived);
+    }
+}
+
+ll_footprint ll_footprint_measure(ll_memory_plan *plan)
+{
+    const ll_graph *graph = &plan->graph;
+    const ll_model *model = &plan->workload->model;
+    const ll_limits *limits = &plan->limits;
+    double element_bytes = ll_format_bits(plan->resolved.activations) / 8.0;
+    rederive(plan, element_bytes);
+    ll_footprint f = {
+        .settings = plan->settings,
+        .limits = *limits,
+        .device = plan->device,
+        .stored_bytes = (double)plan->totals.stored,
+        .derived_bytes = (double)plan->totals.derived,
+        .layers = (uint32_t)ll_ceil_div(model->layers, ll_max(plan->settings.pp, 1)),
+        .has_state = plan->pool.slot_bytes > 0,
+        .hidden_bytes = (double)limits->tokens * model->hidden * element_bytes,
+    };
+    double widest = 0;
+    uint32_t top = 1;
+    for (const ll_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        const ll_op *op = &node->op;
+        widest = fmax(widest, alive_elements(op, limits));
+        f.has_latents |= op->family == LL_OP_LATENT_WRITE;
+        if (op->family == LL_OP_EMBEDDING)
+            f.embedding_bytes = (double)ll_weight_bytes(&graph->weights[node->weights[0]]);
+        if (op->family == LL_OP_ARGMAX)
+            f.logits = (double)limits->sequences * model->vocabulary;
+        if (op->family == LL_OP_ROUTE)
+            top = op->top;
+        if (op->family == LL_OP_EXPERTS && op->spreads) {
+            f.experts_bytes = expert_elements(op, top, limits->tokens) * element_bytes;
+            f.experts_format = op->weight_formats[0];
+        }
+    }
+    f.forward_bytes = widest * element_bytes + HIDDEN_STATES_ALIVE * f.hidden_bytes;
+    return f;
+}

@@ -1,0 +1,99 @@
+/* What the engines' descriptions share: the model's name, quoting, and the notes that hold for all. */
+#include "planner/engines/startup.h"
+
+#include <string.h>
+
+#include "planner/engines/profile.h"
+
+void ll_startup_figure(ll_startup *startup, const char *name, const char *label, ll_unit unit,
+                       ll_estimate estimate)
+{
+    if (startup->figure_count < LL_MOST_FIGURES)
+        startup->figures[startup->figure_count++] = (ll_figure){name, label, unit, estimate};
+}
+
+char *ll_startup_next_note(ll_startup *startup)
+{
+    startup->note_count += startup->note_count < LL_MOST_NOTES;
+    return startup->notes[startup->note_count - 1];
+}
+
+/* Between single quotes a shell interprets nothing. A leading dash would make a flag of a path. */
+void ll_startup_word(ll_startup *startup, const char *word)
+{
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./:+@,";
+    const char *quote = *word && word[strspn(word, plain)] == '\0' ? "" : "'";
+    LL_COMMAND(startup, " %s%s", quote, *word == '-' ? "./" : "");
+    while (*word) {
+        int length = (int)strcspn(word, "'");
+        LL_COMMAND(startup, "%.*s%s", length, word, word[length] ? "'\\''" : "");
+        word += length + (word[length] != '\0');
+    }
+    LL_COMMAND(startup, "%s", quote);
+}
+
+void ll_startup_ranks(ll_startup *startup, const char *flag, uint32_t count)
+{
+    if (count > 1)
+        LL_COMMAND(startup, " %s %u", flag, count);
+}
+
+const char *ll_torch_dtype(ll_format format)
+{
+    return format == LL_F32 ? "float32" : format == LL_F16 ? "float16" : "bfloat16";
+}
+
+static bool is_quantized(const ll_memory_plan *plan)
+{
+    return plan->workload->model.quantization[0];
+}
+
+bool ll_quantizes_at_load(const ll_memory_plan *plan)
+{
+    return plan->settings.weights == LL_FP8 && !is_quantized(plan);
+}
+
+/* An engine takes a folder, a GGUF file or a hub id, but neither a config file nor one of our names. */
+static void name_model(const char *source, char *name, size_t size)
+{
+    ll_copy(name, size, source);
+    if (ll_ends_with(name, ".json")) {
+        char *slash = strrchr(name, '/');
+        if (slash)
+            slash[slash == name] = '\0';
+        else
+            ll_copy(name, size, ".");
+    }
+}
+
+static void note_formats(const ll_memory_plan *plan, ll_startup *startup)
+{
+    const ll_plan_settings *settings = &plan->settings;
+    bool loads = settings->weights == LL_FORMAT_NONE || ll_quantizes_at_load(plan) ||
+                 (ll_format_is_float(settings->weights) && !is_quantized(plan));
+    if (!loads)
+        LL_NOTE(startup, "The command must name a checkpoint whose weights are in %s.",
+                ll_format_name(settings->weights));
+    if (settings->expert_weights && settings->expert_weights != settings->weights)
+        LL_NOTE(startup, "The command must name a checkpoint whose experts are in %s.",
+                ll_format_name(settings->expert_weights));
+}
+
+void ll_startup_describe(const ll_memory_plan *plan, const char *source, ll_startup *startup)
+{
+    const ll_profile *profile = ll_profile_of(plan->settings.engine);
+    memset(startup, 0, sizeof *startup);
+    if (!profile)
+        return;
+    char model[sizeof(ll_path)];
+    name_model(source, model, sizeof model);
+    profile->describe(plan, model, startup);
+    note_formats(plan, startup);
+    if (ll_settings_gpus(&plan->settings) > plan->device.gpus_per_node)
+        LL_NOTE(startup, "%u GPUs are more than a node's %u: add the engine's flags for joining nodes.",
+                ll_settings_gpus(&plan->settings), plan->device.gpus_per_node);
+    if (!ll_engine_is_known(plan->settings.engine))
+        LL_NOTE(startup,
+                "%s is newer than any release that loadline knows, and is planned as the last of those.",
+                ll_engine_title(plan->settings.engine).text);
+}

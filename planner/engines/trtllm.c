@@ -1,0 +1,99 @@
+/* TensorRT-LLM's PyTorch backend. It runs a step, and gives the cache a fraction of what is free at its peak.
+ */
+#include <math.h>
+
+#include "base/size.h"
+#include "planner/engines/profile.h"
+
+#define DEFAULT_FRACTION 0.9
+
+static ll_estimate charged(const ll_overheads *overheads)
+{
+    return ll_plus(ll_overheads_profiled(overheads), overheads->graphs);
+}
+
+static ll_account account(const ll_footprint *f, const ll_memory_constants *constants)
+{
+    ll_account a = {.overheads = ll_overheads_of(f, constants), .budget_bytes = ll_given_budget_bytes(f)};
+    const ll_overheads *o = &a.overheads;
+    ll_estimate available =
+        ll_minus(ll_exactly((double)f->device.memory_bytes), ll_plus(charged(o), o->context));
+    ll_estimate wanted = ll_exactly(a.budget_bytes - charged(o).value);
+    if (a.budget_bytes > 0)
+        a.fraction = wanted.value / fmax(available.value, 1);
+    else
+        a.fraction = f->settings.engine_fraction > 0 ? f->settings.engine_fraction : DEFAULT_FRACTION;
+    a.fraction = ll_printable_fraction(a.fraction);
+    a.cache = ll_smaller(ll_times(available, a.fraction), available);
+    a.spare = ll_times(available, 1 - a.fraction);
+    if (a.budget_bytes <= 0)
+        a.budget_bytes = charged(o).value + a.cache.value;
+    else if (wanted.value < 0)
+        a.cache = ll_minus(ll_exactly(a.budget_bytes), charged(o));
+    return a;
+}
+
+static void add_figures(const ll_memory_plan *plan, ll_startup *s)
+{
+    const ll_account *a = &plan->account;
+    const ll_overheads *o = &a->overheads;
+    ll_startup_figure(s, "weights_bytes", "used after loading model weights (inside torch)", LL_IN_BYTES,
+                      o->weights);
+    ll_startup_figure(s, "activation_bytes", "dynamically allocated during inference", LL_IN_BYTES,
+                      o->activations);
+    ll_startup_figure(s, "non_torch_bytes", "used outside torch (NCCL and CUDA graphs)", LL_IN_BYTES,
+                      ll_plus(o->context, ll_plus(o->non_torch, o->graphs)));
+    ll_startup_figure(s, "peak_bytes", "Peak memory during memory usage profiling", LL_IN_BYTES,
+                      ll_plus(charged(o), o->context));
+    ll_startup_figure(s, "cache_bytes", "available KV cache memory", LL_IN_BYTES, a->cache);
+    ll_startup_figure(s, "cache_tokens", "max tokens in paged KV cache", LL_IN_COUNTS,
+                      ll_profile_tokens(plan));
+}
+
+/* What has no flag goes into a YAML file, of which JSON is a kind. Its cache's section replaces the flags'.
+ */
+static void add_options_file(const ll_memory_plan *plan, ll_startup *s)
+{
+    const ll_plan_settings *settings = &plan->settings;
+    bool reuses = settings->prefix_caching != LL_OFF && !plan->footprint.has_state;
+    LL_COMMAND(s, "echo '{\"dtype\": \"%s\", \"enable_chunked_prefill\": true%s%s",
+               ll_torch_dtype(plan->resolved.activations),
+               settings->dp > 1 ? ", \"enable_attention_dp\": true" : "",
+               settings->enforce_eager ? ", \"cuda_graph_config\": null" : "");
+    LL_COMMAND(s, ", \"kv_cache_config\": {\"free_gpu_memory_fraction\": %s%s%s",
+               ll_show_real(plan->account.fraction).text,
+               plan->resolved.cache == LL_FP8 ? ", \"dtype\": \"fp8\"" : "",
+               reuses ? "" : ", \"enable_block_reuse\": false");
+    if (settings->block_size)
+        LL_COMMAND(s, ", \"tokens_per_block\": %u", settings->block_size);
+    if (plan->footprint.has_state && settings->state_dtype)
+        LL_COMMAND(s, ", \"mamba_ssm_cache_dtype\": \"%s\"", ll_torch_dtype(settings->state_dtype));
+    LL_COMMAND(s, "}}' | ");
+}
+
+static void describe(const ll_memory_plan *plan, const char *model, ll_startup *s)
+{
+    const ll_plan_settings *settings = &plan->settings;
+    add_figures(plan, s);
+    add_options_file(plan, s);
+    LL_COMMAND(s, "trtllm-serve");
+    ll_startup_word(s, model);
+    LL_COMMAND(s, " --backend pytorch");
+    ll_startup_ranks(s, "--tp_size", ll_settings_gpus(settings) / (uint32_t)ll_max(settings->pp, 1));
+    ll_startup_ranks(s, "--pp_size", settings->pp);
+    ll_startup_ranks(s, "--ep_size", ll_settings_expert_ranks(settings));
+    LL_COMMAND(s,
+               " --max_seq_len %u --max_batch_size %u --max_num_tokens %u --extra_llm_api_options /dev/stdin",
+               plan->limits.length, plan->footprint.has_state ? plan->state_slots : plan->limits.sequences,
+               plan->limits.tokens);
+    if (ll_quantizes_at_load(plan))
+        LL_NOTE(s, "The command must name a checkpoint whose weights are in fp8.");
+    if (settings->dp > 1 && settings->tp > 1)
+        LL_NOTE(s, "TensorRT-LLM's attention is either all tensor parallel or all data parallel, not both.");
+    if (settings->engine.version < LL_RELEASE(1, 0, 0))
+        LL_NOTE(s, "The options are named as in 1.0; earlier releases spell some differently.");
+    if (plan->verdict == LL_FAILS && plan->blocks > 0)
+        LL_NOTE(s, "TensorRT-LLM may start all the same, with max_seq_len lowered to what its pool holds.");
+}
+
+const ll_profile ll_trtllm_profile = {account, NULL, NULL, describe};
