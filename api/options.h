@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/progress.h"
+#include "planner/pack/pack.h"
 #include "planner/settings.h"
 #include "sim/policy.h"
 #include "traces/traffic.h"
@@ -22,7 +23,8 @@ enum {
     LL_FOR_RUNS = 1 << 7,
     LL_FOR_EXPORT = 1 << 8,
     LL_FOR_LISTS = 1 << 9,
-    LL_NOT_REPEATED = 1 << 10 /* it says where a run's results go, not what the run is */
+    LL_FOR_PACK = 1 << 10,
+    LL_NOT_REPEATED = 1 << 11 /* it says where a run's results go, not what the run is */
 };
 
 typedef enum ll_detail {
@@ -56,6 +58,11 @@ struct ll_options {
     const char *tokens, *logits;
     uint32_t prefill;
     double memory_tolerance, time_tolerance, calibration_seconds;
+
+    const char *buffers, *svg;
+    ll_pack_settings pack;
+    double timeout_s;
+    bool check, keep_order;
 
     const char *db, *dot, *out, *inputs;
     uint64_t repeat, run;

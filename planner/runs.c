@@ -4,7 +4,10 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "ops/workspace.h"
-#include "planner/arena.h"
+#include "planner/pack/pack.h"
+
+/* A few milliseconds, which only a run that misses its lower bound spends. */
+static const ll_pack_settings effort = {.steps = 4000000};
 
 /* A buffer lives from the node that writes it to the last that reads it. Returns how many there are. */
 static uint32_t find_lifetimes(const ll_graph *graph, ll_plan_run *run, ll_buffer *buffers,
@@ -22,7 +25,7 @@ static uint32_t find_lifetimes(const ll_graph *graph, ll_plan_run *run, ll_buffe
         }
         run->tensors[index].bytes = ll_round_up(ll_tensor_bytes(&node->op, run->rows), LL_ALIGNMENT);
         run->materialized_bytes = ll_add(run->materialized_bytes, run->tensors[index].bytes);
-        buffers[count] = (ll_buffer){time, time + 1, run->tensors[index].bytes, 0};
+        buffers[count] = (ll_buffer){.lower = time, .upper = time + 1, .bytes = run->tensors[index].bytes};
         buffer_of[index] = count++;
     }
     return count;
@@ -32,13 +35,15 @@ static ll_status place(const ll_graph *graph, ll_plan_run *run, ll_buffer *buffe
                        ll_error *error)
 {
     ll_packing packing;
-    LL_TRY(ll_arena_pack(buffers, find_lifetimes(graph, run, buffers, buffer_of), &packing, error));
+    LL_TRY(ll_arena_pack(buffers, find_lifetimes(graph, run, buffers, buffer_of), &effort, &packing, NULL,
+                         error));
     run->arena_bytes = packing.arena_bytes;
     run->lower_bound_bytes = packing.lower_bound_bytes;
-    run->peak_time = packing.peak_time;
+    run->peak_time = (uint32_t)packing.peak_time;
     for (uint32_t i = 0; i < graph->node_count; i++) {
         const ll_buffer *buffer = &buffers[buffer_of[i]];
-        run->tensors[i] = (ll_placement){buffer->offset, run->tensors[i].bytes, buffer->lower, buffer->upper};
+        run->tensors[i] = (ll_placement){buffer->offset, run->tensors[i].bytes, (uint32_t)buffer->lower,
+                                         (uint32_t)buffer->upper};
     }
     return LL_OK;
 }

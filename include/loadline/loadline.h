@@ -6,6 +6,7 @@
 #ifndef LOADLINE_LOADLINE_H
 #define LOADLINE_LOADLINE_H
 
+#include <loadline/buffers.h>
 #include <loadline/policy.h>
 #include <loadline/status.h>
 #include <loadline/values.h>
@@ -56,6 +57,15 @@ ll_status ll_results_figure(const ll_results *results, size_t index, const char 
 /* What `loadline sim --json` or `loadline run --json` prints. The caller frees it with free(). */
 ll_status ll_results_json(const ll_results *results, char **json, ll_error *error);
 void ll_results_destroy(ll_results *results);
+
+/* Writes each buffer's offset, so that no two that are alive together overlap. It reads the options
+ * "capacity", "align", "timeout" and "effort". Over the capacity it gives LL_DOES_NOT_FIT, and still the best
+ * packing that it found. */
+ll_status ll_pack(const ll_options *options, ll_buffer *buffers, size_t count, ll_packing *packing,
+                  ll_error *error);
+/* Checks anyone's offsets. LL_DOES_NOT_FIT names an overlap, or an offence against "align" or "capacity". */
+ll_status ll_pack_check(const ll_options *options, const ll_buffer *buffers, size_t count,
+                        ll_packing *packing, ll_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,67 @@
+/* The exact search's position: a skyline, the items that wait above it, and the moves that led there.
+ * Every packing can be built from the bottom up by three kinds of move, each made in a valley. */
+#ifndef LL_PLANNER_PACK_BOARD_H
+#define LL_PLANNER_PACK_BOARD_H
+
+#include "planner/pack/stretch.h"
+
+typedef struct ll_section {
+    uint64_t floor;         /* no waiting item goes below it */
+    uint64_t waiting_bytes; /* of the items here that are not yet placed */
+    uint32_t crossings;     /* of those, how many are in the section before too */
+} ll_section;
+
+typedef struct ll_piece {
+    uint64_t floor; /* the highest in its span; once it is placed, its offset */
+    bool barred;    /* some waiting item must go below it */
+} ll_piece;
+
+typedef enum ll_move_kind {
+    LL_PLACE, /* a guess: this item lies on the valley's floor */
+    LL_BAR,   /* that guess has been refuted */
+    LL_FILL   /* nothing can lie on the valley's floor, so that rises to the lower wall */
+} ll_move_kind;
+
+typedef struct ll_move {
+    ll_move_kind kind;
+    uint32_t item;
+    ll_span span;   /* the sections that it changes */
+    ll_span reason; /* the sections whose state forced it */
+    uint64_t floor; /* of the span, before */
+    size_t changes; /* how many there were before */
+} ll_move;
+
+typedef struct ll_board {
+    const ll_stretch *stretch;
+    ll_section *sections; /* and an empty one after the last */
+    ll_piece *pieces;     /* one for each item */
+    uint32_t *waiting;    /* the items not yet placed, in any order */
+    uint32_t waiting_count;
+    ll_move *moves;
+    size_t move_count, move_capacity;
+    struct ll_change *changes; /* what the pieces were */
+    size_t change_count, change_capacity;
+} ll_board;
+
+/* A run of sections at one height, with no lower neighbour that a waiting item reaches. */
+typedef struct ll_valley {
+    ll_span span;
+    uint64_t floor;
+    uint64_t left_wall, right_wall; /* LL_OVERFLOW where no waiting item crosses */
+} ll_valley;
+
+/* Each is false without memory. The caller closes the board, after a failure too. */
+bool ll_board_open(ll_board *board, const ll_stretch *stretch);
+bool ll_board_place(ll_board *board, uint32_t item);
+/* Bars its twins too: the items with the same span, size and alignment. */
+bool ll_board_bar(ll_board *board, uint32_t item, ll_span reason);
+bool ll_board_fill(ll_board *board, const ll_valley *valley, uint64_t ceiling_bytes);
+
+/* Takes back the last move, and returns it. */
+ll_move ll_board_undo(ll_board *board);
+void ll_board_close(ll_board *board);
+
+/* Moves to the next valley, from one that starts as zero. False after the last. */
+bool ll_board_next_valley(const ll_board *board, ll_valley *valley);
+
+#endif

@@ -1,0 +1,137 @@
+/* Replays the births and deaths. The buffers alive are kept in a search tree, where two that overlap compare
+ * as equal, so inserting one finds whatever is in its way. */
+#include "planner/pack/check.h"
+
+#include <search.h>
+
+#include "base/array.h"
+#include "base/size.h"
+
+typedef struct moment {
+    uint64_t time;
+    const ll_buffer *buffer;
+} moment;
+
+typedef struct replay {
+    const ll_buffer *buffers;
+    uint64_t alignment;
+    ll_inspection *inspection;
+    void *alive; /* the tree, which is abandoned at the first flaw */
+    uint64_t alive_bytes;
+} replay;
+
+static bool is_birth(const moment *m)
+{
+    return m->time == m->buffer->lower;
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+    const moment *x = a;
+    const moment *y = b;
+    if (x->time != y->time)
+        return ll_compare(x->time, y->time);
+    return is_birth(x) != is_birth(y) ? is_birth(x) - is_birth(y)
+                                      : (x->buffer > y->buffer) - (x->buffer < y->buffer);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    const ll_buffer *x = a;
+    const ll_buffer *y = b;
+    return (x->offset >= y->offset + y->bytes) - (y->offset >= x->offset + x->bytes);
+}
+
+static void keep_buffer(void *buffer)
+{
+    (void)buffer;
+}
+
+static bool is_aligned(uint64_t offset, uint64_t alignment)
+{
+    return alignment == 0 || offset % alignment == 0;
+}
+
+static void note_flaw(replay *r, ll_flaw flaw, const ll_buffer *buffer, const ll_buffer *other)
+{
+    r->inspection->flaw = flaw;
+    r->inspection->buffer = (size_t)(buffer - r->buffers);
+    r->inspection->other = (size_t)(other - r->buffers);
+}
+
+static ll_status refuse(replay *r, const ll_buffer *buffer, const char *cause, ll_error *error)
+{
+    note_flaw(r, LL_NO_FLAW, buffer, buffer);
+    return LL_REFUSE(error, "%s", cause);
+}
+
+static ll_status occupy(replay *r, const ll_buffer *buffer, ll_error *error)
+{
+    if (!is_aligned(buffer->offset, r->alignment) || !is_aligned(buffer->offset, buffer->alignment)) {
+        note_flaw(r, LL_MISALIGNED, buffer, buffer);
+        return LL_OK;
+    }
+    const ll_buffer *const *found = tsearch(buffer, &r->alive, compare_addresses);
+    if (!found)
+        return LL_NO_MEMORY(error);
+    if (*found != buffer)
+        note_flaw(r, LL_OVERLAPPING, buffer, *found);
+    return LL_OK;
+}
+
+static ll_status begin_life(replay *r, const ll_buffer *buffer, ll_error *error)
+{
+    ll_packing *packing = &r->inspection->packing;
+    packing->arena_bytes = ll_max(packing->arena_bytes, ll_add(buffer->offset, buffer->bytes));
+    r->alive_bytes = ll_add(r->alive_bytes, buffer->bytes);
+    if (packing->arena_bytes > INT64_MAX)
+        return refuse(r, buffer, "the sum of the offset and the size overflows 63 bits", error);
+    if (r->alive_bytes > INT64_MAX)
+        return refuse(r, buffer, "the sum of the sizes overflows 63 bits", error);
+    if (r->alive_bytes > packing->lower_bound_bytes) {
+        packing->lower_bound_bytes = packing->proven_bound_bytes = r->alive_bytes;
+        packing->peak_time = buffer->lower;
+    }
+    return r->inspection->flaw ? LL_OK : occupy(r, buffer, error);
+}
+
+static void end_life(replay *r, const ll_buffer *buffer)
+{
+    r->alive_bytes -= buffer->bytes;
+    if (!r->inspection->flaw)
+        tdelete(buffer, &r->alive, compare_addresses);
+}
+
+static ll_status run_replay(replay *r, size_t count, moment *moments, ll_error *error)
+{
+    moment *end = moments;
+    for (const ll_buffer *buffer = r->buffers; buffer < r->buffers + count; buffer++) {
+        if (buffer->upper <= buffer->lower)
+            return refuse(r, buffer, "the lifetime is empty", error);
+        if (buffer->bytes > 0) {
+            *end++ = (moment){buffer->lower, buffer};
+            *end++ = (moment){buffer->upper, buffer};
+        }
+    }
+    qsort(moments, (size_t)(end - moments), sizeof *moments, compare_moments);
+    for (const moment *m = moments; m < end; m++)
+        if (is_birth(m))
+            LL_TRY(begin_life(r, m->buffer, error));
+        else
+            end_life(r, m->buffer);
+    return LL_OK;
+}
+
+ll_status ll_inspect_packing(const ll_buffer *buffers, size_t count, uint64_t alignment,
+                             ll_inspection *inspection, ll_error *error)
+{
+    *inspection = (ll_inspection){.buffer = count, .other = count};
+    if (count == 0)
+        return LL_OK;
+    replay r = {.buffers = buffers, .alignment = alignment, .inspection = inspection};
+    moment *moments = ll_array(count, 2 * sizeof *moments);
+    ll_status status = moments ? run_replay(&r, count, moments, error) : LL_NO_MEMORY(error);
+    tdestroy(r.alive, keep_buffer);
+    free(moments);
+    return status;
+}

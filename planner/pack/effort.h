@@ -1,0 +1,43 @@
+/* What the packer may still spend: steps, and perhaps time. */
+#ifndef LL_PLANNER_PACK_EFFORT_H
+#define LL_PLANNER_PACK_EFFORT_H
+
+#include <stdbool.h>
+
+#include "base/clock.h"
+#include "planner/pack/pack.h"
+
+enum {
+    LL_STEPS_BETWEEN_CLOCKS = 1 << 20
+};
+
+typedef struct ll_effort {
+    const ll_pack_settings *settings;
+    uint64_t start_ns;
+    uint64_t steps;       /* spent so far */
+    uint64_t clock_steps; /* at which the clock is next read */
+    bool timed_out;
+    bool out_of_memory; /* which ends the effort too */
+} ll_effort;
+
+static inline bool ll_effort_remains(ll_effort *effort)
+{
+    const ll_pack_settings *settings = effort->settings;
+    if (settings->timeout_ns && effort->steps >= effort->clock_steps) {
+        uint64_t elapsed_ns = ll_clock_ns() - effort->start_ns;
+        effort->clock_steps = effort->steps + LL_STEPS_BETWEEN_CLOCKS;
+        effort->timed_out = elapsed_ns >= settings->timeout_ns;
+        if (!effort->timed_out)
+            ll_progress_report(settings->progress, "packing", elapsed_ns, settings->timeout_ns);
+    }
+    return effort->steps < settings->steps && !effort->timed_out && !effort->out_of_memory;
+}
+
+/* Notes a failure to allocate, and returns `allocated`. */
+static inline bool ll_effort_has_memory(ll_effort *effort, bool allocated)
+{
+    effort->out_of_memory |= !allocated;
+    return allocated;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* Greedy packing. A recipe is a placer, and a priority that puts the items in order for it. */
+#ifndef LL_PLANNER_PACK_GREEDY_H
+#define LL_PLANNER_PACK_GREEDY_H
+
+#include "base/random.h"
+#include "planner/pack/effort.h"
+#include "planner/pack/stretch.h"
+
+typedef double ll_priority_fn(const ll_item *item);
+/* One of the priorities that recipes use. */
+ll_priority_fn *ll_draw_priority(ll_random *random);
+
+extern const uint32_t ll_recipe_count;
+
+/* Packs once. Recipe 0 needs no effort to be left. */
+void ll_pack_by_recipe(ll_stretch *stretch, uint32_t recipe, ll_effort *effort);
+
+/* Packs again and again for about `steps`, each time favouring the items that ended above the goal. */
+void ll_pack_by_promotion(ll_stretch *stretch, uint64_t goal_bytes, uint64_t steps, ll_random *random,
+                          ll_effort *effort);
+
+#endif

@@ -1,0 +1,197 @@
+/* Fail first: move in the section with the fewest choices and the most recent conflicts. There, prefer an
+ * item that leaves the skyline simple, or that lay at this height before. */
+#include "planner/pack/guide.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "planner/pack/greedy.h"
+
+#define BLAME_GROWTH 1.03 /* how much more each conflict counts than the last */
+#define LEAST_BLAME 0.1
+#define MOST_BLAME 1e100
+
+typedef enum focus {
+    FEWEST_CHOICES,
+    LEAST_SLACK,
+    LOWEST_VALLEY
+} focus;
+
+typedef struct section_notes {
+    double blame;
+    uint32_t valley_end;         /* of the valley that it is in, or 0 */
+    uint32_t openings, closings; /* of the items that can lie on its floor: how many start here, and end */
+} section_notes;
+
+typedef struct item_notes {
+    double priority;
+    double blame;
+    uint64_t floor; /* on which it was last placed */
+} item_notes;
+
+struct ll_guide {
+    const ll_board *board;
+    ll_random *random;
+    section_notes *sections;
+    item_notes *items;
+    double blame; /* of the next conflict */
+    focus focus;
+    double flush_bonus, repeat_bonus;
+};
+
+ll_guide *ll_guide_create(const ll_board *board, ll_random *random)
+{
+    const ll_stretch *stretch = board->stretch;
+    ll_guide *guide = malloc(sizeof *guide);
+    if (!guide)
+        return NULL;
+    *guide = (ll_guide){board, random, ll_array(stretch->sections, sizeof *guide->sections),
+                        ll_array(stretch->count, sizeof *guide->items), .blame = 1};
+    if (!guide->sections || !guide->items) {
+        ll_guide_destroy(guide);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < stretch->count; i++)
+        guide->items[i].floor = stretch->items[i].offset;
+    return guide;
+}
+
+void ll_guide_destroy(ll_guide *guide)
+{
+    if (guide) {
+        free(guide->sections);
+        free(guide->items);
+    }
+    free(guide);
+}
+
+void ll_guide_restart(ll_guide *guide)
+{
+    static const focus focuses[] = {FEWEST_CHOICES, FEWEST_CHOICES, LEAST_SLACK, LOWEST_VALLEY};
+    const ll_stretch *stretch = guide->board->stretch;
+    ll_random *random = guide->random;
+    ll_priority_fn *priority = ll_draw_priority(random);
+    double noise = 2 * ll_random_unit(random);
+    double memory = ll_random_next(random) % 2 ? 1 : 0;
+    guide->focus = focuses[ll_random_next(random) % LL_COUNT(focuses)];
+    guide->flush_bonus = 1 << ll_random_between(random, 0, 4);
+    guide->repeat_bonus = ll_random_next(random) % 2 ? 1e4 : 1;
+    for (uint32_t i = 0; i < stretch->count; i++) {
+        item_notes *notes = &guide->items[i];
+        double urgency = 1 + memory * notes->blame;
+        notes->priority =
+            priority(&stretch->items[i]) * (1 + noise * ll_random_unit(random)) * urgency * urgency;
+        notes->blame *= 0.8;
+    }
+}
+
+void ll_guide_blame(ll_guide *guide, uint32_t section)
+{
+    const ll_board *board = guide->board;
+    for (uint32_t i = 0; i < board->waiting_count; i++)
+        guide->items[board->waiting[i]].blame +=
+            ll_span_has(board->stretch->items[board->waiting[i]].span, section);
+    guide->sections[section].blame += guide->blame;
+    guide->blame *= BLAME_GROWTH;
+    if (guide->blame < MOST_BLAME)
+        return;
+    for (uint32_t s = 0; s < board->stretch->sections; s++)
+        guide->sections[s].blame /= guide->blame;
+    guide->blame = 1;
+}
+
+/* Whether the item can lie on the floor of a valley. */
+static bool is_open(const ll_guide *guide, uint32_t item)
+{
+    ll_span span = guide->board->stretch->items[item].span;
+    return span.end <= guide->sections[span.first].valley_end && !guide->board->pieces[item].barred;
+}
+
+static void count_openings(ll_guide *guide)
+{
+    const ll_board *board = guide->board;
+    for (uint32_t s = 0; s < board->stretch->sections; s++)
+        guide->sections[s] = (section_notes){.blame = guide->sections[s].blame};
+    for (ll_valley valley = {0}; ll_board_next_valley(board, &valley);)
+        for (uint32_t s = valley.span.first; s < valley.span.end; s++)
+            guide->sections[s].valley_end = valley.span.end;
+    for (uint32_t i = 0; i < board->waiting_count; i++) {
+        ll_span span = board->stretch->items[board->waiting[i]].span;
+        bool open = is_open(guide, board->waiting[i]);
+        guide->sections[span.first].openings += open;
+        guide->sections[span.end - 1].closings += open;
+    }
+}
+
+/* The lower, the sooner to move there. */
+static double ease_of(const ll_guide *guide, uint32_t index, uint32_t openings, uint64_t ceiling_bytes)
+{
+    const ll_section *section = &guide->board->sections[index];
+    uint64_t slack_bytes = ceiling_bytes - section->floor - section->waiting_bytes;
+    double ease =
+        (openings + (slack_bytes > 0)) / (guide->sections[index].blame / guide->blame + LEAST_BLAME);
+    if (guide->focus != FEWEST_CHOICES)
+        ease *= (double)slack_bytes / (double)ceiling_bytes + 1.0 / 256;
+    return guide->focus == LOWEST_VALLEY ? (double)section->floor - 1 / (1 + ease) : ease;
+}
+
+/* False, with the valley, if there is one that can take no item. */
+static bool choose_section(const ll_guide *guide, uint64_t ceiling_bytes, ll_valley *chosen,
+                           uint32_t *section)
+{
+    double least_ease = INFINITY;
+    for (ll_valley valley = {0}; ll_board_next_valley(guide->board, &valley);) {
+        bool takes_any = false;
+        uint32_t openings = 0;
+        for (uint32_t s = valley.span.first; s < valley.span.end; s++) {
+            openings += guide->sections[s].openings;
+            takes_any |= openings > 0;
+            double ease = openings > 0 ? ease_of(guide, s, openings, ceiling_bytes) : INFINITY;
+            if (ease < least_ease) {
+                least_ease = ease;
+                *chosen = valley;
+                *section = s;
+            }
+            openings -= guide->sections[s].closings;
+        }
+        if (!takes_any) {
+            *chosen = valley;
+            return false;
+        }
+    }
+    return true;
+}
+
+static double merit_of(const ll_guide *guide, uint32_t index, const ll_valley *valley)
+{
+    const ll_item *item = &guide->board->stretch->items[index];
+    uint64_t top = valley->floor + item->bytes;
+    double merit = guide->items[index].priority;
+    if (item->span.first == valley->span.first)
+        merit *= guide->flush_bonus * (top == valley->left_wall ? 3 : 1);
+    if (item->span.end == valley->span.end)
+        merit *= guide->flush_bonus * (top == valley->right_wall ? 3 : 1);
+    return guide->items[index].floor == valley->floor ? merit * guide->repeat_bonus : merit;
+}
+
+uint32_t ll_guide_choose(ll_guide *guide, uint64_t ceiling_bytes, ll_valley *valley)
+{
+    const ll_board *board = guide->board;
+    uint32_t section = 0;
+    count_openings(guide);
+    if (!choose_section(guide, ceiling_bytes, valley, &section))
+        return LL_NO_ITEM;
+    uint32_t best = 0;
+    double best_merit = 0;
+    for (uint32_t i = 0; i < board->waiting_count; i++) {
+        uint32_t item = board->waiting[i];
+        bool is_here = ll_span_has(board->stretch->items[item].span, section);
+        double merit = is_here && is_open(guide, item) ? merit_of(guide, item, valley) : 0;
+        if (merit > best_merit) {
+            best_merit = merit;
+            best = item;
+        }
+    }
+    guide->items[best].floor = valley->floor;
+    return best;
+}

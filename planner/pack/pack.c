@@ -1,0 +1,148 @@
+/* Sharing out the effort. Every stretch gets a first answer. Then the tallest takes a turn at improving,
+ * again and again: first the greedy recipes, and after those ever longer searches. */
+#include "planner/pack/pack.h"
+
+#include <inttypes.h>
+
+#include "planner/pack/greedy.h"
+#include "planner/pack/search.h"
+
+enum {
+    FIRST_STEPS_PER_ITEM = 4096,
+    MOST_DOUBLINGS = 32
+};
+
+typedef struct packer {
+    ll_stretches split; /* its stretches are a heap, with the tallest first */
+    ll_effort effort;
+    ll_random random;
+    uint64_t capacity_bytes;
+    uint64_t proven_bytes;
+} packer;
+
+/* The height at which a stretch needs no more work. */
+static uint64_t goal_bytes(const packer *p)
+{
+    return ll_max(p->capacity_bytes, p->proven_bytes);
+}
+
+static bool is_refuted(const packer *p)
+{
+    return p->capacity_bytes && p->proven_bytes > p->capacity_bytes;
+}
+
+static bool search_under(packer *p, ll_stretch *stretch, uint64_t ceiling_bytes, uint64_t steps)
+{
+    ceiling_bytes -= ceiling_bytes % stretch->grain_bytes;
+    ll_finding finding = ll_search(stretch, ceiling_bytes, steps, &p->random, &p->effort);
+    if (finding == LL_IMPOSSIBLE)
+        p->proven_bytes = ll_max(p->proven_bytes, ceiling_bytes + stretch->grain_bytes);
+    return finding != LL_UNDECIDED;
+}
+
+/* Aims at the goal. Failing that, it closes in from above, with a shorter stride after each miss. */
+static void search_downwards(packer *p, ll_stretch *stretch, uint64_t steps)
+{
+    search_under(p, stretch, goal_bytes(p), steps);
+    if (p->capacity_bytes)
+        return;
+    for (unsigned shift = 1; shift < 8 && stretch->height_bytes > goal_bytes(p);) {
+        uint64_t stride_bytes = (stretch->height_bytes - goal_bytes(p)) >> shift;
+        if (search_under(p, stretch, stretch->height_bytes - ll_max(stride_bytes, 1), steps / 2))
+            continue;
+        if (stride_bytes <= stretch->grain_bytes)
+            return;
+        shift += 2;
+    }
+}
+
+static void take_turn(packer *p, ll_stretch *stretch)
+{
+    uint32_t turn = stretch->turns++;
+    if (turn < ll_recipe_count) {
+        ll_pack_by_recipe(stretch, turn, &p->effort);
+        return;
+    }
+    uint64_t doublings = ll_min(turn - ll_recipe_count, MOST_DOUBLINGS);
+    uint64_t steps = ll_mul((uint64_t)FIRST_STEPS_PER_ITEM * stretch->count, UINT64_C(1) << doublings);
+    bool can_search = ll_search_least_steps(stretch) <= steps / 2;
+    ll_pack_by_promotion(stretch, goal_bytes(p), can_search ? steps / 4 : steps, &p->random, &p->effort);
+    if (can_search && stretch->height_bytes > goal_bytes(p))
+        search_downwards(p, stretch, steps);
+}
+
+static void sift_down(ll_stretches *split, size_t parent)
+{
+    ll_stretch *heap = split->stretches;
+    for (size_t child = 2 * parent + 1; child < split->count; parent = child, child = 2 * child + 1) {
+        child += child + 1 < split->count && heap[child + 1].height_bytes > heap[child].height_bytes;
+        if (heap[child].height_bytes <= heap[parent].height_bytes)
+            return;
+        ll_stretch taller = heap[child];
+        heap[child] = heap[parent];
+        heap[parent] = taller;
+    }
+}
+
+/* Returns the arena's size. */
+static uint64_t pack_stretches(packer *p)
+{
+    ll_stretch *tallest = p->split.stretches;
+    p->proven_bytes = ll_max(p->split.peak_bytes, p->split.least_bytes);
+    for (size_t i = p->split.count; i > 0; i--) {
+        take_turn(p, &p->split.stretches[i - 1]);
+        sift_down(&p->split, i - 1);
+    }
+    p->effort.steps = 0;
+    while (tallest && tallest->height_bytes > goal_bytes(p) && !is_refuted(p) &&
+           ll_effort_remains(&p->effort)) {
+        take_turn(p, tallest);
+        sift_down(&p->split, 0);
+    }
+    return tallest ? tallest->height_bytes : 0;
+}
+
+static void write_offsets(const ll_stretches *split, ll_buffer *buffers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        buffers[i].offset = 0;
+    for (size_t i = 0; i < split->count; i++) {
+        const ll_stretch *stretch = &split->stretches[i];
+        for (const ll_item *item = stretch->items; item < stretch->items + stretch->count; item++)
+            buffers[item->buffer].offset = item->offset;
+    }
+}
+
+ll_status ll_buffer_admit(const ll_buffer *buffer, ll_error *error)
+{
+    if (buffer->lower < buffer->upper)
+        return LL_OK;
+    return LL_REFUSE(error,
+                     "the lifetime is empty: upper (%" PRIu64
+                     ") is exclusive, and must be above lower (%" PRIu64 ")",
+                     buffer->upper, buffer->lower);
+}
+
+ll_status ll_arena_pack(ll_buffer *buffers, size_t count, const ll_pack_settings *settings,
+                        ll_packing *packing, size_t *culprit, ll_error *error)
+{
+    size_t unwanted = 0;
+    culprit = culprit ? culprit : &unwanted;
+    *culprit = count;
+    if (count > LL_MOST_BUFFERS)
+        return LL_REFUSE(error, "the packer takes at most %d buffers", LL_MOST_BUFFERS);
+    packer p = {
+        .effort = {.settings = settings, .start_ns = ll_clock_ns()},
+        .capacity_bytes = settings->capacity_bytes,
+    };
+    ll_status status = ll_stretches_split(buffers, count, settings->alignment, &p.split, culprit, error);
+    if (status == LL_OK) {
+        *culprit = count;
+        uint64_t arena_bytes = pack_stretches(&p);
+        *packing = (ll_packing){arena_bytes, p.split.peak_bytes, p.split.peak_time, p.proven_bytes};
+        write_offsets(&p.split, buffers, count);
+        status = p.effort.out_of_memory ? LL_NO_MEMORY(error) : LL_OK;
+    }
+    ll_stretches_free(&p.split);
+    return status;
+}
