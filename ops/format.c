@@ -4,54 +4,25 @@
 #include "base/size.h"
 #include "ops/half.h"
 
-/* An f32 a row. */
-static uint64_t row_scales(uint64_t rows, uint64_t columns)
-{
-    (void)columns;
-    return ll_mul(rows, 4);
-}
-
-/* An f32 for each block of 128 x 128. */
-static uint64_t block_scales(uint64_t rows, uint64_t columns)
-{
-    return ll_mul(ll_mul(ll_ceil_div(rows, 128), ll_ceil_div(columns, 128)), 4);
-}
-
-/* 16 bits for each group of 128, or of 64 or 32 where 128 does not divide the row. */
-static uint64_t int4_scales(uint64_t rows, uint64_t columns)
-{
-    uint64_t group = 128;
-    while (group > 32 && columns % group != 0)
-        group /= 2;
-    return ll_mul(ll_mul(rows, ll_ceil_div(columns, group)), 2);
-}
-
-/* An fp8 for each 16, and an f32 for the whole matrix. */
-static uint64_t nvfp4_scales(uint64_t rows, uint64_t columns)
-{
-    return ll_add(ll_mul(rows, ll_ceil_div(columns, 16)), 4);
-}
-
-/* An exponent byte for each 32. */
-static uint64_t mxfp4_scales(uint64_t rows, uint64_t columns)
-{
-    return ll_mul(rows, ll_ceil_div(columns, 32));
-}
-
+/* A group is as wide as the widest that divides the row, from `widest` down to `narrowest` by halves. Without
+ * either it is the whole row. */
 static const struct {
     const char *name;
     uint32_t bits;
-    uint64_t (*scale_bytes)(uint64_t rows, uint64_t columns);
+    ll_scale_type scale;
+    uint32_t group_rows, widest, narrowest;
 } formats[LL_FORMAT_COUNT] = {
-    [LL_F32] = {"f32", 32, NULL},
-    [LL_F16] = {"f16", 16, NULL},
-    [LL_BF16] = {"bf16", 16, NULL},
-    [LL_FP8] = {"fp8", 8, row_scales},
-    [LL_FP8_BLOCK] = {"fp8-block", 8, block_scales},
-    [LL_INT8] = {"int8", 8, row_scales},
-    [LL_INT4] = {"int4", 4, int4_scales},
-    [LL_NVFP4] = {"nvfp4", 4, nvfp4_scales},
-    [LL_MXFP4] = {"mxfp4", 4, mxfp4_scales},
+    [LL_F32] = {"f32", 32, LL_NO_SCALE, 1, 0, 0},
+    [LL_F16] = {"f16", 16, LL_NO_SCALE, 1, 0, 0},
+    [LL_BF16] = {"bf16", 16, LL_NO_SCALE, 1, 0, 0},
+    [LL_FP8] = {"fp8", 8, LL_SCALE_F32, 1, 0, 0},
+    [LL_FP8_BLOCK] = {"fp8-block", 8, LL_SCALE_F32, 128, 128, 128},
+    [LL_INT8] = {"int8", 8, LL_SCALE_F32, 1, 0, 0},
+    [LL_INT4] = {"int4", 4, LL_SCALE_F16, 1, 128, 32},
+    [LL_NVFP4] = {"nvfp4", 4, LL_SCALE_E4M3, 1, 16, 16},
+    [LL_MXFP4] = {"mxfp4", 4, LL_SCALE_E8M0, 1, 32, 32},
+    [LL_Q8_0] = {"q8_0", 8, LL_SCALE_F16, 1, 32, 32},
+    [LL_Q4_0] = {"q4_0", 4, LL_SCALE_F16, 1, 32, 32},
 };
 
 ll_names ll_format_names(void)
@@ -71,7 +42,25 @@ uint32_t ll_format_bits(ll_format format)
 
 bool ll_format_is_float(ll_format format)
 {
-    return format != LL_FORMAT_NONE && !formats[format].scale_bytes;
+    return format != LL_FORMAT_NONE && formats[format].scale == LL_NO_SCALE;
+}
+
+ll_scaling ll_format_scaling(ll_format format, uint64_t columns)
+{
+    static const uint32_t bytes[] = {
+        [LL_SCALE_F32] = 4, [LL_SCALE_F16] = 2, [LL_SCALE_E4M3] = 1, [LL_SCALE_E8M0] = 1};
+    ll_scale_type type = formats[format].scale;
+    uint64_t width = formats[format].widest;
+    while (width > formats[format].narrowest && columns % width != 0)
+        width /= 2;
+    if (width == 0)
+        width = ll_max(columns, 1);
+    return (ll_scaling){.type = type,
+                        .bytes = bytes[type],
+                        .rows = ll_max(formats[format].group_rows, 1),
+                        .columns = width,
+                        .groups_per_row = type == LL_NO_SCALE ? 0 : ll_ceil_div(columns, width),
+                        .has_factor = format == LL_NVFP4};
 }
 
 uint64_t ll_elements_bytes(ll_format format, uint64_t count)
@@ -79,10 +68,17 @@ uint64_t ll_elements_bytes(ll_format format, uint64_t count)
     return ll_ceil_div(ll_mul(count, formats[format].bits), 8);
 }
 
+uint64_t ll_scales_bytes(ll_format format, uint64_t rows, uint64_t columns)
+{
+    ll_scaling scaling = ll_format_scaling(format, columns);
+    return ll_mul(ll_mul(ll_ceil_div(rows, scaling.rows), scaling.groups_per_row), scaling.bytes);
+}
+
 uint64_t ll_matrix_bytes(ll_format format, uint64_t rows, uint64_t columns)
 {
-    uint64_t scales = formats[format].scale_bytes ? formats[format].scale_bytes(rows, columns) : 0;
-    return ll_add(ll_mul(rows, ll_elements_bytes(format, columns)), scales);
+    uint64_t factor = ll_format_scaling(format, columns).has_factor ? sizeof(float) : 0;
+    return ll_add(ll_mul(rows, ll_elements_bytes(format, columns)),
+                  ll_add(ll_scales_bytes(format, rows, columns), factor));
 }
 
 void ll_convert(void *to, ll_format to_format, const void *from, ll_format from_format, size_t count)

@@ -19,6 +19,8 @@ typedef enum ll_format {
     LL_INT4,
     LL_NVFP4,
     LL_MXFP4,
+    LL_Q8_0, /* these two are ggml's */
+    LL_Q4_0,
     LL_FORMAT_COUNT
 } ll_format;
 
@@ -30,9 +32,31 @@ uint32_t ll_format_bits(ll_format format);
 /* True for f32, f16 and bf16, which have no scales. */
 bool ll_format_is_float(ll_format format);
 
+typedef enum ll_scale_type {
+    LL_NO_SCALE,
+    LL_SCALE_F32,
+    LL_SCALE_F16,
+    LL_SCALE_E4M3,
+    LL_SCALE_E8M0
+} ll_scale_type;
+
+/* Which elements of a matrix share a scale. The last group of a row or a column may be short. */
+typedef struct ll_scaling {
+    ll_scale_type type;
+    uint32_t bytes;          /* of one scale */
+    uint64_t rows, columns;  /* of a group */
+    uint64_t groups_per_row; /* 0 without scales */
+    bool has_factor;         /* one more f32 multiplies the whole matrix */
+} ll_scaling;
+
+/* For a matrix of so many columns. */
+ll_scaling ll_format_scaling(ll_format format, uint64_t columns);
+
 /* The bytes of `count` elements without scales, and of a matrix with them. Both may be LL_OVERFLOW. */
 uint64_t ll_elements_bytes(ll_format format, uint64_t count);
 uint64_t ll_matrix_bytes(ll_format format, uint64_t rows, uint64_t columns);
+/* Of a matrix's scales alone, without its factor. */
+uint64_t ll_scales_bytes(ll_format format, uint64_t rows, uint64_t columns);
 
 /* Between float formats, rounding to nearest even. The two ranges do not overlap. */
 void ll_convert(void *to, ll_format to_format, const void *from, ll_format from_format, size_t count);

@@ -27,35 +27,38 @@ static inline float ll_from_bf16(uint16_t half)
     return ll_float_from_bits((uint32_t)half << 16);
 }
 
+/* Not ?:, which the compiler would make a branch, and so not vectorize. */
+static inline uint32_t ll_either(bool condition, uint32_t then, uint32_t otherwise)
+{
+    return otherwise ^ ((then ^ otherwise) & -(uint32_t)condition);
+}
+
 static inline uint16_t ll_to_bf16(float value)
 {
     uint32_t bits = ll_float_bits(value);
-    if ((bits & 0x7fffffff) > 0x7f800000)
-        return (uint16_t)(bits >> 16 | 0x40);
-    return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+    return (uint16_t)(ll_either((bits & 0x7fffffff) > 0x7f800000, bits | 0x400000,
+                                bits + 0x7fff + (bits >> 16 & 1)) >>
+                      16);
 }
 
 static inline float ll_from_f16(uint16_t half)
 {
-    uint32_t sign = (half & 0x8000U) << 16;
-    uint32_t magnitude = half & 0x7fffU;
-    if (magnitude >= 0x7c00)
-        return ll_float_from_bits(sign | 0x7f800000 | magnitude << 13);
-    if (magnitude < 0x400)
-        return ll_float_from_bits(sign | ll_float_bits((float)magnitude * 0x1p-24F));
-    return ll_float_from_bits(sign | ((magnitude << 13) + (112U << 23)));
+    int32_t magnitude = half & 0x7fff;
+    uint32_t bits = ((uint32_t)magnitude << 13) + (112U << 23);
+    bits = ll_either(magnitude < 0x400, ll_float_bits((float)magnitude * 0x1p-24F), bits);
+    return ll_float_from_bits((half & 0x8000U) << 16 | ll_either(magnitude >= 0x7c00, 0x7f800000, 0) | bits);
 }
 
 static inline uint16_t ll_to_f16(float value)
 {
-    uint32_t sign = ll_float_bits(value) >> 16 & 0x8000;
     uint32_t magnitude = ll_float_bits(value) & 0x7fffffff;
-    if (magnitude >= 0x47800000)
-        return (uint16_t)(sign | (magnitude > 0x7f800000 ? 0x7e00 : 0x7c00));
+    uint32_t normal = (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     /* Beside 0.5, an f32's last place is a subnormal f16's, so the addition does the rounding. */
-    if (magnitude < 0x38800000)
-        return (uint16_t)(sign | (ll_float_bits(ll_float_from_bits(magnitude) + 0.5F) - 0x3f000000));
-    return (uint16_t)(sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13);
+    uint32_t subnormal = ll_float_bits(ll_float_from_bits(magnitude) + 0.5F) - 0x3f000000;
+    uint32_t beyond = ll_either(magnitude > 0x7f800000, 0x7e00, 0x7c00);
+    uint32_t bits =
+        ll_either(magnitude >= 0x47800000, beyond, ll_either(magnitude < 0x38800000, subnormal, normal));
+    return (uint16_t)((ll_float_bits(value) >> 16 & 0x8000) | bits);
 }
 
 /* Element `index` of an array in a float format. */
