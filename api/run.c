@@ -85,9 +85,13 @@ static ll_status predict_and_execute(void *argument, FILE *logits, ll_error *err
 static ll_status check_executable(const execution *e, ll_error *error)
 {
     const ll_memory_plan *plan = &e->session->results->plan;
-    if (plan->workload->model.quantization[0])
+    const ll_model *model = &plan->workload->model;
+    if (model->unexecuted)
+        return LL_REFUSE(error, "cannot run %s: loadline plans %s, but does not execute it",
+                         plan->workload->name, model->unexecuted);
+    if (model->quantization.format)
         return LL_REFUSE(error, "cannot run %s: it is quantized with %s", plan->workload->name,
-                         plan->workload->model.quantization);
+                         model->quantization.method);
     if (plan->workload->unread_weights[0])
         return LL_REFUSE(
             error,

@@ -53,7 +53,7 @@ static bool offer(ll_advice *advice, const trial *t)
 /* Spares the planning of a trial whose weights alone are too large. */
 static bool weights_could_fit(const ll_memory_plan *plan, const trial *t)
 {
-    ll_format format = t->settings.weights ? t->settings.weights : plan->workload->model.format;
+    ll_format format = t->settings.weights ? t->settings.weights : ll_model_weights(&plan->workload->model);
     uint64_t bytes = ll_elements_bytes(format, plan->graph.parameters) / ll_max(t->settings.tp, 1);
     return bytes < ll_settings_budget_bytes(&t->settings, &t->device);
 }
@@ -109,8 +109,8 @@ static void try_narrower_cache(const ll_memory_plan *plan, ll_advice *advice)
 static bool try_narrower_weights(const ll_memory_plan *plan, trial from, ll_advice *advice)
 {
     static const ll_format formats[] = {LL_BF16, LL_FP8, LL_INT4};
-    uint32_t bits =
-        ll_format_bits(plan->settings.weights ? plan->settings.weights : plan->workload->model.format);
+    uint32_t bits = ll_format_bits(plan->settings.weights ? plan->settings.weights
+                                                          : ll_model_weights(&plan->workload->model));
     for (size_t i = 0; i < (plan->device.processor.sm ? LL_COUNT(formats) : 1); i++) {
         trial t = from;
         set_format(&t, "weights", &t.settings.weights, formats[i]);

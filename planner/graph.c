@@ -74,20 +74,13 @@ void ll_graph_free(ll_graph *graph)
     free(graph->nodes);
     free(graph->order);
     free(graph->weights);
+    free((void *)graph->stored);
     *graph = (ll_graph){0};
 }
 
 uint32_t ll_graph_input(const ll_graph *graph, uint32_t node, uint32_t index)
 {
     return (uint32_t)IGRAPH_FROM(&graph->dag->igraph, graph->nodes[node].first_edge + index);
-}
-
-uint64_t ll_weight_bytes(const ll_weight *weight)
-{
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < weight->part_count; i++)
-        bytes = ll_add(bytes, ll_matrix_bytes(weight->format, weight->parts[i].rows, weight->columns));
-    return bytes;
 }
 
 uint64_t ll_tensor_bytes(const ll_op *op, ll_rows rows)

@@ -4,43 +4,21 @@
 #define LL_PLANNER_GRAPH_H
 
 #include "ops/step.h"
-#include "planner/checkpoint.h"
+#include "planner/weight.h"
 
-#define LL_NONE UINT32_MAX
-
-typedef enum ll_weight_role {
-    LL_WEIGHT_MATRIX, /* the only role that is quantized */
-    LL_WEIGHT_TABLE,  /* an embedding, or the head */
-    LL_WEIGHT_GAIN,
-    LL_WEIGHT_BIAS,
-    LL_WEIGHT_ROTARY /* derived, not stored */
-} ll_weight_role;
-
-/* The rows that one tensor of the checkpoint gives to a weight. */
-typedef struct ll_weight_part {
-    uint32_t rows;
-    const ll_stored_tensor *stored; /* NULL without a checkpoint */
-} ll_weight_part;
-
-enum {
-    LL_MOST_PARTS = 3
-};
-
-/* A row-major matrix on the device. A vector is one column. */
-typedef struct ll_weight {
-    ll_weight_role role;
-    ll_format format;
-    uint32_t columns;
-    ll_weight_part parts[LL_MOST_PARTS]; /* one below the other, so that one matmul serves them all */
-    uint32_t part_count;
-    bool transposed; /* in the checkpoint */
-} ll_weight;
+/* What a checkpoint holds besides the text model. */
+typedef enum ll_extra {
+    LL_EXTRA_ENCODER, /* of images or sound */
+    LL_EXTRA_PREDICTION_HEAD,
+    LL_EXTRA_BUFFER, /* masks, frequencies, a cache's scales, a tied head's copy */
+    LL_EXTRA_COUNT
+} ll_extra;
 
 typedef struct ll_node {
     char name[48];
     ll_op op;
     uint32_t weights[LL_MOST_WEIGHTS]; /* indices, or LL_NONE */
-    uint32_t cache;                    /* the cache_write node whose cache it uses, or LL_NONE */
+    uint32_t cache;                    /* the node whose cache or state it uses, or LL_NONE */
     uint32_t first_edge, input_count;  /* its incoming edges are consecutive, in the order of its inputs */
 } ll_node;
 
@@ -51,8 +29,12 @@ typedef struct ll_graph {
     uint32_t *order; /* the nodes, as they execute */
     ll_weight *weights;
     uint32_t weight_count;
-    uint64_t parameters, kv_bytes_per_token,
-        state_bytes_per_sequence; /* of the whole model, however it is split */
+    const ll_stored_tensor **stored; /* what the weights' parts are read from */
+    uint32_t stored_count;
+
+    /* Of the whole model, however it is split. */
+    uint64_t parameters, kv_bytes_per_token, index_bytes_per_token, state_bytes_per_sequence;
+    uint64_t left_out_bytes[LL_EXTRA_COUNT]; /* from the headers; without them, an estimate of the encoders */
 } ll_graph;
 
 typedef struct ll_edge {
@@ -66,8 +48,7 @@ void ll_graph_free(ll_graph *graph);
 /* The node that writes input `index` of `node`. */
 uint32_t ll_graph_input(const ll_graph *graph, uint32_t node, uint32_t index);
 
-/* Both may be LL_OVERFLOW. */
-uint64_t ll_weight_bytes(const ll_weight *weight);
+/* May be LL_OVERFLOW. */
 uint64_t ll_tensor_bytes(const ll_op *op, ll_rows rows);
 
 #endif

@@ -36,7 +36,8 @@ static ll_status name_target(ll_memory_plan *plan, ll_error *error)
     char arch[16] = "cpu";
     if (plan->device.processor.sm)
         snprintf(arch, sizeof arch, "sm_%u", plan->device.processor.sm);
-    ll_format weights = plan->settings.weights ? plan->settings.weights : plan->workload->model.format;
+    ll_format weights =
+        plan->settings.weights ? plan->settings.weights : ll_model_weights(&plan->workload->model);
     return ll_kernel_target_init(&plan->target, arch, plan->workload->name, ll_format_name(weights), error);
 }
 
@@ -83,7 +84,7 @@ static void place_weights(ll_memory_plan *plan)
             bool derived = graph->weights[index].role == LL_WEIGHT_ROTARY;
             uint64_t *own = derived ? &owner->derived : &owner->stored;
             uint64_t *total = derived ? &plan->totals.derived : &plan->totals.stored;
-            uint64_t bytes = ll_weight_bytes(&graph->weights[index]);
+            uint64_t bytes = graph->weights[index].bytes;
             *own = ll_add(*own, bytes);
             *total = ll_add(*total, bytes);
             plan->layout.weights[index] = reserve(&plan->layout, bytes);

@@ -3,6 +3,10 @@
 
 #include "base/size.h"
 
+enum {
+    ENGINE_VOCABULARY_MULTIPLE = 64
+};
+
 static uint32_t or_default(uint32_t value, uint64_t fallback)
 {
     return value ? value : (uint32_t)fallback;
@@ -73,24 +77,29 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
 {
     const ll_model *model = &workload->model;
     ll_format activations = activation_format(settings, model, device);
+    bool native = settings->engine.kind == LL_NATIVE;
+    ll_format state = settings->state_dtype ? settings->state_dtype : native ? LL_F32 : activations;
     *graph = (ll_graph_settings){
         .weights = settings->weights,
+        .expert_weights = settings->expert_weights,
         .activations = activations,
         .cache = settings->kv_cache_dtype ? settings->kv_cache_dtype : activations,
+        .state =
+            settings->state_dtype || !model->recurrent.state_format ? state : model->recurrent.state_format,
+        .convolution_state = state,
         .ranks = or_default(settings->tp, 1),
+        .data_ranks = or_default(settings->dp, 1),
+        .expert_ranks = model->mixture.experts || settings->ep ? ll_settings_expert_ranks(settings) : 1,
+        .stages = or_default(settings->pp, 1),
+        .vocabulary_multiple = native ? 1 : ENGINE_VOCABULARY_MULTIPLE,
         .length = limits->length,
         .block_size = limits->block_size,
     };
-    if (model->quantization[0] && settings->weights == LL_FORMAT_NONE)
-        return LL_REFUSE(error,
-                         "%s is quantized with %s, whose layout is not supported; --weights FORMAT plans "
-                         "its architecture in one of loadline's formats",
-                         workload->name, model->quantization);
+    if (!ll_format_is_float(state))
+        return LL_REFUSE(error, "--state-dtype: a state is f32, f16 or bf16, not %s", ll_format_name(state));
     if (!ll_format_is_float(graph->cache) && graph->cache != LL_FP8)
         return LL_REFUSE(error, "--kv-cache-dtype: a cache is f32, f16, bf16 or fp8, not %s",
                          ll_format_name(graph->cache));
-    if (settings->pp > 1 || settings->dp > 1 || ll_settings_expert_ranks(settings) > 1)
-        return LL_REFUSE(error, "--pp, --dp and --ep above 1 are not supported");
     double link = graph->ranks > device->gpus_per_node ? device->inter_node_bytes_per_s
                                                        : device->intra_node_bytes_per_s;
     if (graph->ranks > 1 && link < 1)

@@ -8,6 +8,7 @@
 #include "base/input.h"
 #include "base/size.h"
 #include "planner/models/builtin.h"
+#include "planner/models/stored.h"
 
 /* The last part of a path or a hub id, in lower case and without "ORGANIZATION--" or ".json". */
 static void set_name(ll_workload *workload, const char *source)
@@ -38,19 +39,6 @@ static ll_status note_unread_weights(void *argument, const char *path, ll_error 
     return LL_OK;
 }
 
-/* The checkpoint, not the config, says what the weights are stored as, and whether the head is its own. */
-static void follow_checkpoint(const ll_checkpoint *checkpoint, ll_model *model)
-{
-    char name[64] = "";
-    ll_append(name, sizeof name, "%s.weight", model->architecture->names->tokens);
-    const ll_stored_tensor *tokens = ll_checkpoint_find(checkpoint, model->architecture->names->prefix, name);
-    const ll_stored_tensor *head = ll_checkpoint_find(checkpoint, "", "lm_head.weight");
-    if (tokens && tokens->format != LL_FORMAT_NONE)
-        model->format = tokens->format;
-    if (model->tied && tokens && head)
-        model->tied = ll_stored_tensors_alike(tokens, head);
-}
-
 static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll_error *error)
 {
     ll_model *model = &workload->model;
@@ -59,17 +47,13 @@ static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll
     LL_TRY(ll_checkpoint_read(folder, &workload->checkpoint, error));
     if (workload->checkpoint.count == 0)
         return ll_visit_folder(folder, "*", note_unread_weights, workload, error);
-    follow_checkpoint(&workload->checkpoint, model);
+    ll_model_follow_checkpoint(model, &workload->checkpoint);
     return realpath(folder, workload->folder.text) ? LL_OK : LL_FAIL_ERRNO(error, "find", folder);
 }
 
 static ll_status parse_model(const char *name, ll_workload *workload, ll_error *error)
 {
-    ll_model *model = &workload->model;
-    LL_TRY(ll_model_parse(workload->config, strlen(workload->config), name, model, error));
-    if (!model->quantization[0] && workload->quantization_config)
-        ll_copy(model->quantization, sizeof model->quantization, "modelopt");
-    return LL_OK;
+    return ll_model_parse(workload->config, workload->quantization_config, name, &workload->model, error);
 }
 
 static ll_status read_config(const char *path, ll_workload *workload, ll_error *error)
@@ -203,5 +187,6 @@ void ll_workload_free(ll_workload *workload)
     free(workload->config);
     free(workload->quantization_config);
     workload->config = workload->quantization_config = NULL;
+    ll_model_free(&workload->model);
     ll_checkpoint_free(&workload->checkpoint);
 }

@@ -71,7 +71,7 @@ ll_footprint ll_footprint_measure(ll_memory_plan *plan)
         widest = fmax(widest, alive_elements(op, limits));
         f.has_latents |= op->family == LL_OP_LATENT_WRITE;
         if (op->family == LL_OP_EMBEDDING)
-            f.embedding_bytes = (double)ll_weight_bytes(&graph->weights[node->weights[0]]);
+            f.embedding_bytes = (double)graph->weights[node->weights[0]].bytes;
         if (op->family == LL_OP_ARGMAX)
             f.logits = (double)limits->sequences * model->vocabulary;
         if (op->family == LL_OP_ROUTE)

@@ -45,7 +45,7 @@ const char *ll_torch_dtype(ll_format format)
 
 static bool is_quantized(const ll_memory_plan *plan)
 {
-    return plan->workload->model.quantization[0];
+    return plan->workload->model.quantization.format != LL_FORMAT_NONE;
 }
 
 bool ll_quantizes_at_load(const ll_memory_plan *plan)

@@ -7,5 +7,7 @@
 ll_names ll_builtin_names(void);
 /* The config.json of that model, which the caller frees. NULL means no memory. */
 char *ll_builtin_config(size_t index);
+/* The repository whose dimensions the model of this name has, or NULL if the name is not built in. */
+const char *ll_builtin_hub_id(const char *name);
 
 #endif

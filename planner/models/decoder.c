@@ -1,209 +1,191 @@
-/* The graph of a decoder-only transformer.
- * Under tensor parallelism each rank has a share of the heads, the MLP's width and the vocabulary. */
+/* A decoder: the embedding, the layers with their norms and residuals, and the head. */
 #include "planner/models/decoder.h"
 
-#include "base/size.h"
+#include "planner/models/blocks/blocks.h"
 
-typedef struct decoder {
-    ll_builder builder;
-    const ll_model *model;
-    const ll_module_names *names;
-    const ll_graph_settings *settings;
-    uint32_t heads, kv_heads, intermediate, vocabulary; /* this rank's */
-    uint32_t token_table, rotary_table;
-} decoder;
-
-static ll_operands weighted(uint32_t x, uint32_t weight, uint32_t second_weight)
+static uint32_t scale(ll_builder *b, const char *name, double factor, double limit, uint32_t x)
 {
-    return (ll_operands){{x, LL_NONE, LL_NONE}, {weight, second_weight}};
+    ll_op op = {.family = LL_OP_SCALE, .scale = factor > 0 ? (float)factor : 1, .limit = (float)limit};
+    return factor > 0 || limit > 0 ? ll_unary(b, name, op, x) : x;
 }
 
-static uint32_t unary(decoder *d, const char *name, ll_op op, uint32_t x)
+static uint32_t mix(ll_builder *b, uint32_t x)
 {
-    return ll_builder_node(&d->builder, name, op, weighted(x, LL_NONE, LL_NONE));
-}
-
-static uint32_t vector(decoder *d, ll_weight_role role, const char *module, uint32_t width)
-{
-    return ll_builder_weight(&d->builder, role, &(ll_module){module, width, 1, width, 1}, 1);
-}
-
-static uint32_t norm(decoder *d, const char *name, const char *module, uint32_t x)
-{
-    ll_op op = {.family = d->model->norm, .epsilon = (float)d->model->epsilon};
-    uint32_t gain = vector(d, LL_WEIGHT_GAIN, module, d->model->hidden);
-    uint32_t bias =
-        op.family == LL_OP_LAYER_NORM ? vector(d, LL_WEIGHT_BIAS, module, d->model->hidden) : LL_NONE;
-    return ll_builder_node(&d->builder, name, op, weighted(x, gain, bias));
-}
-
-static uint32_t linear(decoder *d, const char *name, const ll_module *modules, uint32_t count, bool biased,
-                       uint32_t x)
-{
-    ll_op op = {.family = LL_OP_MATMUL};
-    for (uint32_t i = 0; i < count; i++)
-        op.output_width += modules[i].own_rows;
-    uint32_t matrix = ll_builder_weight(&d->builder, LL_WEIGHT_MATRIX, modules, count);
-    uint32_t bias = biased ? ll_builder_weight(&d->builder, LL_WEIGHT_BIAS, modules, count) : LL_NONE;
-    return ll_builder_node(&d->builder, name, op, weighted(x, matrix, bias));
-}
-
-static uint32_t all_reduce(decoder *d, const char *name, uint32_t x)
-{
-    uint32_t ranks = d->settings->ranks;
-    return ranks > 1 ? unary(d, name, (ll_op){.family = LL_OP_ALL_REDUCE, .ranks = ranks}, x) : x;
-}
-
-static uint32_t add(decoder *d, const char *name, uint32_t residual, uint32_t x)
-{
-    return ll_builder_node(&d->builder, name, (ll_op){.family = LL_OP_ADD},
-                           (ll_operands){{residual, x, LL_NONE}, {LL_NONE, LL_NONE}});
-}
-
-static ll_op on_heads(const decoder *d, ll_family family)
-{
-    ll_op op = {.family = family, .heads = d->heads, .kv_heads = d->kv_heads, .head_dim = d->model->head_dim};
-    if (family == LL_OP_CACHE_WRITE || family == LL_OP_ATTENTION) {
-        op.block_size = d->settings->block_size;
-        op.cache_format = d->settings->cache;
-    }
-    return op;
-}
-
-static uint32_t project_qkv(decoder *d, uint32_t x)
-{
-    const ll_model *m = d->model;
-    ll_module parts[] = {
-        {d->names->query, m->heads * m->head_dim, m->hidden, d->heads * m->head_dim, m->hidden},
-        {d->names->key, m->kv_heads * m->head_dim, m->hidden, d->kv_heads * m->head_dim, m->hidden},
-        {d->names->value, m->kv_heads * m->head_dim, m->hidden, d->kv_heads * m->head_dim, m->hidden},
+    static uint32_t (*const blocks[LL_MIXER_COUNT])(ll_builder *, uint32_t) = {
+        [LL_GLOBAL_ATTENTION] = ll_attention_block,
+        [LL_LOCAL_ATTENTION] = ll_attention_block,
+        [LL_LATENT_ATTENTION] = ll_latent_block,
+        [LL_DELTA_NET] = ll_delta_net_block,
+        [LL_MAMBA] = ll_mamba_block,
     };
-    if (d->names->key)
-        return linear(d, "qkv", parts, 3, m->qkv_bias, x);
-    parts[0].rows += 2 * parts[1].rows;
-    parts[0].own_rows += 2 * parts[1].own_rows;
-    return linear(d, "qkv", parts, 1, m->qkv_bias, x);
+    return blocks[b->model->layer[b->layer].mixer](b, x);
 }
 
-static uint32_t head_norm(decoder *d, uint32_t qkv)
+static uint32_t feed(ll_builder *b, uint32_t x)
 {
-    ll_op op = on_heads(d, LL_OP_HEAD_NORM);
-    op.epsilon = (float)d->model->epsilon;
-    uint32_t query_gain = vector(d, LL_WEIGHT_GAIN, d->names->query_norm, op.head_dim);
-    uint32_t key_gain = vector(d, LL_WEIGHT_GAIN, d->names->key_norm, op.head_dim);
-    return ll_builder_node(&d->builder, "head_norm", op, weighted(qkv, query_gain, key_gain));
+    return b->model->layer[b->layer].feed == LL_MIXTURE ? ll_mixture_block(b, x) : ll_mlp_block(b, x);
 }
 
-static uint32_t attention_block(decoder *d, uint32_t layer, uint32_t residual)
+/* Gemma 4 runs its experts beside its MLP, each between norms of its own. */
+static uint32_t add_experts(ll_builder *b, uint32_t residual, uint32_t mlp)
 {
-    const ll_model *m = d->model;
-    uint32_t x = project_qkv(d, norm(d, "attention_norm", d->names->attention_norm, residual));
-    if (m->head_norms)
-        x = head_norm(d, x);
-    if (d->rotary_table != LL_NONE)
-        x = ll_builder_node(&d->builder, "rotary", on_heads(d, LL_OP_ROTARY),
-                            weighted(x, d->rotary_table, LL_NONE));
-    x = unary(d, "kv_cache", on_heads(d, LL_OP_CACHE_WRITE), x);
-
-    ll_op attend = on_heads(d, LL_OP_ATTENTION);
-    attend.output_width = d->heads * m->head_dim;
-    attend.window = m->windows[layer];
-    attend.scale = (float)(m->attention_scale / (m->scale_by_layer ? layer + 1 : 1));
-    x = unary(d, "attention", attend, x);
-
-    ll_module output = {d->names->attention_output, m->hidden, m->heads * m->head_dim, m->hidden,
-                        attend.output_width};
-    x = linear(d, "attention_output", &output, 1, m->attention_output_bias, x);
-    return add(d, "attention_add", residual, all_reduce(d, "attention_reduce", x));
+    ll_matrix scales = {LL_WEIGHT_GAIN, "router", 1, 1,
+                        .slices = {ll_all_rows("per_expert_scale", b->model->mixture.experts)}};
+    uint32_t routed = ll_norm(b, "router_norm", "router.scale", residual);
+    uint32_t x = ll_norm(b, "experts_norm", "pre_feedforward_layernorm_2", residual);
+    x = ll_all_reduce(b, "experts_reduce", ll_experts_block(b, x, routed, ll_builder_weight(b, &scales)));
+    x = ll_norm(b, "experts_output_norm", "post_feedforward_layernorm_2", x);
+    return ll_sum(b, "experts_add", ll_norm(b, "dense_output_norm", "post_feedforward_layernorm_1", mlp), x);
 }
 
-static uint32_t mlp_block(decoder *d, uint32_t residual)
+static uint32_t mixer_half(ll_builder *b, uint32_t residual)
 {
-    const ll_model *m = d->model;
-    ll_module gate_up[] = {
-        {d->names->gate, m->intermediate, m->hidden, d->intermediate, m->hidden},
-        {d->names->up, m->intermediate, m->hidden, d->intermediate, m->hidden},
-    };
-    ll_module down = {d->names->down, m->hidden, m->intermediate, m->hidden, d->intermediate};
-    ll_op activate = {.family = LL_OP_ACTIVATION,
-                      .output_width = d->intermediate,
-                      .activation = m->activation,
-                      .gated = d->names->gate != NULL};
-    uint32_t x = norm(d, "mlp_norm", d->names->mlp_norm, residual);
-    x = activate.gated ? linear(d, "gate_up", gate_up, 2, m->mlp_bias, x)
-                       : linear(d, "up", &gate_up[1], 1, m->mlp_bias, x);
-    x = linear(d, "down", &down, 1, m->mlp_bias, unary(d, "activation", activate, x));
-    return add(d, "mlp_add", residual, all_reduce(d, "mlp_reduce", x));
+    const ll_module_names *names = &b->model->names;
+    uint32_t x = mix(b, ll_norm(b, "attention_norm", names->mixer_norm, residual));
+    x = ll_norm(b, "attention_output_norm", names->mixer_output_norm,
+                ll_all_reduce(b, "attention_reduce", x));
+    return ll_sum(b, "attention_add", residual, scale(b, "attention_scale", b->model->residual_scale, 0, x));
 }
 
-static uint32_t vocabulary_table(decoder *d, const char *module)
+static uint32_t feed_half(ll_builder *b, uint32_t residual)
 {
-    const ll_model *m = d->model;
-    return ll_builder_weight(&d->builder, LL_WEIGHT_TABLE,
-                             &(ll_module){module, m->vocabulary, m->hidden, d->vocabulary, m->hidden}, 1);
+    const ll_module_names *names = &b->model->names;
+    uint32_t x = ll_all_reduce(b, "mlp_reduce", feed(b, ll_norm(b, "mlp_norm", names->feed_norm, residual)));
+    if (b->model->layer[b->layer].feed == LL_MLP_BESIDE_MIXTURE)
+        x = add_experts(b, residual, x);
+    x = ll_norm(b, "mlp_output_norm", names->feed_output_norm, x);
+    return ll_sum(b, "mlp_add", residual, scale(b, "mlp_scale", b->model->residual_scale, 0, x));
 }
 
-static uint32_t embed(decoder *d)
+/* The two blocks share one norm unless the second has its own. */
+static uint32_t parallel_layer(ll_builder *b, uint32_t residual)
 {
-    const ll_model *m = d->model;
-    ll_module learned = {d->names->positions, m->max_length, m->hidden, m->max_length, m->hidden};
-    d->token_table = vocabulary_table(d, d->names->tokens);
-    uint32_t positions =
-        learned.name ? ll_builder_weight(&d->builder, LL_WEIGHT_TABLE, &learned, 1) : LL_NONE;
-    d->rotary_table =
-        learned.name ? LL_NONE
-                     : ll_builder_derived(&d->builder, LL_WEIGHT_ROTARY, d->settings->length, m->head_dim);
+    const ll_module_names *names = &b->model->names;
+    uint32_t x = ll_norm(b, "attention_norm", names->mixer_norm, residual);
+    uint32_t mixed = mix(b, x);
+    uint32_t fed = feed(b, names->feed_norm ? ll_norm(b, "mlp_norm", names->feed_norm, residual) : x);
+    return ll_sum(b, "mlp_add", residual,
+                  ll_all_reduce(b, "mlp_reduce", ll_sum(b, "attention_add", mixed, fed)));
+}
 
-    uint32_t input = unary(d, "input", (ll_op){.family = LL_OP_INPUT}, LL_NONE);
+static uint32_t add_layer(ll_builder *b, uint32_t x)
+{
+    ll_layer layer = b->model->layer[b->layer];
+    if (b->model->parallel)
+        return parallel_layer(b, x);
+    if (layer.mixer != LL_NO_MIXER)
+        x = mixer_half(b, x);
+    return layer.feed == LL_NO_FEED ? x : feed_half(b, x);
+}
+
+static ll_matrix vocabulary_table(const ll_builder *b, const char *module)
+{
+    const ll_model *model = b->model;
+    uint32_t padded = (uint32_t)ll_round_up(model->vocabulary, ll_max(b->settings->vocabulary_multiple, 1));
+    return (ll_matrix){
+        LL_WEIGHT_TABLE, NULL, model->hidden, model->hidden,
+        .slices = {{.module = module, .rows = model->vocabulary, .own_rows = ll_share(b, padded)}}};
+}
+
+/* Gives the table of tokens, for a head that is tied to it. */
+static uint32_t embed(ll_builder *b, uint32_t input, uint32_t *table)
+{
+    const ll_model *model = b->model;
+    ll_matrix tokens = vocabulary_table(b, model->names.tokens);
+    ll_matrix positions = {LL_WEIGHT_TABLE, NULL, model->hidden, model->hidden,
+                           .slices = {ll_all_rows(model->names.positions, model->max_length)}};
     ll_op op = {
-        .family = LL_OP_EMBEDDING, .output_width = m->hidden, .output_format = d->settings->activations};
-    uint32_t x = ll_builder_node(&d->builder, "embedding", op, weighted(input, d->token_table, positions));
-    return all_reduce(d, "embedding_reduce", x);
+        .family = LL_OP_EMBEDDING, .output_width = model->hidden, .output_format = b->settings->activations};
+    *table = ll_builder_weight(b, &tokens);
+    uint32_t x = ll_weighted(b, "embedding", op, input, *table,
+                             model->names.positions ? ll_builder_weight(b, &positions) : LL_NONE);
+    return scale(b, "embedding_scale", model->embedding_scale, 0, ll_all_reduce(b, "embedding_reduce", x));
 }
 
-static void sample(decoder *d, uint32_t x)
+/* In a pipeline, the last stage has its own copy of a tied table. */
+static uint32_t logits(ll_builder *b, uint32_t table, uint32_t x)
 {
-    uint32_t ranks = d->settings->ranks;
-    x = unary(d, "select", (ll_op){.family = LL_OP_SELECT, .extent = LL_PER_OUTPUT}, x);
-    x = norm(d, "final_norm", d->names->final_norm, x);
-    uint32_t head = d->model->tied ? d->token_table : vocabulary_table(d, "lm_head");
-    ll_op logits = {.family = LL_OP_MATMUL, .output_width = d->vocabulary, .output_format = LL_F32};
-    x = ll_builder_node(&d->builder, "head", logits, weighted(x, head, LL_NONE));
-    if (ranks > 1)
-        x = unary(d, "head_gather",
-                  (ll_op){.family = LL_OP_ALL_GATHER, .output_width = d->vocabulary * ranks, .ranks = ranks},
-                  x);
-    unary(d, "argmax", (ll_op){.family = LL_OP_ARGMAX, .output_width = 1}, x);
+    const ll_model *model = b->model;
+    ll_matrix head = vocabulary_table(b, model->tied ? model->names.tokens : model->names.head);
+    head.buffer = model->tied;
+    ll_op op = {.family = LL_OP_MATMUL, .output_width = ll_own_rows(&head), .output_format = LL_F32};
+    uint32_t weight = model->tied && table != LL_NONE ? table : ll_builder_weight(b, &head);
+    x = ll_weighted(b, "head", op, x, weight, model->head_bias ? ll_builder_bias(b, &head) : LL_NONE);
+    uint32_t ranks = b->settings->ranks;
+    ll_op gather = {.family = LL_OP_ALL_GATHER, .output_width = op.output_width * ranks, .ranks = ranks};
+    return ranks > 1 ? ll_unary(b, "head_gather", gather, x) : x;
+}
+
+static void sample(ll_builder *b, uint32_t table, uint32_t x)
+{
+    const ll_model *model = b->model;
+    x = ll_unary(b, "select", (ll_op){.family = LL_OP_SELECT, .extent = LL_PER_OUTPUT}, x);
+    x = logits(b, table, ll_norm(b, "final_norm", model->names.final_norm, x));
+    x = scale(b, "logit_scale", model->logit_scale, model->logit_limit, x);
+    ll_unary(b, "argmax", (ll_op){.family = LL_OP_ARGMAX, .output_width = 1}, x);
+}
+
+uint32_t ll_stage_first_layer(uint32_t layers, uint32_t stages, uint32_t stage)
+{
+    uint32_t first_longer = stages - 1 - layers % stages;
+    return stage * (layers / stages) + (uint32_t)ll_surplus(ll_min(stage, stages - 1), first_longer);
+}
+
+static ll_status check_heads(const char *kind, uint32_t heads, uint32_t shared, uint32_t ranks,
+                             ll_error *error)
+{
+    if (heads % ranks != 0)
+        return LL_REFUSE(error, "--tp %u does not divide the %u %s heads", ranks, heads, kind);
+    if (shared % ranks != 0 && ranks % shared != 0)
+        return LL_REFUSE(error, "--tp %u can neither divide nor replicate the %u KV heads", ranks, shared);
+    return LL_OK;
+}
+
+static ll_status check_split(const ll_model *model, const ll_graph_settings *settings, ll_error *error)
+{
+    uint32_t ranks = settings->ranks;
+    bool latent = ll_model_count_mixers(model, LL_LATENT_ATTENTION) > 0;
+    LL_TRY(check_heads("attention", model->heads, latent ? 1 : model->global.kv_heads, ranks, error));
+    if (ll_model_count_mixers(model, LL_LOCAL_ATTENTION) > 0)
+        LL_TRY(check_heads("attention", model->heads, model->local.kv_heads, ranks, error));
+    if (model->recurrent.heads)
+        LL_TRY(check_heads("recurrent", model->recurrent.heads, model->recurrent.key_heads, ranks, error));
+    if (settings->stages > model->layers)
+        return LL_REFUSE(error, "--pp %u is more than the %u layers", settings->stages, model->layers);
+    if (ranks * settings->data_ranks % settings->expert_ranks != 0)
+        return LL_REFUSE(error, "--ep %u does not divide the %u ranks of --tp times --dp",
+                         settings->expert_ranks, ranks * settings->data_ranks);
+    if (settings->expert_ranks > ll_max(model->mixture.experts, 1))
+        return LL_REFUSE(error, "--ep %u is more than the model's %u experts", settings->expert_ranks,
+                         model->mixture.experts);
+    return LL_OK;
 }
 
 ll_status ll_decoder_graph(const ll_workload *workload, const ll_graph_settings *settings, ll_graph *graph,
                            ll_error *error)
 {
     const ll_model *model = &workload->model;
-    uint32_t ranks = settings->ranks;
     *graph = (ll_graph){0};
-    /* With more ranks than KV heads, each head is replicated. */
-    if (model->heads % ranks != 0 || (model->kv_heads % ranks != 0 && ranks % model->kv_heads != 0))
-        return LL_REFUSE(error, "--tp %u cannot split %u heads and %u KV heads evenly", ranks, model->heads,
-                         model->kv_heads);
-    decoder d = {
-        .builder = ll_builder_start(workload, settings, error),
-        .model = model,
-        .names = model->architecture->names,
-        .settings = settings,
-        .heads = model->heads / ranks,
-        .kv_heads = (uint32_t)ll_ceil_div(model->kv_heads, ranks),
-        .intermediate = (uint32_t)ll_ceil_div(model->intermediate, ranks),
-        .vocabulary = (uint32_t)ll_ceil_div(model->vocabulary, ranks),
-    };
-    uint32_t x = embed(&d);
-    for (uint32_t layer = 0; layer < model->layers; layer++) {
-        d.builder.layer = layer;
-        x = mlp_block(&d, attention_block(&d, layer, x));
+    LL_TRY(check_split(model, settings, error));
+    uint32_t first = ll_stage_first_layer(model->layers, settings->stages, settings->stage);
+    uint32_t end = ll_stage_first_layer(model->layers, settings->stages, settings->stage + 1);
+    ll_builder b = ll_builder_start(workload, settings, error);
+    uint32_t input = ll_unary(&b, "input", (ll_op){.family = LL_OP_INPUT}, LL_NONE);
+    ll_op receive = {
+        .family = LL_OP_RECEIVE, .output_width = model->hidden, .output_format = settings->activations};
+    uint32_t received = first > 0 ? ll_unary(&b, "receive", receive, input) : LL_NONE;
+    uint32_t table = LL_NONE;
+
+    b.elsewhere = first > 0;
+    uint32_t x = embed(&b, input, &table);
+    for (b.layer = 0; b.layer < model->layers; b.layer++) {
+        b.elsewhere = b.layer < first || b.layer >= end;
+        x = add_layer(&b, first > 0 && b.layer == first ? received : x);
+        if (b.layer + 1 == end && end < model->layers)
+            ll_unary(&b, "send", (ll_op){.family = LL_OP_SEND}, x);
     }
-    d.builder.layer = LL_NONE;
-    sample(&d, x);
-    d.builder.graph.kv_bytes_per_token =
-        ll_elements_bytes(settings->cache, UINT64_C(2) * model->layers * model->kv_heads * model->head_dim);
-    return ll_builder_finish(&d.builder, graph);
+    b.layer = LL_NONE;
+    b.elsewhere = end < model->layers;
+    sample(&b, table, x);
+    return ll_builder_finish(&b, graph);
 }

@@ -1,101 +1,214 @@
-/* Reading config.json: the table of architectures, and what all of them share. */
+/* From a config to a model: finding the text model and its architecture, and checking what that reads. */
 #include "planner/models/model.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "planner/models/config.h"
+#include "planner/models/extras.h"
 
-static const ll_architecture *const architectures[] = {&ll_gpt2, &ll_llama, &ll_mistral, &ll_qwen2,
-                                                       &ll_qwen3};
-
-/* A name in a config, and the enumerator that it stands for. */
-typedef struct choice {
-    const char *name;
-    int value;
-} choice;
-
-static const choice activations[] = {
-    {"silu", LL_SILU},          {"swish", LL_SILU},          {"gelu", LL_GELU_ERF},
-    {"gelu_new", LL_GELU_TANH}, {"gelu_fast", LL_GELU_TANH}, {"gelu_pytorch_tanh", LL_GELU_TANH},
-    {"relu", LL_RELU},
+static const ll_architecture *const families[] = {
+    ll_llama_family, ll_qwen_family, ll_gemma_family, ll_deepseek_family, ll_glm_family,
+    ll_gpt_family,   ll_phi_family,  ll_olmo_family,  ll_nemotron_family,
 };
 
-static const choice dtypes[] = {{"float32", LL_F32}, {"float16", LL_F16}, {"bfloat16", LL_BF16}};
-
-static size_t read_choice(ll_json_reader *config, ll_names names, const char *key, const char *fallback)
-{
-    size_t index = 0;
-    const char *name = ll_json_text(config, key, fallback);
-    if (config->status == LL_OK)
-        config->status = ll_name_find(names, key, name, &index, config->error);
-    return index;
-}
-
-uint32_t ll_config_size(ll_json_reader *config, const char *key, uint32_t most, uint32_t fallback)
-{
-    if (fallback == 0)
-        ll_json_require(config, key);
-    return (uint32_t)ll_json_whole(config, key, 1, most, fallback ? fallback : 1);
-}
-
-ll_activation ll_config_activation(ll_json_reader *config, const char *key, const char *fallback)
-{
-    return (ll_activation)activations[read_choice(config, LL_NAMES(activations), key, fallback)].value;
-}
-
+/* The text model of a multimodal family goes by the family's name and "_text". */
 static const ll_architecture *find_architecture(ll_json_reader *config)
 {
+    char name[64];
     ll_json_require(config, "model_type");
-    const char *model_type = ll_json_text(config, "model_type", "");
-    char known[256] = "";
-    for (size_t i = 0; i < LL_COUNT(architectures); i++) {
-        if (ll_same_name(architectures[i]->model_type, model_type))
-            return architectures[i];
-        ll_append(known, sizeof known, "%s%s", i ? ", " : "", architectures[i]->model_type);
-    }
-    ll_json_refuse(config, "the architecture \"%.60s\" is not supported; loadline knows %s", model_type,
-                   known);
+    ll_copy(name, sizeof name, ll_json_text(config, "model_type", ""));
+    if (ll_ends_with(name, "_text"))
+        name[strlen(name) - strlen("_text")] = '\0';
+    for (size_t i = 0; i < LL_COUNT(families); i++)
+        for (const ll_architecture *known = families[i]; known->model_type; known++)
+            if (ll_same_name(known->model_type, name))
+                return known;
+    ll_json_refuse(config, "the architecture \"%s\" is not supported; `loadline models` lists those that are",
+                   name);
     return NULL;
 }
 
-static void read_storage(ll_json_reader *config, ll_model *model)
+const char *ll_architecture_name(size_t index)
 {
-    const char *key = ll_json_member(config->object, "dtype") ? "dtype" : "torch_dtype";
-    model->format = (ll_format)dtypes[read_choice(config, LL_NAMES(dtypes), key, "float32")].value;
-    ll_json_reader quantization = {ll_json_member(config->object, "quantization_config"), LL_OK, NULL};
-    if (!quantization.object)
-        quantization.object = ll_json_member(config->object, "quantization");
-    if (quantization.object)
-        ll_copy(model->quantization, sizeof model->quantization,
-                ll_json_text(&quantization, "quant_method", "an unnamed method"));
+    for (size_t i = 0; i < LL_COUNT(families); i++)
+        for (const ll_architecture *known = families[i]; known->model_type; known++)
+            if (index-- == 0)
+                return known->model_type;
+    return NULL;
+}
+
+/* A key that is there as null keeps that meaning. */
+static void fill_absent(ll_json_reader *config, const char *key, json_object *value)
+{
+    if (!value || json_object_object_get_ex(config->object, ll_config_spelling(config, key), NULL))
+        return;
+    if (json_object_object_add(config->object, key, json_object_get(value)) != 0) {
+        json_object_put(value);
+        config->status = LL_NO_MEMORY(config->error);
+    }
+}
+
+static ll_json_reader text_model(json_object *root, ll_error *error)
+{
+    static const char *const inherited[] = {"model_type", "dtype", "tie_word_embeddings",
+                                            "quantization_config"};
+    ll_json_reader outer = {root, LL_OK, error};
+    ll_json_reader config = {ll_json_member(root, "text_config"), LL_OK, error};
+    if (!json_object_is_type(config.object, json_type_object))
+        return outer;
+    for (size_t i = 0; i < LL_COUNT(inherited); i++) {
+        if (!ll_json_member(config.object, inherited[i]))
+            json_object_object_del(config.object, inherited[i]);
+        fill_absent(&config, inherited[i], ll_json_member(root, ll_config_spelling(&outer, inherited[i])));
+    }
+    return config;
+}
+
+static void fill_defaults(ll_json_reader *config, const ll_architecture *architecture)
+{
+    char text[1024];
+    snprintf(text, sizeof text, "{%s}", architecture->defaults);
+    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
+        *quote = '"';
+    json_object *defaults = NULL;
+    config->status = ll_json_parse(text, strlen(text), architecture->model_type, 1, &defaults, config->error);
+    if (config->status != LL_OK)
+        return;
+    struct json_object_iterator end = json_object_iter_end(defaults);
+    for (struct json_object_iterator at = json_object_iter_begin(defaults);
+         !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
+        fill_absent(config, json_object_iter_peek_name(&at), json_object_iter_peek_value(&at));
+    json_object_put(defaults);
+
+    /* A list of the layers also says how many there are. */
+    json_object *types = ll_json_member(config->object, ll_config_spelling(config, "layer_types"));
+    if (!json_object_is_type(types, json_type_array))
+        return;
+    json_object *count = json_object_new_uint64(json_object_array_length(types));
+    fill_absent(config, "num_hidden_layers", count);
+    json_object_put(count);
+}
+
+static void check_attention(ll_json_reader *config, const ll_model *model, const ll_attention_shape *shape)
+{
+    if (model->heads % shape->kv_heads != 0)
+        ll_json_refuse(config, "%u attention heads cannot share %u KV heads evenly", model->heads,
+                       shape->kv_heads);
+    if (shape->head_dim == 0 || shape->head_dim > LL_MOST_HEAD_DIM)
+        ll_json_refuse(config, "a head is %u wide; it must be from 1 to %d", shape->head_dim,
+                       LL_MOST_HEAD_DIM);
+    uint32_t turned = ll_rope_width(&shape->rope, shape->head_dim);
+    if (!model->names.positions && (turned == 0 || turned % 2 != 0))
+        ll_json_refuse(config, "rotary positions turn %u of a head's %u, and need an even width", turned,
+                       shape->head_dim);
+}
+
+static void check_mixture(ll_json_reader *config, const ll_mixture_shape *mixture)
+{
+    uint32_t eligible =
+        mixture->groups ? mixture->experts / mixture->groups * mixture->top_groups : mixture->experts;
+    if (mixture->groups && mixture->experts % mixture->groups != 0)
+        ll_json_refuse(config, "n_group (%u) does not divide the %u experts", mixture->groups,
+                       mixture->experts);
+    if (mixture->top > eligible)
+        ll_json_refuse(config, "a token cannot choose %u of %u experts", mixture->top, eligible);
 }
 
 static void check_dimensions(ll_json_reader *config, const ll_model *model)
 {
     if (model->epsilon > 1)
         ll_json_refuse(config, "the norms' epsilon is %g; it must be at most 1", model->epsilon);
-    if (model->heads % model->kv_heads != 0)
-        ll_json_refuse(config, "%u attention heads cannot share %u KV heads evenly", model->heads,
-                       model->kv_heads);
-    if (model->head_dim == 0 || model->head_dim > LL_MOST_HEAD_DIM)
-        ll_json_refuse(config, "a head is %u wide; it must be from 1 to %d", model->head_dim,
-                       LL_MOST_HEAD_DIM);
-    if (!model->architecture->names->positions && model->head_dim % 2 != 0)
-        ll_json_refuse(config, "a head is %u wide, and rotary positions need an even width", model->head_dim);
-    if ((uint64_t)model->heads * model->head_dim > LL_MOST_WIDTH)
-        ll_json_refuse(config, "the heads are together more than %d wide", LL_MOST_WIDTH);
+    if (model->heads > LL_MOST_WIDTH / LL_MOST_HEAD_DIM)
+        ll_json_refuse(config, "the model has more than %d heads", LL_MOST_WIDTH / LL_MOST_HEAD_DIM);
+    if (ll_model_count_mixers(model, LL_GLOBAL_ATTENTION) > 0)
+        check_attention(config, model, &model->global);
+    if (ll_model_count_mixers(model, LL_LOCAL_ATTENTION) > 0)
+        check_attention(config, model, &model->local);
+    if (model->latent.rotary_dim % 2 != 0)
+        ll_json_refuse(config, "qk_rope_head_dim is %u, and must be even", model->latent.rotary_dim);
+    if (model->recurrent.heads && model->recurrent.heads % model->recurrent.key_heads != 0)
+        ll_json_refuse(config, "%u recurrent heads cannot share %u key heads evenly", model->recurrent.heads,
+                       model->recurrent.key_heads);
+    check_mixture(config, &model->mixture);
+    for (uint32_t i = 0; model->intermediate == 0 && i < model->layers; i++)
+        if (model->layer[i].feed == LL_MLP || model->layer[i].feed == LL_MLP_BESIDE_MIXTURE)
+            ll_json_require(config, "intermediate_size");
 }
 
-ll_status ll_model_parse(const char *text, size_t length, const char *path, ll_model *model, ll_error *error)
+static ll_status read_model(json_object *root, ll_model *model, ll_error *error)
 {
-    ll_json_reader config = {NULL, LL_OK, error};
-    LL_TRY(ll_json_parse(text, length, path, 1, &config.object, error));
-    *model = (ll_model){.architecture = find_architecture(&config)};
-    if (model->architecture) {
-        read_storage(&config, model);
-        model->architecture->read(&config, model);
-        check_dimensions(&config, model);
-    }
-    json_object_put(config.object);
-    return ll_error_within(config.status, error, "%s", path);
+    ll_json_reader config = text_model(root, error);
+    const ll_architecture *architecture = find_architecture(&config);
+    if (!architecture || config.status != LL_OK)
+        return config.status;
+    model->model_type = architecture->model_type;
+    fill_defaults(&config, architecture);
+    if (ll_json_member(root, "quantization"))
+        ll_json_refuse(&config, "MLX's quantization is not supported");
+    model->format = ll_config_format(&config, "dtype");
+    if (model->format == LL_FORMAT_NONE)
+        model->format = LL_F32;
+    ll_read_decoder(&config, model);
+    architecture->read(&config, model);
+    model->stored_prefix = model->names.prefix;
+    ll_read_extras(root, &config, model);
+    check_dimensions(&config, model);
+    LL_TRY(config.status);
+    json_object *quantization = ll_json_member(config.object, "quantization_config");
+    if (!quantization)
+        return LL_OK;
+    return ll_error_within(ll_quantization_read(quantization, model->format, &model->quantization, error),
+                           error, "quantization_config");
+}
+
+static ll_status read_separate_quantization(const char *text, ll_model *model, ll_error *error)
+{
+    json_object *root = NULL;
+    LL_TRY(ll_json_parse(text, strlen(text), "hf_quant_config.json", 1, &root, error));
+    json_object *inner = ll_json_member(root, "quantization");
+    ll_status status = ll_quantization_read(inner ? inner : root, model->format, &model->quantization, error);
+    json_object_put(root);
+    return ll_error_within(status, error, "hf_quant_config.json");
+}
+
+ll_status ll_model_parse(const char *config, const char *quantization_config, const char *path,
+                         ll_model *model, ll_error *error)
+{
+    json_object *root = NULL;
+    *model = (ll_model){0};
+    LL_TRY(ll_json_parse(config, strlen(config), path, 1, &root, error));
+    ll_status status = read_model(root, model, error);
+    json_object_put(root);
+    LL_TRY(ll_error_within(status, error, "%s", path));
+    return quantization_config && !model->quantization.method
+               ? read_separate_quantization(quantization_config, model, error)
+               : LL_OK;
+}
+
+void ll_model_free(ll_model *model)
+{
+    ll_quantization_free(&model->quantization);
+}
+
+ll_format ll_model_weights(const ll_model *model)
+{
+    return model->quantization.format ? model->quantization.format : model->format;
+}
+
+uint32_t ll_model_count_mixers(const ll_model *model, ll_mixer mixer)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < model->layers; i++)
+        count += model->layer[i].mixer == mixer;
+    return count;
+}
+
+uint32_t ll_model_count_mixtures(const ll_model *model)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < model->layers; i++)
+        count += model->layer[i].feed == LL_MIXTURE || model->layer[i].feed == LL_MLP_BESIDE_MIXTURE;
+    return count;
 }

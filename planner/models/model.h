@@ -1,61 +1,130 @@
-/* A model's dimensions, as its config.json gives them. */
+/* A model's dimensions, as its config.json gives them: one description that covers every architecture. */
 #ifndef LL_PLANNER_MODELS_MODEL_H
 #define LL_PLANNER_MODELS_MODEL_H
 
-#include "base/json.h"
 #include "ops/operation.h"
+#include "planner/models/module_names.h"
+#include "planner/models/quantization.h"
 #include "planner/models/rope.h"
 
 enum {
     LL_MOST_LAYERS = 1024,
+    LL_MOST_EXPERTS = 4096,
     LL_MOST_WIDTH = 1 << 24,
     LL_MOST_LENGTH = 1 << 30
 };
 
-/* What a family's checkpoints call each module. A tensor is PREFIX MODULE.weight or .bias, and one of a
- * layer is PREFIX LAYERS.N.MODULE.weight. */
-typedef struct ll_module_names {
-    const char *prefix, *layers;
-    const char *tokens, *positions, *final_norm;
-    const char *attention_norm, *query_norm, *key_norm, *attention_output;
-    const char *query, *key, *value;         /* without key and value, `query` holds all three */
-    const char *mlp_norm, *gate, *up, *down; /* without a gate, the activation is not gated */
-    bool transposed;                         /* a layer's matrices are stored [in, out] */
-    const char *const *buffers; /* endings of stored tensors that are not weights; NULL ends the list */
-} ll_module_names;
+/* The block of a layer that mixes tokens, and the one that then works on each alone. */
+typedef enum ll_mixer {
+    LL_NO_MIXER,
+    LL_GLOBAL_ATTENTION,
+    LL_LOCAL_ATTENTION,
+    LL_LATENT_ATTENTION,
+    LL_DELTA_NET,
+    LL_MAMBA,
+    LL_MIXER_COUNT
+} ll_mixer;
+
+typedef enum ll_feed {
+    LL_NO_FEED,
+    LL_MLP,
+    LL_MIXTURE,
+    LL_MLP_BESIDE_MIXTURE,
+    LL_FEED_COUNT
+} ll_feed;
+
+typedef struct ll_layer {
+    ll_mixer mixer;
+    ll_feed feed;
+    bool unrotated; /* its attention has no rotary positions */
+} ll_layer;
+
+typedef struct ll_attention_shape {
+    uint32_t kv_heads, head_dim;
+    uint32_t window; /* 0 for global attention */
+    bool chunked;
+    bool values_are_keys; /* one projection gives both, though both are cached */
+    ll_rope rope;
+} ll_attention_shape;
+
+typedef struct ll_latent_shape {
+    uint32_t query_rank; /* 0 where the queries come straight from the hidden state */
+    uint32_t latent_dim, key_dim, rotary_dim, value_dim;
+    uint32_t index_heads, index_dim, index_top; /* of sparse attention's indexer, or 0 */
+} ll_latent_shape;
+
+/* A head's state is key_dim by value_dim. Mamba calls the key heads groups, and key_dim the state's size. */
+typedef struct ll_recurrent_shape {
+    uint32_t heads, key_heads, key_dim, value_dim, taps;
+    ll_format state_format; /* if the config asks for one */
+    bool convolution_bias;
+    bool grouped; /* the input projections are stored together, key head by key head */
+} ll_recurrent_shape;
+
+typedef struct ll_mixture_shape {
+    uint32_t experts, top, width;
+    uint32_t shared_width; /* of all shared experts together, or 0 */
+    uint32_t latent;       /* the width that the experts read and write, if not the hidden one */
+    uint32_t groups, top_groups;
+    double scale;
+    bool sigmoid, normalized, biased;
+} ll_mixture_shape;
+
+typedef enum ll_head_norms {
+    LL_NO_HEAD_NORMS,
+    LL_NORM_EACH_HEAD,
+    LL_NORM_ACROSS_HEADS
+} ll_head_norms;
+
+/* What a checkpoint holds besides the text model. */
+typedef struct ll_model_extras {
+    bool encoders;               /* for images or sound */
+    uint64_t encoder_parameters; /* of the vision tower, estimated from its dimensions */
+    uint32_t prediction_heads;   /* for speculative decoding */
+} ll_model_extras;
 
 typedef struct ll_model {
-    const struct ll_architecture *architecture;
-    ll_format format;
-    char quantization[32]; /* the checkpoint's method, or empty */
+    const char *model_type;
+    ll_module_names names;
+    const char *stored_prefix; /* in place of names.prefix, where the checkpoint nests the model otherwise */
+    ll_format format;          /* of what is not quantized */
+    ll_quantization quantization;
+    ll_model_extras extras;
+    const char *unexecuted; /* what its graph sizes but does not compute, or NULL */
 
-    uint32_t vocabulary, hidden, intermediate, layers;
-    uint32_t heads, kv_heads, head_dim;
-    uint32_t max_length;
-    uint32_t windows[LL_MOST_LAYERS]; /* 0 for a layer that attends to everything */
+    uint32_t vocabulary, hidden, intermediate, layers, heads, max_length;
+    ll_layer layer[LL_MOST_LAYERS];
+    ll_attention_shape global, local;
+    ll_latent_shape latent;
+    ll_recurrent_shape recurrent;
+    ll_mixture_shape mixture;
 
     ll_family norm;
-    double epsilon;
+    double epsilon, gain_offset;
+    ll_head_norms head_norms;
     ll_activation activation;
-    ll_rope rope; /* unless the positions are learned */
-    double attention_scale;
-    bool scale_by_layer; /* layer i divides that by i + 1 */
-    bool tied, head_norms, qkv_bias, attention_output_bias, mlp_bias;
+    double attention_scale, embedding_scale, residual_scale, logit_scale; /* the last three are 0 for none */
+    double attention_limit, activation_limit, logit_limit;                /* 0 for none */
+    bool scale_by_layer; /* layer i divides its scores by i + 1 */
+    bool parallel;       /* a layer's two blocks read the same input */
+    bool output_gate;    /* each query comes with a gate for its head's output */
+    bool tied, norm_bias, qkv_bias, attention_output_bias, mlp_bias, head_bias;
 } ll_model;
 
-typedef struct ll_architecture {
-    const char *model_type;
-    const ll_module_names *names;
-    void (*read)(ll_json_reader *config, ll_model *model);
-} ll_architecture;
+/* Reads config.json's text and, unless it is NULL, hf_quant_config.json's. An architecture or a quantization
+ * that is not known is refused by name. `path` is for messages. The caller frees the model, after a failure
+ * too. */
+ll_status ll_model_parse(const char *config, const char *quantization_config, const char *path,
+                         ll_model *model, ll_error *error);
+void ll_model_free(ll_model *model);
 
-extern const ll_architecture ll_gpt2, ll_llama, ll_mistral, ll_qwen2, ll_qwen3;
+/* The model_type of each known architecture, and NULL past the last. */
+const char *ll_architecture_name(size_t index);
 
-/* Reads a config's text. An architecture that is not known is refused by name. `path` is for messages. */
-ll_status ll_model_parse(const char *text, size_t length, const char *path, ll_model *model, ll_error *error);
-
-/* For the architectures' readers: a dimension from 1 to `most`. A fallback of 0 makes the key required. */
-uint32_t ll_config_size(ll_json_reader *config, const char *key, uint32_t most, uint32_t fallback);
-ll_activation ll_config_activation(ll_json_reader *config, const char *key, const char *fallback);
+/* The format that its weights go by: the quantized one, if there is one. */
+ll_format ll_model_weights(const ll_model *model);
+uint32_t ll_model_count_mixers(const ll_model *model, ll_mixer mixer);
+/* The layers that have experts. */
+uint32_t ll_model_count_mixtures(const ll_model *model);
 
 #endif

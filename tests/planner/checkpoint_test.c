@@ -69,7 +69,8 @@ static void a_mismatch_names_the_tensor(void)
     static const char *const cases[][4] = {
         {"m/config.json", "\"intermediate_size\": 52", "\"intermediate_size\": 56",
          "model.layers.0.mlp.gate_proj.weight is [52, 48], not [56, 48]"},
-        {"m/config.json", "layers\": 2", "layers\": 3", "it has no tensor layers.2.input_layernorm.weight"},
+        {"m/config.json", "layers\": 2", "layers\": 3",
+         "it has no tensor model.layers.2.input_layernorm.weight"},
         {"m/config.json", "layers\": 2", "layers\": 1", "has no place for model.layers.1."},
         {"m/config.json", "qwen2", "llama", "has no place for model.layers.0.self_attn.k_proj.bias"},
         {"m/model.safetensors", "\"BF16\"", " \"I16\"", "model.embed_tokens.weight is I16"},

@@ -17,7 +17,7 @@ static ll_model model_with(const char *members)
 static void a_wrong_config_names_its_cause(void)
 {
     static const char *const cases[][2] = {
-        {"\"model_type\": \"mixtral\"", "small.json: the architecture \"mixtral\" is not supported"},
+        {"\"model_type\": \"rwkv\"", "small.json: the architecture \"rwkv\" is not supported"},
         {"\"model_type\": null", "the key model_type is missing"},
         {"\"hidden_size\": null", "the key hidden_size is missing"},
         {"\"hidden_size\": \"256\"", "hidden_size is \"256\", not a whole number"},
@@ -25,13 +25,13 @@ static void a_wrong_config_names_its_cause(void)
         {"\"vocab_size\": 1e30", "vocab_size is 1e30, not a whole number from 1 to"},
         {"\"vocab_size\": 99999999999999999999", "vocab_size overflows"},
         {"\"num_key_value_heads\": 3", "8 attention heads cannot share 3 KV heads"},
-        {"\"quantization\": {\"bits\": 4}", "quantized with an unnamed method"},
+        {"\"quantization\": {\"bits\": 4}", "MLX's quantization is not supported"},
         {"\"rms_norm_eps\": 1e300", "epsilon"},
         {"\"head_dim\": 7", "even width"},
         {"\"hidden_act\": \"silo\"", "did you mean silu?"},
-        {"\"rope_scaling\": {\"rope_type\": \"longrope\"}", "unknown rope type \"longrope\""},
+        {"\"rope_scaling\": {\"rope_type\": \"spiral\"}", "unknown rope type \"spiral\""},
         {"\"rope_scaling\": {\"type\": \"linear\"}", "rope_scaling: the key factor is missing"},
-        {"\"quantization_config\": {\"quant_method\": \"awq\"}", "quantized with awq"},
+        {"\"quantization_config\": {\"quant_method\": \"hqq\"}", "unknown quantization method \"hqq\""},
         {"\"model_type\": \"qwen2\", \"layer_types\": [\"full_attention\"]", "does not list the 2 layers"},
         {"\"num_hidden_layers\": 1024, \"num_attention_heads\": 32768, \"num_key_value_heads\": 32768, \"head_dim\": 512, "
          "\"max_position_embeddings\": 1073741824",
@@ -56,20 +56,32 @@ static void a_config_saved_by_windows_reads_like_a_clean_one(void)
     ll_plan_destroy(plan);
 }
 
+static uint32_t window_of(const char *members, uint32_t layer)
+{
+    ll_model model = model_with(members);
+    return model.layer[layer].mixer == LL_LOCAL_ATTENTION ? model.local.window : 0;
+}
+
 static void windows_follow_each_familys_rules(void)
 {
-    CHECK_EQUAL(model_with("\"sliding_window\": 9").windows[1], 0);
-    CHECK_EQUAL(model_with("\"model_type\": \"mistral\"").windows[0], 4096);
-    CHECK_EQUAL(model_with("\"model_type\": \"mistral\", \"sliding_window\": null").windows[0], 0);
-    CHECK_EQUAL(
-        model_with("\"model_type\": \"qwen2\", \"sliding_window\": 9, \"max_window_layers\": 0").windows[1],
-        0);
-    ll_model qwen = model_with(
-        "\"model_type\": \"qwen2\", \"use_sliding_window\": true, \"sliding_window\": 9, \"max_window_layers\": 1");
-    CHECK(qwen.windows[0] == 0 && qwen.windows[1] == 9);
-    qwen = model_with("\"model_type\": \"qwen3\", \"use_sliding_window\": true, \"sliding_window\": 9, "
-                      "\"layer_types\": [\"sliding_attention\", \"full_attention\"]");
-    CHECK(qwen.windows[0] == 9 && qwen.windows[1] == 0);
+    static const struct {
+        const char *members;
+        uint32_t windows[2];
+    } cases[] = {
+        {"\"sliding_window\": 9", {0, 0}},
+        {"\"model_type\": \"mistral\"", {4096, 4096}},
+        {"\"model_type\": \"mistral\", \"sliding_window\": null", {0, 0}},
+        {"\"model_type\": \"gemma2\"", {4096, 0}},
+        {"\"model_type\": \"qwen2\", \"sliding_window\": 9, \"max_window_layers\": 0", {0, 0}},
+        {"\"model_type\": \"qwen2\", \"use_sliding_window\": true, \"sliding_window\": 9, \"max_window_layers\": 1",
+         {0, 9}},
+        {"\"model_type\": \"qwen3\", \"use_sliding_window\": true, \"sliding_window\": 9, "
+         "\"layer_types\": [\"sliding_attention\", \"full_attention\"]",
+         {9, 0}},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++)
+        for (uint32_t layer = 0; layer < 2; layer++)
+            CHECK_EQUAL(window_of(cases[i].members, layer), cases[i].windows[layer]);
 }
 
 /* The frequencies and amplitudes are those that transformers 5.17 computes for a head of 16. */
@@ -96,7 +108,7 @@ static void rope_scalings_equal_those_of_transformers(void)
                   cases[i].scaling);
         ll_model model = model_with(members);
         float row[16];
-        ll_rope_table(&model.rope, 16, 3, 1, row);
+        ll_rope_table(&model.global.rope, 1024, 16, 3, 1, row);
         for (size_t pair = 0; pair < 4; pair++) {
             CHECK_NEAR(row[pair], cases[i].amplitude * cos(3 * cases[i].frequencies[pair]), 1e-6);
             CHECK_NEAR(row[8 + pair], cases[i].amplitude * sin(3 * cases[i].frequencies[pair]), 1e-6);

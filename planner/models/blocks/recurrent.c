@@ -1,0 +1,94 @@
+/* Blocks that keep a state of fixed size for each sequence: the gated delta net, and Mamba-2. */
+#include <string.h>
+
+#include "planner/models/blocks/blocks.h"
+
+static uint32_t project(ll_builder *b, const char *name, const ll_slice *slices, uint32_t count, uint32_t x)
+{
+    ll_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
+    memcpy(matrix.slices, slices, count * sizeof *slices);
+    return ll_linear(b, name, &matrix, false, x);
+}
+
+/* Over the columns that these three slices gave. */
+static uint32_t convolve(ll_builder *b, const ll_slice *slices, uint32_t x)
+{
+    const ll_recurrent_shape *shape = &b->model->recurrent;
+    ll_op op = {
+        .family = LL_OP_CONVOLUTION, .taps = shape->taps, .cache_format = b->settings->convolution_state};
+    ll_matrix filter = ll_mixer_matrix(b, shape->taps);
+    filter.role = LL_WEIGHT_SMALL;
+    memcpy(filter.slices, slices, sizeof filter.slices);
+    ll_group_slices(filter.slices, LL_MOST_PARTS, "conv1d", 1);
+    b->graph.state_bytes_per_sequence +=
+        ll_elements_bytes(op.cache_format, (uint64_t)(op.taps - 1) * filter.slices[0].module_rows);
+    uint32_t weight = ll_builder_weight(b, &filter);
+    return ll_weighted(b, "convolution", op, x, weight,
+                       shape->convolution_bias ? ll_builder_bias(b, &filter) : LL_NONE);
+}
+
+static ll_slice for_each_head(const ll_builder *b, const char *module)
+{
+    return ll_by_heads(b, module, b->model->recurrent.heads, 1);
+}
+
+static uint32_t recur(ll_builder *b, ll_family family, uint32_t x, uint32_t steps)
+{
+    const ll_recurrent_shape *shape = &b->model->recurrent;
+    ll_op op = {.family = family,
+                .output_width = ll_share(b, shape->heads) * shape->value_dim,
+                .heads = ll_share(b, shape->heads),
+                .kv_heads = ll_share(b, shape->key_heads),
+                .head_dim = shape->key_dim,
+                .value_dim = shape->value_dim,
+                .cache_format = b->settings->state};
+    b->graph.state_bytes_per_sequence +=
+        ll_elements_bytes(op.cache_format, (uint64_t)shape->heads * shape->key_dim * shape->value_dim);
+    ll_matrix decay = {LL_WEIGHT_BIAS, ll_mixer_matrix(b, 1).within, 1, 1,
+                       .slices = {for_each_head(b, "A_log")}};
+    if (family == LL_OP_STATE_SPACE)
+        decay.slices[1] = for_each_head(b, "D");
+    uint32_t weight = ll_builder_weight(b, &decay);
+    uint32_t bias = ll_mixer_vector(b, LL_WEIGHT_BIAS, for_each_head(b, "dt_bias"));
+    return ll_builder_node(b, "recurrence", op, (ll_operands){{x, steps, LL_NONE}, {weight, bias}});
+}
+
+static uint32_t norm_pieces(ll_builder *b, ll_slice gain, uint32_t piece, uint32_t x)
+{
+    ll_op op = {.family = LL_OP_RMS_NORM, .head_dim = piece, .epsilon = (float)b->model->epsilon};
+    return ll_weighted(b, "state_norm", op, x, ll_mixer_vector(b, LL_WEIGHT_GAIN, gain), LL_NONE);
+}
+
+uint32_t ll_delta_net_block(ll_builder *b, uint32_t x)
+{
+    const ll_recurrent_shape *shape = &b->model->recurrent;
+    ll_slice keys = ll_by_heads(b, NULL, shape->key_heads, shape->key_dim);
+    ll_slice values = ll_by_heads(b, "in_proj_z", shape->heads, shape->value_dim);
+    ll_slice qkvz[] = {keys, keys, values, values};
+    ll_slice steps[] = {for_each_head(b, "in_proj_b"), for_each_head(b, "in_proj_a")};
+    if (shape->grouped) {
+        ll_group_slices(qkvz, 4, "in_proj_qkvz", shape->key_heads);
+        ll_group_slices(steps, 2, "in_proj_ba", shape->key_heads);
+    } else {
+        ll_group_slices(qkvz, 3, "in_proj_qkv", 1);
+    }
+    uint32_t y = convolve(b, qkvz, project(b, "qkv", qkvz, 3, x));
+    y = recur(b, LL_OP_DELTA_RULE, y, project(b, "steps", steps, 2, x));
+    y = norm_pieces(b, ll_all_rows("norm", shape->value_dim), shape->value_dim, y);
+    y = ll_gate(b, "state_gate", LL_SILU, values.own_rows, y, project(b, "head_gates", &qkvz[3], 1, x));
+    return ll_mixer_output(b, "state_output", "out_proj", shape->heads, shape->value_dim, y);
+}
+
+uint32_t ll_mamba_block(ll_builder *b, uint32_t x)
+{
+    const ll_recurrent_shape *shape = &b->model->recurrent;
+    ll_slice values = ll_by_heads(b, "norm", shape->heads, shape->value_dim);
+    ll_slice keys = ll_by_heads(b, NULL, shape->key_heads, shape->key_dim);
+    ll_slice inputs[] = {values, values, keys, keys, for_each_head(b, NULL)}; /* z, x, B, C and the steps */
+    ll_group_slices(inputs, 5, "in_proj", 1);
+    uint32_t y = convolve(b, &inputs[1], project(b, "inputs", &inputs[1], 3, x));
+    y = recur(b, LL_OP_STATE_SPACE, y, project(b, "steps", &inputs[4], 1, x));
+    y = ll_gate(b, "state_gate", LL_SILU, values.own_rows, y, project(b, "head_gates", &inputs[0], 1, x));
+    y = norm_pieces(b, values, values.own_rows / ll_share(b, shape->key_heads), y);
+    return ll_mixer_output(b, "state_output", "out_proj", shape->heads, shape->value_dim, y);
+}

@@ -1,0 +1,57 @@
+/* What the families' descriptions are written with. Each call reads the keys of one block into the model.
+ *
+ * A key that a config leaves out has by then been given its family's default. A key goes by its commonest
+ * spelling, and is also found under the others. */
+#ifndef LL_PLANNER_MODELS_CONFIG_H
+#define LL_PLANNER_MODELS_CONFIG_H
+
+#include "base/json.h"
+#include "planner/models/model.h"
+
+typedef struct ll_architecture {
+    const char *model_type;
+    /* Starts from Llama as ll_read_decoder leaves it, and changes what differs. */
+    void (*read)(ll_json_reader *config, ll_model *model);
+    const char *defaults; /* the members of a JSON object, with ' for " */
+} ll_architecture;
+
+/* Each file of families/ has one list. A NULL model_type ends it. */
+extern const ll_architecture ll_llama_family[], ll_qwen_family[], ll_gemma_family[], ll_deepseek_family[],
+    ll_glm_family[], ll_gpt_family[], ll_phi_family[], ll_nemotron_family[], ll_olmo_family[];
+
+/* The spelling of `key` that the config uses, or `key`. */
+const char *ll_config_spelling(const ll_json_reader *config, const char *key);
+/* A dimension from 1 to `most`, which must be there. */
+uint32_t ll_config_size(ll_json_reader *config, const char *key, uint32_t most);
+/* A number from 0 to `most`; 0 if it is absent or null. */
+uint32_t ll_config_count(ll_json_reader *config, const char *key, uint32_t most);
+bool ll_config_flag(ll_json_reader *config, const char *key);
+/* A float format, or LL_FORMAT_NONE if the key is absent. */
+ll_format ll_config_format(ll_json_reader *config, const char *key);
+/* The list under `key`, which must have an entry for each layer; NULL if there is none. */
+json_object *ll_config_layer_list(ll_json_reader *config, const char *key, const ll_model *model);
+/* Whether the list of layer numbers under `key` has this one. */
+bool ll_config_lists_layer(ll_json_reader *config, const char *key, uint32_t layer);
+/* Refuses a config that sets a switch which changes the architecture. */
+void ll_config_forbid(ll_json_reader *config, const char *key);
+
+/* The dimensions that all decoders share. Every layer gets global attention and an MLP. */
+void ll_read_decoder(ll_json_reader *config, ll_model *model);
+/* Each layer's mixer, from layer_types. Without that, every `period`th layer has global attention, and the
+ * others have `between`; with a period of 0, all do. Local attention without a sliding_window is global. */
+void ll_read_mixers(ll_json_reader *config, ll_model *model, ll_mixer between, uint32_t period);
+/* The experts, in the layers from `first_layer` on. Their width is under `width_key`. */
+void ll_read_mixture(ll_json_reader *config, ll_model *model, const char *width_key, uint32_t first_layer);
+/* DeepSeek's mixture: sigmoid scores with a bias, in groups, and shared experts. */
+void ll_read_grouped_mixture(ll_json_reader *config, ll_model *model);
+void ll_read_latent_attention(ll_json_reader *config, ll_model *model);
+void ll_read_indexer(ll_json_reader *config, ll_model *model);
+
+void ll_use_layer_norm(ll_model *model, bool biased);
+/* An MLP of two matrices, with no gate. */
+void ll_use_plain_mlp(ll_model *model, const char *up, const char *down);
+void ll_use_interleaved_rotary(ll_model *model);
+/* Experts under block_sparse_moe, as w1, w3 and w2. */
+void ll_use_mixtral_names(ll_model *model);
+
+#endif

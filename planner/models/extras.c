@@ -1,0 +1,77 @@
+/* Recognizing what lies outside the text model. */
+#include "planner/models/extras.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "planner/models/config.h"
+
+static uint64_t first_of(json_object *vision, const char *key, const char *second, const char *third)
+{
+    const char *const keys[] = {key, second, third};
+    uint64_t value = 0;
+    for (size_t i = 0; i < LL_COUNT(keys) && keys[i]; i++)
+        if (ll_json_as_whole(ll_json_member(vision, keys[i]), &value) && value <= UINT16_MAX)
+            return value;
+    return 0;
+}
+
+/* A vision transformer, and what projects its patches into the text model. */
+static uint64_t vision_parameters(json_object *vision, const ll_model *model)
+{
+    uint64_t width = first_of(vision, "embed_dim", "vt_hidden_size", "hidden_size");
+    uint64_t depth = first_of(vision, "depth", "num_hidden_layers", "vt_num_hidden_layers");
+    uint64_t inner = first_of(vision, "intermediate_size", "vt_intermediate_size", NULL);
+    uint64_t merged = first_of(vision, "spatial_merge_size", NULL, NULL);
+    if (strcmp(model->model_type, "qwen2_vl") == 0) /* whose configs leave the tower at its defaults */
+        width = 1280, depth = 32, merged = 2;
+    const char *activation = json_object_get_string(ll_json_member(vision, "hidden_act"));
+    bool gated = (activation && strcmp(activation, "silu") == 0) || strcmp(model->model_type, "gemma4") == 0;
+    uint64_t layer = width * (4 * width + (gated ? 3 : 2) * (inner ? inner : 4 * width));
+
+    json_object *taps = ll_json_member(vision, "deepstack_visual_indexes");
+    uint64_t projectors =
+        1 + (json_object_is_type(taps, json_type_array) ? json_object_array_length(taps) : 0);
+    uint64_t patch = merged > 1 ? 4 * width : width;
+    return depth * layer + projectors * patch * ((merged > 1 ? patch : 0) + model->hidden);
+}
+
+void ll_read_extras(json_object *root, ll_json_reader *config, ll_model *model)
+{
+    json_object *vision = ll_json_member(root, "vision_config");
+    model->extras = (ll_model_extras){
+        .encoders = vision || ll_json_member(root, "audio_config"),
+        .encoder_parameters = vision ? vision_parameters(vision, model) : 0,
+        .prediction_heads = ll_config_count(config, "num_nextn_predict_layers", LL_MOST_LAYERS),
+    };
+}
+
+static bool is_past_the_layers(const ll_model *model, const char *name)
+{
+    const char *layers = strstr(name, "layers.");
+    return layers && model->extras.prediction_heads > 0 &&
+           strtoul(layers + strlen("layers."), NULL, 10) >= model->layers;
+}
+
+ll_extra ll_extra_of(const ll_model *model, const char *name)
+{
+    static const char *const encoders[] = {"visual.", "vision", "audio", "multi_modal_projector.",
+                                           "mm_projector."};
+    static const char *const buffers[] = {
+        ".inv_freq", ".attn.bias", ".attention.bias", ".masked_bias", ".layer_scalar",     ".k_scale",
+        ".v_scale",  ".q_scale",   ".kv_scale",       ".prob_scale",  "rope_freqs.weight",
+    };
+    for (size_t i = 0; i < LL_COUNT(encoders); i++)
+        if (strstr(name, encoders[i]))
+            return LL_EXTRA_ENCODER;
+    if (ll_starts_with(name, "mtp.") || strstr(name, ".mtp.") || is_past_the_layers(model, name))
+        return LL_EXTRA_PREDICTION_HEAD;
+    for (size_t i = 0; i < LL_COUNT(buffers); i++)
+        if (ll_ends_with(name, buffers[i]))
+            return LL_EXTRA_BUFFER;
+    /* Some GPTQ writers give every matrix a bias of zeros. */
+    bool spare_bias = model->quantization.others.column_bytes > 0 && ll_ends_with(name, ".bias");
+    return spare_bias || (model->tied && ll_ends_with(name, "lm_head.weight")) ? LL_EXTRA_BUFFER
+                                                                               : LL_EXTRA_COUNT;
+}

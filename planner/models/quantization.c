@@ -1,0 +1,194 @@
+/* Reading quantization configs: one function for each method. */
+#include "planner/models/quantization.h"
+
+#include <string.h>
+
+#include "base/array.h"
+
+enum {
+    MOST_RULES = 1 << 16
+};
+
+typedef struct reading {
+    ll_json_reader config;
+    ll_format floats;
+    ll_quantization *quantization;
+} reading;
+
+/* A layer's experts are one node, so the first speaks for them all. */
+static bool names_a_later_expert(const char *modules)
+{
+    const char *experts = strstr(modules, ".experts.");
+    return experts && experts[strlen(".experts.")] >= '1' && experts[strlen(".experts.")] <= '9';
+}
+
+static void add_rule(reading *r, const char *modules, ll_scheme scheme)
+{
+    ll_quantization *q = r->quantization;
+    if (q->count == MOST_RULES)
+        ll_json_refuse(&r->config, "it names more than %d modules", MOST_RULES);
+    if (r->config.status != LL_OK || names_a_later_expert(modules))
+        return;
+    if (!LL_RESERVE(q->rules, q->capacity, q->count + 1)) {
+        r->config.status = LL_NO_MEMORY(r->config.error);
+        return;
+    }
+    ll_quantization_rule *rule = &q->rules[q->count++];
+    rule->scheme = scheme;
+    r->config.status = ll_pattern_compile(modules, &rule->modules, r->config.error);
+}
+
+static void add_rules(reading *r, json_object *holder, const char *key, ll_scheme scheme)
+{
+    json_object *list = ll_json_member(holder, key);
+    if (list && !json_object_is_type(list, json_type_array))
+        ll_json_refuse(&r->config, "%s is not a list of modules", key);
+    for (size_t i = 0; list && r->config.status == LL_OK && i < json_object_array_length(list); i++) {
+        json_object *entry = json_object_array_get_idx(list, i);
+        if (!json_object_is_type(entry, json_type_string))
+            ll_json_refuse(&r->config, "%s is not a list of modules", key);
+        else if (strcmp(json_object_get_string(entry), "Linear") == 0)
+            r->quantization->others = scheme;
+        else
+            add_rule(r, json_object_get_string(entry), scheme);
+    }
+}
+
+static void for_each_member(reading *r, const char *key,
+                            void (*read)(reading *, const char *, ll_json_reader *))
+{
+    json_object *object = ll_json_member(r->config.object, key);
+    if (!json_object_is_type(object, json_type_object))
+        return;
+    struct json_object_iterator end = json_object_iter_end(object);
+    struct json_object_iterator at = json_object_iter_begin(object);
+    for (; r->config.status == LL_OK && !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
+        ll_json_reader member = {json_object_iter_peek_value(&at), LL_OK, r->config.error};
+        read(r, json_object_iter_peek_name(&at), &member);
+        if (member.status != LL_OK)
+            r->config.status = member.status;
+    }
+}
+
+static void read_fp8(reading *r)
+{
+    r->quantization->others = ll_scheme_fp8(&r->config);
+}
+
+static void read_fbgemm(reading *r)
+{
+    r->quantization->others =
+        (ll_scheme){LL_FP8, 8, .block_rows = 1, .scale_bits = 32, .narrow_inputs = true};
+}
+
+static void read_mxfp4(reading *r)
+{
+    r->quantization->others = (ll_scheme){LL_MXFP4, 4, .block_rows = 1, .block_columns = 32, .scale_bits = 8};
+}
+
+static void read_awq(reading *r)
+{
+    r->quantization->others = ll_scheme_grouped(&r->config, (ll_scheme){.bits = 4, .block_columns = 128});
+}
+
+/* "-:EXPRESSION" leaves modules out, and "+:EXPRESSION" or a bare one changes their settings. */
+static void read_gptq_override(reading *r, const char *name, ll_json_reader *settings)
+{
+    char modules[1024] = "re:";
+    bool excluded = ll_starts_with(name, "-:");
+    ll_append(modules, sizeof modules, "%s", excluded || ll_starts_with(name, "+:") ? name + 2 : name);
+    add_rule(r, modules, excluded ? (ll_scheme){0} : ll_scheme_grouped(settings, r->quantization->others));
+}
+
+static void read_gptq(reading *r)
+{
+    read_awq(r);
+    r->quantization->others.column_bytes = 4;
+    for_each_member(r, "dynamic", read_gptq_override);
+}
+
+static void read_group(reading *r, const char *name, ll_json_reader *group)
+{
+    (void)name;
+    add_rules(r, group->object, "targets", ll_scheme_compressed(group, r->floats));
+}
+
+static void read_compressed_tensors(reading *r)
+{
+    ll_json_require(&r->config, "config_groups");
+    for_each_member(r, "config_groups", read_group);
+}
+
+static void read_layer(reading *r, const char *name, ll_json_reader *layer)
+{
+    add_rule(r, name, ll_scheme_modelopt(layer));
+}
+
+static void read_modelopt(reading *r)
+{
+    if (ll_json_member(r->config.object, "quantized_layers"))
+        for_each_member(r, "quantized_layers", read_layer);
+    else if (ll_json_member(r->config.object, "quant_algo"))
+        r->quantization->others = ll_scheme_modelopt(&r->config);
+    else if (!ll_json_member(r->config.object, "kv_cache_quant_algo"))
+        read_compressed_tensors(r);
+}
+
+static ll_format leading_format(const ll_quantization *quantization)
+{
+    ll_format narrowest = quantization->others.format;
+    for (size_t i = 0; quantization->others.format == LL_FORMAT_NONE && i < quantization->count; i++) {
+        ll_format format = quantization->rules[i].scheme.format;
+        if (format && (!narrowest || ll_format_bits(format) < ll_format_bits(narrowest)))
+            narrowest = format;
+    }
+    return narrowest;
+}
+
+ll_status ll_quantization_read(json_object *config, ll_format floats, ll_quantization *quantization,
+                               ll_error *error)
+{
+    static const struct {
+        const char *name;
+        void (*read)(reading *);
+    } methods[] = {
+        {"awq", read_awq},     {"compressed-tensors", read_compressed_tensors},
+        {"fp8", read_fp8},     {"fbgemm_fp8", read_fbgemm},
+        {"gptq", read_gptq},   {"modelopt", read_modelopt},
+        {"mxfp4", read_mxfp4},
+    };
+    static const char *const exclusions[] = {"modules_to_not_convert", "ignore", "ignored_layers",
+                                             "exclude_modules"};
+    reading r = {{config, LL_OK, error}, floats, quantization};
+    bool is_modelopt = ll_json_member(config, "quant_algo") || ll_json_member(config, "kv_cache_quant_algo");
+    const char *name = is_modelopt ? "modelopt" : ll_json_text(&r.config, "quant_method", NULL);
+    size_t method = 0;
+    if (!name)
+        ll_json_require(&r.config, "quant_method");
+    LL_TRY(r.config.status);
+    LL_TRY(ll_name_find(LL_NAMES(methods), "quantization method", name, &method, error));
+    quantization->method = methods[method].name;
+    for (size_t i = 0; i < LL_COUNT(exclusions); i++)
+        add_rules(&r, config, exclusions[i], (ll_scheme){0});
+    methods[method].read(&r);
+    quantization->format = leading_format(quantization);
+    if (ll_json_member(config, "kv_cache_quant_algo") || ll_json_member(config, "kv_cache_scheme"))
+        quantization->cache = LL_FP8;
+    return r.config.status;
+}
+
+void ll_quantization_free(ll_quantization *quantization)
+{
+    for (size_t i = 0; i < quantization->count; i++)
+        ll_pattern_free(&quantization->rules[i].modules);
+    free(quantization->rules);
+    *quantization = (ll_quantization){0};
+}
+
+ll_scheme ll_scheme_of(const ll_quantization *quantization, const char *module, uint32_t layer)
+{
+    for (size_t i = 0; i < quantization->count; i++)
+        if (ll_pattern_matches(&quantization->rules[i].modules, module, layer))
+            return quantization->rules[i].scheme;
+    return quantization->others;
+}

@@ -1,0 +1,255 @@
+/* The builder's weights: each one's format and bytes, from the flags, the headers or the config. */
+#include <string.h>
+
+#include "base/array.h"
+#include "base/size.h"
+#include "planner/models/builder.h"
+#include "planner/models/stored.h"
+
+/* A part in the making. */
+typedef struct source {
+    const ll_matrix *matrix;
+    const ll_slice *slice;
+    ll_weight_part *part;
+    bool bias;
+    ll_scheme scheme; /* as the checkpoint has it */
+    ll_format floats; /* of its elements, if it is not quantized */
+    uint64_t bytes;   /* this rank's share of what the headers give */
+} source;
+
+static ll_module_name name_of(const ll_builder *builder, const char *prefix, const ll_matrix *matrix,
+                              uint32_t expert, const char *module)
+{
+    return ll_module_name_of(builder->model, prefix, builder->layer, matrix->within,
+                             matrix->experts && !matrix->stacked ? expert : LL_NONE, module);
+}
+
+bool ll_builder_finds(const ll_builder *builder, const char *within, const char *module)
+{
+    ll_module_name name =
+        name_of(builder, builder->model->stored_prefix, &(ll_matrix){.within = within}, 0, module);
+    return ll_stored_module_find(&builder->workload->checkpoint, name.text, false, NULL).elements;
+}
+
+static bool is_quantizable(const source *s)
+{
+    return !s->bias && (s->matrix->role == LL_WEIGHT_MATRIX || s->matrix->role == LL_WEIGHT_EXPERTS);
+}
+
+static ll_scheme configured_scheme(const ll_builder *builder, const source *s)
+{
+    const ll_model *model = builder->model;
+    if (!model->quantization.method)
+        return (ll_scheme){0};
+    return ll_scheme_of(&model->quantization,
+                        name_of(builder, model->names.prefix, s->matrix, 0, s->slice->module).text,
+                        builder->layer);
+}
+
+/* A stack of experts may have been saved either way round, so only a square one goes by its family. */
+static ll_status check_shape(const ll_builder *builder, source *s, const ll_stored_tensor *tensor)
+{
+    ll_weight_part *part = s->part;
+    uint64_t copies = part->stacked ? s->matrix->experts : 1;
+    uint64_t sides[2] = {part->module_rows, part->module_columns};
+    if (part->stacked && sides[0] != sides[1])
+        part->transposed = !ll_stored_shape_is(tensor, copies, sides[0], sides[1]);
+    if (ll_stored_shape_is(tensor, copies, sides[part->transposed], sides[!part->transposed]))
+        return LL_OK;
+    return ll_stored_shape_refuse(tensor, copies, sides[part->transposed], sides[!part->transposed],
+                                  builder->error);
+}
+
+/* Each tool packs elements in a shape of its own, so only their bytes are checked, up to some padding. */
+static ll_status check_packed(const ll_builder *builder, source *s, ll_stored_module module,
+                              uint64_t elements)
+{
+    const ll_stored_tensor *tensor = module.elements;
+    s->part->transposed = false;
+    if (builder->workload->checkpoint.gguf) {
+        s->scheme.format = ll_mul(module.bytes, 8) / elements >= 6 ? LL_INT8 : LL_INT4;
+        return ll_ends_with(tensor->name, ".weight") ? check_shape(builder, s, tensor) : LL_OK;
+    }
+    if (s->scheme.format == LL_FORMAT_NONE)
+        s->scheme = configured_scheme(builder, s);
+    if (s->scheme.format == LL_FORMAT_NONE)
+        return LL_REFUSE(builder->error, "%s: %s is %s%s, but config.json does not say that it is quantized",
+                         tensor->path, tensor->name, tensor->dtype, tensor->format ? " with scales" : "");
+    uint64_t least = ll_mul(elements, s->scheme.bits) / 8;
+    if (tensor->bytes < least || tensor->bytes / 2 >= least)
+        return LL_REFUSE(builder->error, "%s does not match config.json: %s is not %u by %u at %u bits",
+                         tensor->path, tensor->name, s->part->module_rows, s->part->module_columns,
+                         s->scheme.bits);
+    return LL_OK;
+}
+
+/* The shares of a module that several parts take add up to the whole, to the byte. */
+static uint64_t take_share(ll_builder *builder, ll_stored_module module, uint64_t elements, uint64_t wanted)
+{
+    __extension__ typedef unsigned __int128 wide;
+    uint64_t *taken = &builder->taken[module.elements - builder->workload->checkpoint.tensors];
+    wide before = (wide)module.bytes * *taken / elements;
+    *taken += wanted;
+    return (uint64_t)((wide)module.bytes * *taken / elements - before);
+}
+
+static ll_status match_expert(ll_builder *builder, source *s, uint32_t expert)
+{
+    const ll_matrix *matrix = s->matrix;
+    ll_graph *graph = &builder->graph;
+    ll_module_name name = name_of(builder, builder->model->stored_prefix, matrix, expert, s->slice->module);
+    ll_stored_module module =
+        ll_stored_module_find(&builder->workload->checkpoint, name.text, s->bias, builder->used);
+    if (!module.elements)
+        return LL_REFUSE(builder->error,
+                         "the checkpoint in %s does not match config.json: it has no tensor %s.%s",
+                         builder->workload->folder.text, name.text, s->bias ? "bias" : "weight");
+    uint64_t elements = ll_mul(matrix->stacked ? matrix->experts : 1,
+                               (uint64_t)s->part->module_rows * s->part->module_columns);
+    LL_TRY(module.plain ? check_shape(builder, s, module.elements)
+                        : check_packed(builder, s, module, elements));
+    if (builder->elsewhere || expert >= ll_max(matrix->own_experts, 1))
+        return LL_OK;
+    if (module.plain)
+        s->floats = module.elements->format;
+    uint64_t wanted = ll_mul(matrix->stacked ? matrix->own_experts : 1,
+                             (uint64_t)s->part->rows * (s->bias ? 1 : matrix->own_columns));
+    s->bytes = ll_add(s->bytes, take_share(builder, module, elements, wanted));
+    if (!LL_RESERVE(graph->stored, builder->stored_capacity, graph->stored_count + 1U))
+        return LL_NO_MEMORY(builder->error);
+    graph->stored[graph->stored_count++] = module.elements;
+    return LL_OK;
+}
+
+static void match_checkpoint(ll_builder *builder, source *s)
+{
+    uint32_t tensors = s->matrix->experts && !s->matrix->stacked ? s->matrix->experts : 1;
+    s->part->stored = builder->graph.stored_count;
+    for (uint32_t expert = 0; builder->status == LL_OK && expert < tensors; expert++)
+        builder->status = match_expert(builder, s, expert);
+}
+
+/* A float format replaces every weight's. A quantized one takes the matrices, but not those that a quantized
+ * checkpoint has left alone. LL_FORMAT_NONE means as stored. */
+static ll_format chosen_format(const ll_builder *builder, const source *s)
+{
+    const ll_graph_settings *settings = builder->settings;
+    bool expert = s->matrix->role == LL_WEIGHT_EXPERTS && !s->bias;
+    ll_format chosen = expert && settings->expert_weights ? settings->expert_weights : settings->weights;
+    bool left_alone = builder->model->quantization.format && s->scheme.format == LL_FORMAT_NONE;
+    bool applies = ll_format_is_float(chosen) || (is_quantizable(s) && !left_alone);
+    return applies && chosen != s->scheme.format ? chosen : LL_FORMAT_NONE;
+}
+
+static void size_part(const ll_builder *builder, const source *s, ll_weight *weight)
+{
+    ll_weight_part *part = s->part;
+    ll_format chosen = chosen_format(builder, s);
+    bool as_quantized = !chosen && s->scheme.format;
+    part->format = chosen ? chosen : as_quantized ? s->scheme.format : s->floats;
+    uint64_t bytes =
+        ll_mul(weight->copies, as_quantized ? ll_scheme_bytes(&s->scheme, part->rows, weight->columns)
+                                            : ll_matrix_bytes(part->format, part->rows, weight->columns));
+    /* Headers cannot say which scales a split copies and which it shares out, but a scheme can. */
+    bool split = part->rows != s->slice->rows || weight->columns != part->module_columns;
+    if (as_quantized && part->stored != LL_NONE && !(split && s->scheme.bits))
+        bytes = s->bytes;
+    weight->bytes = ll_add(weight->bytes, bytes);
+    weight->narrow_inputs |= as_quantized ? s->scheme.narrow_inputs
+                                          : chosen == LL_FP8 || chosen == LL_FP8_BLOCK || chosen == LL_NVFP4;
+}
+
+/* Slices that follow each other in one module are one. Returns how many from `slices` on went into it. */
+static uint32_t join_slices(const ll_slice *slices, uint32_t most, ll_slice *joined)
+{
+    uint32_t count = 1;
+    for (*joined = slices[0]; count < most && slices[count].module; count++) {
+        const ll_slice *next = &slices[count];
+        if (strcmp(next->module, joined->module) != 0 || next->pick.run || joined->pick.run ||
+            next->pick.first != joined->pick.first + joined->own_rows)
+            break;
+        joined->rows += next->rows;
+        joined->own_rows += next->own_rows;
+    }
+    return count;
+}
+
+static void add_part(ll_builder *builder, const ll_matrix *matrix, const ll_slice *slice, bool bias,
+                     ll_weight *weight)
+{
+    ll_weight_part *part = &weight->parts[weight->part_count++];
+    *part = (ll_weight_part){
+        .within = matrix->within,
+        .module = slice->module,
+        .rows = slice->own_rows,
+        .pick = slice->pick,
+        .module_rows = slice->module_rows ? slice->module_rows : slice->rows,
+        .module_columns = bias ? 1 : matrix->columns,
+        .stored = LL_NONE,
+        .stacked = matrix->stacked,
+        .transposed = matrix->transposed && !bias,
+    };
+    source s = {matrix, slice, part, bias, .floats = builder->model->format};
+    if (builder->workload->checkpoint.count > 0)
+        match_checkpoint(builder, &s);
+    else if (is_quantizable(&s) && !builder->elsewhere)
+        s.scheme = configured_scheme(builder, &s);
+    size_part(builder, &s, weight);
+    uint64_t parameters = ll_mul(ll_max(matrix->experts, 1), (uint64_t)slice->rows * part->module_columns);
+    builder->graph.parameters = ll_add(builder->graph.parameters, matrix->buffer ? 0 : parameters);
+}
+
+static uint32_t keep(ll_builder *builder, ll_weight weight)
+{
+    ll_graph *graph = &builder->graph;
+    if (builder->elsewhere ||
+        !ll_builder_has_room(builder,
+                             LL_RESERVE(graph->weights, builder->weight_capacity, graph->weight_count + 1U)))
+        return LL_NONE;
+    weight.format = weight.parts[0].format;
+    graph->weights[graph->weight_count] = weight;
+    return graph->weight_count++;
+}
+
+static uint32_t add_weight(ll_builder *builder, const ll_matrix *matrix, bool bias)
+{
+    ll_weight weight = {.role = bias ? LL_WEIGHT_BIAS : matrix->role,
+                        .layer = builder->layer,
+                        .copies = (uint32_t)ll_max(matrix->own_experts, 1),
+                        .columns = bias ? 1 : matrix->own_columns};
+    for (uint32_t i = 0; builder->status == LL_OK && i < LL_MOST_PARTS && matrix->slices[i].module;) {
+        ll_slice slice;
+        i += join_slices(&matrix->slices[i], LL_MOST_PARTS - i, &slice);
+        add_part(builder, matrix, &slice, bias, &weight);
+    }
+    return keep(builder, weight);
+}
+
+uint32_t ll_builder_weight(ll_builder *builder, const ll_matrix *matrix)
+{
+    return add_weight(builder, matrix, false);
+}
+
+uint32_t ll_builder_bias(ll_builder *builder, const ll_matrix *matrix)
+{
+    return add_weight(builder, matrix, true);
+}
+
+uint32_t ll_builder_rotary(ll_builder *builder, ll_mixer mixer, const ll_rope *rope, uint32_t width)
+{
+    uint32_t rows = builder->settings->length;
+    uint32_t *table = &builder->rotary_tables[mixer];
+    if (*table == LL_NONE)
+        *table =
+            keep(builder,
+                 (ll_weight){
+                     .role = LL_WEIGHT_ROTARY,
+                     .layer = LL_NONE,
+                     .copies = 1,
+                     .columns = width,
+                     .parts = {{.rows = rows, .format = LL_F32, .module_columns = width, .stored = LL_NONE}},
+                     .part_count = 1,
+                     .bytes = ll_matrix_bytes(LL_F32, rows, width),
+                     .rope = rope});
+    return *table;
+}
