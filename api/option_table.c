@@ -4,6 +4,7 @@
 #include "api/options.h"
 #include "base/array.h"
 #include "base/number.h"
+#include "planner/inverse.h"
 #include "sim/store/query.h"
 
 static ll_status text(const ll_option *option, const char *given, void *member, ll_error *error)
@@ -122,6 +123,18 @@ static ll_status toggle(const ll_option *option, const char *given, void *member
     return LL_OK;
 }
 
+/* A bit for each. */
+static ll_status questions(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    uint32_t *bits = member;
+    for (*bits = 0; given;) {
+        size_t named = 0;
+        LL_TRY(ll_name_find(option->choices(), "question", ll_take_item(&given).text, &named, error));
+        *bits |= named < LL_QUESTION_COUNT ? 1U << named : (1U << LL_QUESTION_COUNT) - 1;
+    }
+    return LL_OK;
+}
+
 static ll_names details(void)
 {
     static const char *const names[] = {[LL_RECORD_SUMMARY] = "summary",
@@ -137,8 +150,7 @@ enum {
     PLANNED = LL_FOR_PLAN | REPLAY,
     GENERATED = REPLAY | LL_FOR_TRACE_MAKE,
     EVERYWHERE = LL_NOT_REPEATED - 1,
-    MOST_ROWS = 1 << 24,
-    MOST_SEQUENCES = 1 << 20
+    MOST_ROWS = 1 << 24
 };
 
 /* clang-format off */
@@ -170,7 +182,7 @@ const ll_option ll_option_table[] = {
      "spread the experts over all of them"},
     {"max-model-len", NULL, "N", PLANNED, count, AT(plan.max_model_len), LL_MOST_LENGTH, NULL,
      "tokens of a request, input and output together; by default the model's limit"},
-    {"max-num-seqs", NULL, "N", PLANNED, count, AT(plan.max_num_seqs), MOST_SEQUENCES, NULL,
+    {"max-num-seqs", NULL, "N", PLANNED, count, AT(plan.max_num_seqs), LL_MOST_STEP_SEQUENCES, NULL,
      "sequences in a step; by default the engine's (native: 256)"},
     {"max-num-batched-tokens", NULL, "N", PLANNED, count, AT(plan.max_num_batched_tokens), MOST_ROWS, NULL,
      "new tokens in a step (native: 2048)"},
@@ -221,8 +233,8 @@ const ll_option ll_option_table[] = {
      "draw each length from F to 1 times those (1)"},
     {"rate", NULL, "R", GENERATED | LL_FOR_TRACE_CONVERT, positive, AT(rate), 1e12, NULL,
      "an open loop: Poisson arrivals, R a second"},
-    {"concurrency", NULL, "N", REPLAY, count, AT(concurrency), LL_MOST_REQUESTS, NULL,
-     "a closed loop: N clients, each sending when its last request ends"},
+    {"concurrency", NULL, "N", PLANNED, count, AT(concurrency), LL_MOST_REQUESTS, NULL,
+     "a closed loop: N clients, each sending when its last request ends; a plan must hold N full-length sequences"},
     {"seed", NULL, "N", GENERATED | LL_FOR_TRACE_CONVERT, whole, AT(seed), 0, NULL,
      "of everything that is drawn at random (0)"},
 
@@ -266,6 +278,8 @@ const ll_option ll_option_table[] = {
      "write the run's config, device, options and trace there instead"},
     {"db", NULL, "FILE", REPLAY | LL_FOR_RUNS | LL_FOR_EXPORT | LL_NOT_REPEATED, text, AT(db), 0, NULL,
      "the store (loadline.db); :memory: keeps nothing"},
+    {"find", NULL, "WHAT", LL_FOR_PLAN, questions, AT(questions), 0, ll_question_names,
+     "the longest, most, fewest or widest that fits, or several with commas between them"},
     {"all-nodes", NULL, NULL, LL_FOR_PLAN, flag, AT(all_nodes), 0, NULL,
      "list every node, not only the largest"},
     {"dot", NULL, "FILE", LL_FOR_PLAN, text, AT(dot), 0, NULL,

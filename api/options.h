@@ -43,6 +43,7 @@ struct ll_options {
     const char *workload, *device, *kernels;
     uint32_t threads;
     ll_plan_settings plan;
+    uint32_t questions; /* a bit for each ll_question */
 
     ll_policy_list policies;
     ll_thresholds thresholds;

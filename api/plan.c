@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "api/devices.h"
+#include "api/plan_estimates.h"
 #include "base/json_writer.h"
 #include "base/output.h"
 #include "ops/values.h"
+#include "planner/verdict.h"
 
 static const ll_field totals_fields[] = {
     LL_FIELD(ll_totals, stored),      LL_FIELD(ll_totals, derived),
@@ -26,16 +28,28 @@ static const ll_field limits_fields[] = {
 static const ll_field plan_fields[] = {
     LL_FIELD_AS("parameters", ll_memory_plan, graph.parameters),
     LL_FIELD_AS("kv_bytes_per_token", ll_memory_plan, graph.kv_bytes_per_token),
+    LL_FIELD_AS("index_bytes_per_token", ll_memory_plan, graph.index_bytes_per_token),
     LL_FIELD_AS("state_bytes_per_sequence", ll_memory_plan, graph.state_bytes_per_sequence),
     LL_NESTED(ll_memory_plan, target, ll_kernel_target_fields),
     LL_FIELD_AS("device", ll_memory_plan, device.name),
     LL_FIELD_AS("tp", ll_memory_plan, resolved.ranks),
+    LL_FIELD_AS("pp", ll_memory_plan, resolved.stages),
+    LL_FIELD_AS("dp", ll_memory_plan, resolved.data_ranks),
+    LL_FIELD_AS("ep", ll_memory_plan, resolved.expert_ranks),
+    LL_FIELD_AS("stage", ll_memory_plan, resolved.stage),
+    LL_FIELD_AS("encoder_bytes", ll_memory_plan, graph.left_out_bytes[LL_EXTRA_ENCODER]),
+    LL_FIELD_AS("prediction_head_bytes", ll_memory_plan, graph.left_out_bytes[LL_EXTRA_PREDICTION_HEAD]),
     LL_NESTED(ll_memory_plan, limits, limits_fields),
     LL_FIELD_AS("memory_bytes", ll_memory_plan, device.memory_bytes),
     LL_FIELD(ll_memory_plan, budget_bytes),
     LL_FIELD(ll_memory_plan, needed_bytes),
     LL_FIELD_AS("kv_pool_bytes", ll_memory_plan, totals.state),
     LL_FIELD(ll_memory_plan, kv_pool_tokens),
+    LL_FIELD_AS("kv_pool_blocks", ll_memory_plan, blocks),
+    LL_FIELD_AS("block_bytes", ll_memory_plan, pool.block_bytes),
+    LL_FIELD_AS("cache_groups", ll_memory_plan, pool.group_count),
+    LL_FIELD(ll_memory_plan, sequence_blocks),
+    LL_FIELD(ll_memory_plan, state_slots),
     LL_NESTED(ll_memory_plan, totals, totals_fields),
     LL_END_OF_FIELDS,
 };
@@ -63,8 +77,19 @@ static ll_status make(const ll_options *options, ll_plan *plan, ll_error *error)
     ll_device device;
     LL_TRY(ll_workload_from_options(options, &plan->workload, error));
     LL_TRY(ll_device_resolve(options, &device, error));
-    LL_TRY(ll_memory_plan_make(&plan->workload, &device, &options->plan, &plan->memory, error));
-    plan->advice = ll_advise(&plan->memory);
+    ll_plan_settings settings = options->plan;
+    settings.concurrency = options->concurrency;
+    LL_TRY(ll_memory_plan_make(&plan->workload, &device, &settings, &plan->memory, error));
+    ll_startup_describe(&plan->memory, options->workload, &plan->startup);
+    plan->questions = options->questions;
+    for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)
+        if (plan->questions >> question & 1)
+            plan->answers[question] = ll_answer_question(&plan->memory, question);
+    /* The answers are the advice that was asked for. */
+    if (plan->questions)
+        ll_explain_verdict(&plan->memory, plan->advice.cause, sizeof plan->advice.cause);
+    else
+        plan->advice = ll_advise(&plan->memory);
     return LL_OK;
 }
 
@@ -161,7 +186,12 @@ ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error)
     ll_json_begin_object(&json, NULL);
     ll_json_put(&json, "verdict", ll_text(ll_plan_verdict(source)));
     write_advice(&json, &source->advice);
+    ll_write_answers(&json, source);
+    ll_json_put(&json, "engine", ll_text(ll_engine_show(source->memory.settings.engine).text));
     ll_json_put_fields(&json, plan_fields, &source->memory);
+    ll_json_put(&json, "sequences_held", ll_real(ll_plan_sequences_held(&source->memory)));
+    ll_write_estimates(&json, &source->memory);
+    ll_write_startup(&json, &source->startup);
     write_runs(&json, &source->memory);
     write_nodes(&json, &source->memory);
     ll_json_end(&json);

@@ -144,3 +144,15 @@ ll_status ll_name_find(ll_names names, const char *kind, const char *name, size_
         return LL_REFUSE(error, "unknown %s \"%.80s\"; did you mean %s?", kind, name, nearest);
     return LL_REFUSE(error, "unknown %s \"%.80s\"; choose from %s", kind, name, all);
 }
+
+ll_item ll_take_item(const char **rest)
+{
+    ll_item taken = {""};
+    const char *start = *rest + strspn(*rest, " ");
+    size_t length = strcspn(start, ",");
+    *rest = start[length] ? start + length + 1 : NULL;
+    while (length > 0 && start[length - 1] == ' ')
+        length--;
+    ll_append(taken.text, sizeof taken.text, "%.*s", (int)ll_min(length, sizeof taken.text), start);
+    return taken;
+}

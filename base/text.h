@@ -15,6 +15,13 @@ LL_PRINTF(3) bool ll_append(char *text, size_t size, const char *format, ...);
 bool ll_starts_with(const char *text, const char *prefix);
 bool ll_ends_with(const char *text, const char *suffix);
 
+typedef struct ll_item {
+    char text[96];
+} ll_item;
+
+/* The text up to the next comma, without the spaces round it. Leaves `rest` NULL after the last. */
+ll_item ll_take_item(const char **rest);
+
 /* FNV-1a. Start from LL_HASH_SEED, or from an earlier hash to continue it. */
 #define LL_HASH_SEED UINT64_C(0xcbf29ce484222325)
 uint64_t ll_hash(uint64_t hash, const void *bytes, size_t size);

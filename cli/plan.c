@@ -8,7 +8,8 @@
 #include "base/size.h"
 #include "cli/command.h"
 #include "cli/table.h"
-#include "cli/terminal.h"
+#include "cli/totals.h"
+#include "cli/verdict.h"
 #include "planner/dot.h"
 
 enum {
@@ -20,50 +21,6 @@ typedef struct node_group {
     uint32_t first, count;
     uint64_t bytes; /* of them all */
 } node_group;
-
-static void print_verdict(const ll_plan *plan)
-{
-    static const colour colours[] = {[LL_FITS] = GREEN, [LL_TIGHT] = YELLOW, [LL_FAILS] = RED};
-    static const char *const phrases[] = {
-        [LL_FITS] = "fits", [LL_TIGHT] = "is tight on", [LL_FAILS] = "does not fit"};
-    const ll_memory_plan *memory = &plan->memory;
-    printf("%s ", plan->workload.name);
-    print_coloured(colours[memory->verdict], phrases[memory->verdict]);
-    if (memory->resolved.ranks > 1)
-        printf(" %u x", memory->resolved.ranks);
-    if (memory->verdict == LL_FAILS)
-        printf(" %s: %s\n", memory->device.name, plan->advice.cause);
-    else
-        printf(" %s: with one sequence of %s tokens it needs %s of a budget of %s\n", memory->device.name,
-               ll_show_count(memory->limits.length).text, ll_show_bytes(memory->needed_bytes).text,
-               ll_show_bytes(memory->budget_bytes).text);
-    for (size_t i = 0; i < plan->advice.remedy_count; i++)
-        printf("  %s with %s\n", i ? "or" : "it fits", plan->advice.remedies[i]);
-}
-
-static ll_status print_totals(const ll_memory_plan *plan, ll_error *error)
-{
-    const ll_totals *totals = &plan->totals;
-    table t = {.layout = "lrl"};
-    putchar('\n');
-    table_add(&t, "stored\t%s\t%s parameters, in %s", bytes_cell(totals->stored).text,
-              ll_show_count(plan->graph.parameters).text, plan->target.quant);
-    table_add(&t, "derived\t%s\t%s", bytes_cell(totals->derived).text,
-              totals->derived ? "the rotary table" : "");
-    table_add(&t, "activations\t%s\tthe arena of the %s run, in %s", bytes_cell(totals->activations).text,
-              plan->peak_run->label, ll_format_name(plan->resolved.activations));
-    table_add(&t, "workspace\t%s\tthe kernels' scratch, and the step's inputs",
-              bytes_cell(totals->workspace).text);
-    table_add(&t, "state\t%s\ta KV pool of %s tokens, at %s each in %s", bytes_cell(totals->state).text,
-              ll_show_count(plan->kv_pool_tokens).text,
-              ll_show_bytes(plan->pool.block_bytes / plan->limits.block_size).text,
-              ll_format_name(plan->resolved.cache));
-    table_add(&t, "driver\t%s\t%s", bytes_cell(totals->driver).text,
-              plan->device.driver_bytes ? "the driver's context (assumed), and alignment" : "alignment");
-    table_add(&t, "device\t%s\tof %s%s", bytes_cell(totals->device).text,
-              ll_show_bytes(plan->device.memory_bytes).text, plan->resolved.ranks > 1 ? ", on each GPU" : "");
-    return table_print(&t, error);
-}
 
 static ll_status print_runs(const ll_memory_plan *plan, ll_error *error)
 {
@@ -171,7 +128,13 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
     if (options->json)
         return ll_plan_write_json(plan, stdout, error);
     print_verdict(plan);
+    if (plan->questions)
+        return print_answers(plan, error);
     LL_TRY(print_totals(&plan->memory, error));
+    LL_TRY(print_startup(plan, error));
+    /* The runs are those of our own arena, which another engine does not have. */
+    if (plan->memory.settings.engine.kind != LL_NATIVE)
+        return options->all_nodes ? print_nodes(&plan->memory, true, error) : LL_OK;
     LL_TRY(print_nodes(&plan->memory, options->all_nodes, error));
     LL_TRY(print_runs(&plan->memory, error));
     return print_peak(&plan->memory, error);
@@ -183,7 +146,7 @@ static ll_status run(const ll_options *options, ll_error *error)
     LL_TRY(ll_plan_create(options, &plan, error));
     warn_of_budget(&plan->memory);
     ll_status status = print(options, plan, error);
-    if (status == LL_OK && plan->memory.verdict == LL_FAILS)
+    if (status == LL_OK && plan_says_no(plan))
         status = answer_no(error);
     ll_plan_destroy(plan);
     return status;
@@ -196,6 +159,8 @@ const command plan_command = {
     "say whether a model fits a device, and where each byte goes",
     "plan llama-3.1-8b --device h100-sxm\n"
     "plan llama-3.1-70b --device h100-sxm --tp 2 --weights fp8 --max-model-len 32K\n"
+    "plan qwen3-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 16K\n"
+    "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
     "plan ./my-checkpoint --budget 4GiB --dot graph.dot",
     run,
 };

@@ -3,8 +3,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 
 #define QUIET_NS (500 * LL_NS_PER_MS)
@@ -17,6 +19,17 @@ void print_coloured(colour shade, const char *text)
         printf("\033[%dm%s\033[0m", shade, text);
     else
         fputs(text, stdout);
+}
+
+bool terminal_has_utf8(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < LL_COUNT(variables); i++) {
+        const char *locale = getenv(variables[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
 }
 
 void clear_progress(progress_meter *meter)

@@ -10,11 +10,16 @@ typedef enum colour {
     BOLD = 1,
     RED = 31,
     GREEN = 32,
-    YELLOW = 33
+    YELLOW = 33,
+    BLUE = 34,
+    MAGENTA = 35
 } colour;
 
 /* Prints to standard output, in colour if that is a terminal and NO_COLOR is not set. */
 void print_coloured(colour shade, const char *text);
+
+/* By the locale that the environment names. */
+bool terminal_has_utf8(void);
 
 /* Starts as zero. */
 typedef struct progress_meter {

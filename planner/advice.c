@@ -1,97 +1,93 @@
 /* Advice. A remedy is offered only after it has been planned and found to fit. */
 #include "planner/advice.h"
 
-#include <string.h>
+#include <math.h>
 
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"
 #include "planner/catalog.h"
+#include "planner/inverse.h"
+#include "planner/verdict.h"
 
 enum {
     MOST_RANKS = 64,
     MOST_SAFE_PERCENT = 97, /* of a device's memory */
-    LEAST_USEFUL_LENGTH = 256
+    LEAST_USEFUL_LENGTH_LOG2 = 8
 };
 
-/* A variation of the plan, and the flags that ask for it. */
-typedef struct trial {
-    const ll_workload *workload;
-    ll_device device;
-    ll_plan_settings settings;
-    char flags[96];
-} trial;
-
-static trial vary(const ll_memory_plan *plan)
+static void add_remedy(ll_advice *advice, const ll_flags *flags)
 {
-    return (trial){plan->workload, plan->device, plan->settings, ""};
+    if (flags->text[0] && advice->remedy_count < LL_MOST_REMEDIES)
+        ll_copy(advice->remedies[advice->remedy_count++], sizeof *advice->remedies, flags->text);
 }
 
-static void set_count(trial *t, const char *flag, uint32_t *setting, uint32_t value)
+static bool offer(ll_advice *advice, const ll_trial *t)
 {
-    *setting = value;
-    ll_append(t->flags, sizeof t->flags, " --%s %u", flag, value);
-}
-
-static void set_format(trial *t, const char *flag, ll_format *setting, ll_format format)
-{
-    *setting = format;
-    ll_append(t->flags, sizeof t->flags, " --%s %s", flag, ll_format_name(format));
-}
-
-static bool offer(ll_advice *advice, const trial *t)
-{
-    ll_memory_plan plan;
-    bool fits = ll_memory_plan_make(t->workload, &t->device, &t->settings, &plan, NULL) == LL_OK &&
-                plan.verdict == LL_FITS;
-    ll_memory_plan_free(&plan);
-    if (fits && advice->remedy_count < LL_MOST_REMEDIES)
-        ll_copy(advice->remedies[advice->remedy_count++], sizeof *advice->remedies, t->flags + 1);
+    bool fits = ll_trial_fits(t);
+    if (fits)
+        add_remedy(advice, &t->flags);
     return fits;
 }
 
-/* Spares the planning of a trial whose weights alone are too large. */
-static bool weights_could_fit(const ll_memory_plan *plan, const trial *t)
+static ll_format weights_of(const ll_workload *workload, const ll_plan_settings *settings)
 {
-    ll_format format = t->settings.weights ? t->settings.weights : ll_model_weights(&plan->workload->model);
-    uint64_t bytes = ll_elements_bytes(format, plan->graph.parameters) / ll_max(t->settings.tp, 1);
-    return bytes < ll_settings_budget_bytes(&t->settings, &t->device);
+    return settings->weights ? settings->weights : ll_model_weights(&workload->model);
 }
 
-static uint64_t pool_tokens_at_most(trial t)
+/* Spares the planning of a trial whose weights alone are too large. */
+static bool weights_could_fit(const ll_memory_plan *plan, const ll_trial *t)
 {
-    ll_memory_plan plan;
-    t.settings.max_model_len = LEAST_USEFUL_LENGTH;
-    ll_status status = ll_memory_plan_make(t.workload, &t.device, &t.settings, &plan, NULL);
-    uint64_t tokens = status == LL_OK ? plan.kv_pool_tokens : 0;
-    ll_memory_plan_free(&plan);
-    return tokens;
+    uint32_t bits = ll_format_bits(weights_of(t->workload, &t->settings));
+    if (t->settings.expert_weights)
+        bits = (uint32_t)ll_min(bits, ll_format_bits(t->settings.expert_weights));
+    double bytes = (double)plan->graph.parameters * fmin(bits, 16) / 8 / ll_settings_gpus(&t->settings);
+    return bytes < (double)(t->settings.budget_bytes ? t->settings.budget_bytes : t->device.memory_bytes);
+}
+
+static ll_trial with_length(ll_trial t, uint32_t log2_length)
+{
+    ll_trial_set_count(&t, "max-model-len", &t.settings.max_model_len, UINT32_C(1) << log2_length);
+    return t;
 }
 
 /* Varies `from` by the longest power of two that fits. That is no remedy for traffic which is longer. */
-static bool try_shorter(const ll_memory_plan *plan, trial from, ll_advice *advice)
+static bool try_shorter(const ll_memory_plan *plan, ll_trial from, ll_advice *advice)
 {
-    if (from.settings.traffic_length || !weights_could_fit(plan, &from))
+    uint32_t fitting = LEAST_USEFUL_LENGTH_LOG2;
+    uint32_t too_long = (uint32_t)ceil(log2(plan->limits.length));
+    ll_trial best = with_length(from, fitting);
+    if (from.settings.traffic_length || too_long <= fitting || !weights_could_fit(plan, &from) ||
+        !ll_trial_fits(&best))
         return false;
-    uint64_t room = ll_min(pool_tokens_at_most(from), plan->limits.length - 1);
-    for (uint32_t length = LL_MOST_LENGTH; length >= LEAST_USEFUL_LENGTH; length /= 2) {
-        trial t = from;
-        set_count(&t, "max-model-len", &t.settings.max_model_len, length);
-        if (length <= room && offer(advice, &t))
-            return true;
+    while (too_long - fitting > 1) {
+        uint32_t middle = (fitting + too_long + 1) / 2;
+        ll_trial t = with_length(from, middle);
+        *(ll_trial_fits(&t) ? &fitting : &too_long) = middle;
     }
-    return false;
+    best = with_length(from, fitting);
+    add_remedy(advice, &best.flags);
+    return true;
+}
+
+static void try_fewer_sequences(const ll_memory_plan *plan, ll_advice *advice)
+{
+    if (plan->settings.concurrency <= 1)
+        return;
+    ll_answer answer = ll_answer_question(plan, LL_MOST_SEQUENCES);
+    add_remedy(advice, &answer.flags);
 }
 
 static void try_smaller_steps(const ll_memory_plan *plan, ll_advice *advice)
 {
-    if (plan->needed_bytes - plan->totals.activations - plan->totals.workspace > plan->budget_bytes)
+    if (ll_surplus(plan->needed_bytes, plan->totals.activations + plan->totals.workspace) >
+        plan->budget_bytes)
         return;
     for (uint32_t tokens = plan->limits.tokens / 2; tokens >= 16; tokens /= 2) {
-        trial t = vary(plan);
-        set_count(&t, "max-num-batched-tokens", &t.settings.max_num_batched_tokens, tokens);
-        set_count(&t, "max-num-seqs", &t.settings.max_num_seqs,
-                  (uint32_t)ll_min(plan->limits.sequences, tokens / 8));
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_count(&t, "max-num-batched-tokens", &t.settings.max_num_batched_tokens, tokens);
+        ll_trial_set_count(&t, "max-num-seqs", &t.settings.max_num_seqs,
+                           (uint32_t)ll_min(plan->limits.sequences, tokens / 8));
         if (offer(advice, &t))
             return;
     }
@@ -99,21 +95,21 @@ static void try_smaller_steps(const ll_memory_plan *plan, ll_advice *advice)
 
 static void try_narrower_cache(const ll_memory_plan *plan, ll_advice *advice)
 {
-    trial t = vary(plan);
-    set_format(&t, "kv-cache-dtype", &t.settings.kv_cache_dtype, plan->device.processor.sm ? LL_FP8 : LL_F16);
-    if (weights_could_fit(plan, &t))
+    ll_trial t = ll_trial_of(plan);
+    ll_format format = plan->device.processor.sm ? LL_FP8 : LL_F16;
+    ll_trial_set_format(&t, "kv-cache-dtype", &t.settings.kv_cache_dtype, format);
+    if (format != plan->resolved.cache && weights_could_fit(plan, &t))
         offer(advice, &t);
 }
 
 /* Varies `from` by the widest format that fits. A CPU is offered only what it executes. */
-static bool try_narrower_weights(const ll_memory_plan *plan, trial from, ll_advice *advice)
+static bool try_narrower_weights(const ll_memory_plan *plan, ll_trial from, ll_advice *advice)
 {
     static const ll_format formats[] = {LL_BF16, LL_FP8, LL_INT4};
-    uint32_t bits = ll_format_bits(plan->settings.weights ? plan->settings.weights
-                                                          : ll_model_weights(&plan->workload->model));
+    uint32_t bits = ll_format_bits(weights_of(plan->workload, &plan->settings));
     for (size_t i = 0; i < (plan->device.processor.sm ? LL_COUNT(formats) : 1); i++) {
-        trial t = from;
-        set_format(&t, "weights", &t.settings.weights, formats[i]);
+        ll_trial t = from;
+        ll_trial_set_format(&t, "weights", &t.settings.weights, formats[i]);
         if (ll_format_bits(formats[i]) < bits && weights_could_fit(plan, &t) &&
             (offer(advice, &t) || try_shorter(plan, t, advice)))
             return true;
@@ -128,10 +124,10 @@ static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
     bool shortened = false;
     bool narrowed = false;
     for (uint32_t ranks = 2; plan->device.processor.sm && ranks <= MOST_RANKS; ranks *= 2) {
-        trial t = vary(plan);
-        set_count(&t, "tp", &t.settings.tp, ranks);
         if (ranks <= plan->resolved.ranks)
             continue;
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_ranks(&t, ranks, (uint32_t)ll_max(t.settings.pp, 1));
         if (weights_could_fit(plan, &t) && offer(advice, &t))
             return;
         shortened = shortened || try_shorter(plan, t, advice);
@@ -144,69 +140,62 @@ static void try_larger_device(const ll_memory_plan *plan, ll_advice *advice)
 {
     for (size_t i = 0; plan->device.processor.sm && !plan->settings.budget_bytes && i < ll_catalog_count();
          i++) {
-        trial t = vary(plan);
+        ll_trial t = ll_trial_of(plan);
         t.device = ll_catalog_device(i);
-        ll_append(t.flags, sizeof t.flags, " --device %s", t.device.name);
-        if (ll_settings_budget_bytes(&t.settings, &t.device) > plan->needed_bytes && offer(advice, &t))
+        ll_trial_note(&t, "device", t.device.name);
+        if (t.device.memory_bytes > plan->device.memory_bytes &&
+            ll_settings_budget_bytes(&t.settings, &t.device) > plan->needed_bytes && offer(advice, &t))
             return;
     }
 }
 
-static void try_larger_budget(const ll_memory_plan *plan, ll_advice *advice)
+/* In the terms that the user chose. An engine's own fraction moves as its budget does. */
+static void try_another_budget(const ll_memory_plan *plan, ll_advice *advice)
 {
-    trial t = vary(plan);
-    uint64_t bytes = plan->needed_bytes + plan->device.driver_bytes / 2;
-    if (bytes > plan->device.memory_bytes / 100 * MOST_SAFE_PERCENT)
+    ll_trial t = ll_trial_of(plan);
+    double memory_bytes = (double)plan->device.memory_bytes;
+    double change = ll_overruns_device(plan) ? plan->account.spare.low : -plan->margin.low;
+    double (*rounded)(double) = change < 0 ? floor : ceil;
+    double bytes = (double)plan->budget_bytes + change;
+    if (bytes < LL_MIB || (change > 0 && bytes > memory_bytes * MOST_SAFE_PERCENT / 100))
         return;
-    if (plan->settings.budget_bytes) {
-        uint32_t mib = 0;
-        set_count(&t, "budget", &mib, (uint32_t)ll_ceil_div(bytes, LL_MIB));
-        ll_append(t.flags, sizeof t.flags, "MiB");
-        t.settings.budget_bytes = mib * LL_MIB;
+    bool is_sglang = t.settings.engine.kind == LL_SGLANG;
+    if (t.settings.budget_bytes) {
+        char size[32] = "";
+        t.settings.budget_bytes = ll_mul(ll_whole_part(rounded(bytes / LL_MIB)), LL_MIB);
+        ll_append(size, sizeof size, "%.0fMiB", rounded(bytes / LL_MIB));
+        ll_trial_note(&t, "budget", size);
+    } else if (t.settings.gpu_memory_utilization > 0 || !(is_sglang || t.settings.engine.kind == LL_TRTLLM)) {
+        t.settings.gpu_memory_utilization = fmax(rounded(100 * bytes / memory_bytes), 1) / 100;
+        ll_trial_note(&t, "gpu-memory-utilization", ll_show_real(t.settings.gpu_memory_utilization).text);
     } else {
-        uint64_t percent = ll_ceil_div(ll_mul(bytes, 100), plan->device.memory_bytes);
-        t.settings.gpu_memory_utilization = (double)percent / 100;
-        ll_append(t.flags, sizeof t.flags, " --gpu-memory-utilization %s",
-                  ll_show_real(t.settings.gpu_memory_utilization).text);
+        double whole =
+            (is_sglang ? plan->account.budget_bytes : plan->account.cache.low) / plan->account.fraction;
+        double fraction = rounded(100 * (plan->account.fraction + change / fmax(whole, 1))) / 100;
+        t.settings.engine_fraction = fmin(fmax(fraction, 0.01), 0.99);
+        ll_trial_note(&t, is_sglang ? "mem-fraction-static" : "free-gpu-memory-fraction",
+                      ll_show_real(t.settings.engine_fraction).text);
     }
     offer(advice, &t);
-}
-
-static void find_cause(const ll_memory_plan *plan, ll_advice *advice)
-{
-    const ll_totals *totals = &plan->totals;
-    uint64_t fixed = totals->device - totals->state;
-    ll_shown budget = ll_show_bytes(plan->budget_bytes);
-    if (totals->stored > plan->budget_bytes)
-        ll_append(advice->cause, sizeof advice->cause, "the weights alone take %s, and the budget is %s",
-                  ll_show_bytes(totals->stored).text, budget.text);
-    else if (fixed > plan->budget_bytes)
-        ll_append(
-            advice->cause, sizeof advice->cause,
-            "the weights take %s and the activations and the rest %s, which leaves no KV cache in a budget of %s",
-            ll_show_bytes(totals->stored).text, ll_show_bytes(fixed - totals->stored).text, budget.text);
-    else
-        ll_append(advice->cause, sizeof advice->cause,
-                  "a sequence of %s tokens needs %s of KV cache, and the budget of %s leaves %s",
-                  ll_show_count(ll_plan_longest_tokens(plan)).text,
-                  ll_show_bytes(ll_ceil_div(ll_plan_longest_tokens(plan), plan->limits.block_size) *
-                                plan->pool.block_bytes)
-                      .text,
-                  budget.text, ll_show_bytes(totals->state).text);
 }
 
 ll_advice ll_advise(const ll_memory_plan *plan)
 {
     ll_advice advice = {0};
-    if (plan->verdict != LL_FAILS)
+    ll_explain_verdict(plan, advice.cause, sizeof advice.cause);
+    if (plan->verdict == LL_FITS)
         return advice;
-    find_cause(plan, &advice);
-    try_shorter(plan, vary(plan), &advice);
-    try_larger_budget(plan, &advice);
+    if (ll_overruns_device(plan)) {
+        try_another_budget(plan, &advice);
+        return advice;
+    }
+    try_fewer_sequences(plan, &advice);
+    try_shorter(plan, ll_trial_of(plan), &advice);
+    try_another_budget(plan, &advice);
     try_smaller_steps(plan, &advice);
     try_narrower_cache(plan, &advice);
     try_more_ranks(plan, &advice);
-    try_narrower_weights(plan, vary(plan), &advice);
+    try_narrower_weights(plan, ll_trial_of(plan), &advice);
     try_larger_device(plan, &advice);
     return advice;
 }

@@ -1,18 +1,16 @@
-/* Making a plan: the graph, its runs, each node's memory, and a KV pool of what the budget leaves. */
+/* Making a plan: each stage's graph, runs and pool, and the verdict on the fullest. */
 #include "planner/plan.h"
 
 #include <math.h>
 #include <stdio.h>
 
 #include "base/array.h"
+#include "base/random.h"
 #include "base/size.h"
-#include "planner/capacity.h"
 #include "planner/engines/profile.h"
+#include "planner/layout.h"
 #include "planner/models/decoder.h"
 #include "planner/validator.h"
-
-/* How far the driver's share may be from what is assumed, as a share of it. */
-#define DRIVER_SPREAD 0.5
 
 const char *ll_verdict_name(ll_verdict verdict)
 {
@@ -37,7 +35,7 @@ static ll_status name_target(ll_memory_plan *plan, ll_error *error)
     if (plan->device.processor.sm)
         snprintf(arch, sizeof arch, "sm_%u", plan->device.processor.sm);
     ll_format weights =
-        plan->settings.weights ? plan->settings.weights : ll_model_weights(&plan->workload->model);
+        plan->resolved.weights ? plan->resolved.weights : ll_model_weights(&plan->workload->model);
     return ll_kernel_target_init(&plan->target, arch, plan->workload->name, ll_format_name(weights), error);
 }
 
@@ -56,60 +54,10 @@ static ll_status pack_runs(ll_memory_plan *plan, ll_error *error)
     for (size_t i = 0; i < LL_RUN_COUNT; i++) {
         ll_plan_run *run = &plan->runs[i];
         LL_TRY(ll_plan_run_pack(&plan->graph, classes[i].label, classes[i].rows, run, error));
-        LL_TRY(ll_validate_run(&plan->graph, run, error));
         if (run->arena_bytes >= plan->peak_run->arena_bytes)
             plan->peak_run = run;
     }
     return LL_OK;
-}
-
-static uint64_t reserve(ll_layout *layout, uint64_t bytes)
-{
-    uint64_t offset = ll_round_up(layout->bytes, LL_ALIGNMENT);
-    layout->bytes = ll_add(offset, bytes);
-    return offset;
-}
-
-static void place_weights(ll_memory_plan *plan)
-{
-    const ll_graph *graph = &plan->graph;
-    for (uint32_t i = 0; i < graph->weight_count; i++)
-        plan->layout.weights[i] = LL_OVERFLOW;
-    for (uint32_t time = 0; time < graph->node_count; time++)
-        for (uint32_t slot = 0; slot < LL_MOST_WEIGHTS; slot++) {
-            uint32_t index = graph->nodes[graph->order[time]].weights[slot];
-            if (index == LL_NONE || plan->layout.weights[index] != LL_OVERFLOW)
-                continue;
-            ll_node_memory *owner = &plan->nodes[graph->order[time]];
-            bool derived = graph->weights[index].role == LL_WEIGHT_ROTARY;
-            uint64_t *own = derived ? &owner->derived : &owner->stored;
-            uint64_t *total = derived ? &plan->totals.derived : &plan->totals.stored;
-            uint64_t bytes = graph->weights[index].bytes;
-            *own = ll_add(*own, bytes);
-            *total = ll_add(*total, bytes);
-            plan->layout.weights[index] = reserve(&plan->layout, bytes);
-        }
-}
-
-static void place_scratch(ll_memory_plan *plan)
-{
-    const ll_graph *graph = &plan->graph;
-    plan->totals.activations = plan->peak_run->arena_bytes;
-    plan->layout.arena = reserve(&plan->layout, plan->totals.activations);
-    for (uint32_t i = 0; i < graph->node_count; i++) {
-        const ll_op *op = &graph->nodes[i].op;
-        uint64_t *bytes = &plan->workspace_bytes[op->family];
-        *bytes = ll_max(*bytes, ll_op_workspace_bytes(op, &plan->limits, plan->device.processor));
-    }
-    for (size_t family = 0; family < LL_FAMILY_COUNT; family++) {
-        plan->layout.workspaces[family] = reserve(&plan->layout, plan->workspace_bytes[family]);
-        plan->totals.workspace = ll_add(plan->totals.workspace, plan->workspace_bytes[family]);
-    }
-    for (uint32_t i = 0; i < graph->node_count; i++) {
-        plan->nodes[i].node = i;
-        plan->nodes[i].activations = plan->peak_run->tensors[i].bytes;
-        plan->nodes[i].workspace = plan->workspace_bytes[graph->nodes[i].op.family];
-    }
 }
 
 /* vLLM sets a sliding layer apart even where no sequence is longer than its window. */
@@ -125,73 +73,98 @@ static ll_status shape_pool(ll_memory_plan *plan, ll_error *error)
     return LL_OK;
 }
 
-/* Blocks that pass between groups hold one layer after the other. Otherwise a layer's parts lie together,
- * which spares a kernel most of its misses in the TLB. */
-static void place_pool(ll_memory_plan *plan, uint64_t start)
+/* A third-party engine also takes memory beyond its budget, which the device must have. */
+static ll_estimate least_margin(const ll_memory_plan *plan)
 {
-    const ll_pool_shape *pool = &plan->pool;
-    for (uint32_t i = 0; i < plan->graph.node_count; i++) {
-        const ll_pool_place *place = &pool->places[i];
-        ll_cache_layout *cache = &plan->layout.caches[i];
-        if (place->is_state)
-            *cache =
-                (ll_cache_layout){plan->blocks * pool->block_bytes + plan->state_slots * place->offset_bytes,
-                                  place->share_bytes};
-        else if (pool->group_count > 1)
-            *cache = (ll_cache_layout){place->offset_bytes, pool->block_bytes};
-        else
-            *cache = (ll_cache_layout){plan->blocks * place->offset_bytes, place->share_bytes};
-        cache->offset += start;
-    }
-    plan->layout.bytes = ll_add(start, plan->totals.state);
+    return plan->settings.engine.kind == LL_NATIVE ? plan->margin
+                                                   : ll_smaller(plan->margin, plan->account.spare);
 }
 
-static uint64_t with_driver(const ll_device *device, uint64_t allocated_bytes)
-{
-    return ll_add(ll_round_up(allocated_bytes, device->granularity_bytes), device->driver_bytes);
-}
-
-/* Every byte is known but the driver's. */
-static void settle_natively(ll_memory_plan *plan)
-{
-    const ll_device *device = &plan->device;
-    ll_totals *totals = &plan->totals;
-    uint64_t start = reserve(&plan->layout, 0);
-    uint64_t room = ll_surplus(plan->budget_bytes, device->driver_bytes);
-    plan->needed_bytes = with_driver(device, ll_add(start, ll_capacity_needed_bytes(plan)));
-    ll_capacity_fill(plan, ll_surplus(room - room % device->granularity_bytes, start));
-    place_pool(plan, start);
-    totals->device = with_driver(device, plan->layout.bytes);
-    totals->driver = totals->device - totals->stored - totals->derived - totals->activations -
-                     totals->workspace - totals->state;
-
-    ll_estimate driver = ll_about((double)device->driver_bytes, DRIVER_SPREAD, LL_ASSUMED);
-    plan->estimates = (ll_total_estimates){
-        ll_exactly((double)totals->stored),          ll_exactly((double)totals->derived),
-        ll_exactly((double)totals->activations),     ll_exactly((double)totals->workspace),
-        ll_exactly((double)totals->state),           ll_moved_to(driver, (double)totals->driver),
-        ll_moved_to(driver, (double)totals->device),
-    };
-    plan->margin =
-        ll_minus(ll_exactly((double)plan->budget_bytes), ll_moved_to(driver, (double)plan->needed_bytes));
-}
-
-/* A third-party engine also takes memory beyond its budget, which the device must have. A pool that is full
- * at 2^32 tokens holds no more for a larger budget. */
+/* A pool that is full at 2^32 tokens holds no more for a larger budget. */
 static ll_verdict judge(const ll_memory_plan *plan)
 {
-    ll_estimate margin = plan->margin;
+    ll_estimate margin = least_margin(plan);
     double held = ll_plan_sequences_held(plan);
-    if (plan->settings.engine.kind != LL_NATIVE)
-        margin = ll_smaller(margin, plan->account.spare);
     if (margin.high < 0 || held == 0 ||
         (plan->margin.value >= 0 && held < ll_settings_resident_sequences(&plan->settings)))
         return LL_FAILS;
     return margin.low >= 0 ? LL_FITS : LL_TIGHT;
 }
 
-ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *device,
-                              const ll_plan_settings *settings, ll_memory_plan *plan, ll_error *error)
+static ll_status build_graph(ll_memory_plan *plan, ll_error *error)
+{
+    LL_TRY(ll_decoder_graph(plan->workload, &plan->resolved, &plan->graph, error));
+    plan->nodes = ll_array(plan->graph.node_count, sizeof *plan->nodes);
+    plan->layout.weights = ll_array(plan->graph.weight_count, sizeof *plan->layout.weights);
+    plan->layout.caches = ll_array(plan->graph.node_count, sizeof *plan->layout.caches);
+    if (!plan->nodes || !plan->layout.weights || !plan->layout.caches)
+        return LL_NO_MEMORY(error);
+    for (uint32_t i = 0; i < plan->graph.node_count; i++)
+        plan->nodes[i].node = i;
+    return shape_pool(plan, error);
+}
+
+/* Completes a plan whose settings are resolved, as far as its verdict. Another engine's does not depend on
+ * our runs. */
+static ll_status plan_stage(ll_memory_plan *plan, ll_error *error)
+{
+    LL_TRY(build_graph(plan, error));
+    ll_layout_weights(plan);
+    if (plan->settings.engine.kind == LL_NATIVE) {
+        LL_TRY(pack_runs(plan, error));
+        ll_layout_scratch(plan);
+        ll_layout_pool(plan);
+    } else {
+        ll_profile_settle(plan);
+    }
+    if (plan->needed_bytes > INT64_MAX || plan->totals.device > INT64_MAX)
+        return LL_REFUSE(error, "the memory that %s needs overflows 63 bits", plan->workload->name);
+    plan->verdict = judge(plan);
+    return LL_OK;
+}
+
+/* Equal for stages that have the same kinds of layer, as many of each. */
+static uint64_t stage_signature(const ll_model *model, uint32_t stages, uint32_t stage)
+{
+    uint64_t signature = (stage == 0) + 2U * (stage == stages - 1);
+    uint32_t end = ll_stage_first_layer(model->layers, stages, stage + 1);
+    for (uint32_t i = ll_stage_first_layer(model->layers, stages, stage); i < end; i++)
+        signature += ll_random_next(
+            &(ll_random){(uint64_t)model->layer[i].mixer * LL_FEED_COUNT + model->layer[i].feed});
+    return signature;
+}
+
+static bool repeats_a_stage(const ll_memory_plan *plan, uint32_t stage)
+{
+    const ll_model *model = &plan->workload->model;
+    uint64_t signature = stage_signature(model, plan->resolved.stages, stage);
+    for (uint32_t earlier = 0; earlier < stage; earlier++)
+        if (stage_signature(model, plan->resolved.stages, earlier) == signature)
+            return true;
+    return false;
+}
+
+/* Every stage holds every sequence, so the one that holds the fewest limits them all. */
+static bool is_fuller(const ll_memory_plan *a, const ll_memory_plan *b)
+{
+    if (a->verdict != b->verdict)
+        return a->verdict > b->verdict;
+    double more_held = ll_plan_sequences_held(a) - ll_plan_sequences_held(b);
+    return a->verdict == LL_FAILS || more_held == 0 ? a->margin.value < b->margin.value : more_held < 0;
+}
+
+static void replace(ll_memory_plan *plan, ll_memory_plan *other)
+{
+    ll_memory_plan_free(plan);
+    *plan = *other;
+    plan->peak_run = other->peak_run ? plan->runs + (other->peak_run - other->runs) : NULL;
+    *other = (ll_memory_plan){0};
+}
+
+/* `hasty` stops at the first stage that fails. */
+static ll_status plan_fullest_stage(const ll_workload *workload, const ll_device *device,
+                                    const ll_plan_settings *settings, bool hasty, ll_memory_plan *plan,
+                                    ll_error *error)
 {
     *plan = (ll_memory_plan){.workload = workload,
                              .device = *device,
@@ -200,25 +173,41 @@ ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *devi
     LL_TRY(ll_settings_limits(settings, workload, device, &plan->limits, error));
     LL_TRY(ll_settings_for_graph(settings, workload, device, &plan->limits, &plan->resolved, error));
     LL_TRY(name_target(plan, error));
-    LL_TRY(ll_decoder_graph(workload, &plan->resolved, &plan->graph, error));
-    LL_TRY(shape_pool(plan, error));
-    LL_TRY(pack_runs(plan, error));
+    const ll_memory_plan blank = *plan;
+    ll_status status = plan_stage(plan, error);
+    for (uint32_t stage = 1; stage < blank.resolved.stages && status == LL_OK; stage++) {
+        if ((hasty && plan->verdict == LL_FAILS) || repeats_a_stage(plan, stage))
+            continue;
+        ll_memory_plan other = blank;
+        other.resolved.stage = stage;
+        status = plan_stage(&other, error);
+        if (status == LL_OK && is_fuller(&other, plan))
+            replace(plan, &other);
+        ll_memory_plan_free(&other);
+    }
+    return status;
+}
 
-    plan->nodes = ll_array(plan->graph.node_count, sizeof *plan->nodes);
-    plan->layout.weights = ll_array(plan->graph.weight_count, sizeof *plan->layout.weights);
-    plan->layout.caches = ll_array(plan->graph.node_count, sizeof *plan->layout.caches);
-    if (!plan->nodes || !plan->layout.weights || !plan->layout.caches)
-        return LL_NO_MEMORY(error);
-    place_weights(plan);
-    place_scratch(plan);
-    if (settings->engine.kind == LL_NATIVE)
-        settle_natively(plan);
-    else
-        ll_profile_settle(plan);
-    if (plan->needed_bytes > INT64_MAX || plan->totals.device > INT64_MAX)
-        return LL_REFUSE(error, "the memory that %s needs overflows 63 bits", workload->name);
-    plan->verdict = judge(plan);
+ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *device,
+                              const ll_plan_settings *settings, ll_memory_plan *plan, ll_error *error)
+{
+    LL_TRY(plan_fullest_stage(workload, device, settings, false, plan, error));
+    if (!plan->peak_run)
+        LL_TRY(pack_runs(plan, error));
+    for (size_t i = 0; i < LL_RUN_COUNT; i++)
+        LL_TRY(ll_validate_run(&plan->graph, &plan->runs[i], error));
     return LL_OK;
+}
+
+ll_judgement ll_memory_plan_judge(const ll_workload *workload, const ll_device *device,
+                                  const ll_plan_settings *settings)
+{
+    ll_memory_plan plan;
+    ll_judgement judgement = {.verdict = LL_FAILS, .refused = true};
+    if (plan_fullest_stage(workload, device, settings, true, &plan, NULL) == LL_OK)
+        judgement = (ll_judgement){plan.verdict, false, least_margin(&plan).low};
+    ll_memory_plan_free(&plan);
+    return judgement;
 }
 
 void ll_memory_plan_free(ll_memory_plan *plan)

@@ -73,11 +73,21 @@ typedef struct ll_memory_plan {
     ll_verdict verdict;
 } ll_memory_plan;
 
-/* Plans, and validates the result. A plan that does not fit is still made. The workload must outlive the
- * plan, which must not be moved. The caller frees it, after a failure too. */
+/* Plans the fullest pipeline stage, and validates the result. A plan that does not fit is still made. The
+ * workload must outlive the plan, which must not be moved. The caller frees it, after a failure too. */
 ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *device,
                               const ll_plan_settings *settings, ll_memory_plan *plan, ll_error *error);
 void ll_memory_plan_free(ll_memory_plan *plan);
+
+typedef struct ll_judgement {
+    ll_verdict verdict;
+    bool refused;        /* the settings make no plan, which counts as failing */
+    double margin_bytes; /* the least that it may be */
+} ll_judgement;
+
+/* The verdict that the plan would have, for less work. */
+ll_judgement ll_memory_plan_judge(const ll_workload *workload, const ll_device *device,
+                                  const ll_plan_settings *settings);
 
 const char *ll_verdict_name(ll_verdict verdict);
 /* The sequence that the pool must be able to hold. */

@@ -1,6 +1,8 @@
 /* The defaults of a plan. */
 #include "planner/settings.h"
 
+#include <string.h>
+
 #include "base/size.h"
 
 enum {
@@ -58,17 +60,59 @@ ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload
     return LL_OK;
 }
 
+/* The other engines load an f32 checkpoint in 16 bits, unless they are told not to. */
+static ll_format weight_format(const ll_plan_settings *settings, const ll_model *model)
+{
+    bool narrows = settings->engine.kind != LL_NATIVE && ll_model_weights(model) == LL_F32;
+    return settings->weights || !narrows ? settings->weights : LL_BF16;
+}
+
 /* A CPU computes in f32. A GPU computes in the format of the float weights, though in bf16 only from Ampere
  * on. */
-static ll_format activation_format(const ll_plan_settings *settings, const ll_model *model,
-                                   const ll_device *device)
+static ll_format activation_format(ll_format weights, const ll_model *model, const ll_device *device)
 {
     if (device->processor.sm == 0)
         return LL_F32;
-    ll_format format = ll_format_is_float(settings->weights) ? settings->weights : model->format;
-    if (format == LL_F32 && settings->weights != LL_FORMAT_NONE && settings->weights != LL_F32)
+    ll_format format = ll_format_is_float(weights) ? weights : model->format;
+    if (format == LL_F32 && (weights ? weights : ll_model_weights(model)) != LL_F32)
         format = LL_BF16;
     return format == LL_BF16 && device->processor.sm < 80 ? LL_F16 : format;
+}
+
+/* The other engines take up the format that a ModelOpt checkpoint was calibrated for; vLLM from 0.14 on. */
+static ll_format cache_format(const ll_plan_settings *settings, const ll_model *model, ll_format activations)
+{
+    ll_engine engine = settings->engine;
+    const ll_quantization *quantization = &model->quantization;
+    bool follows = engine.kind == LL_VLLM ? engine.version >= LL_RELEASE(0, 14, 0) : engine.kind != LL_NATIVE;
+    if (settings->kv_cache_dtype)
+        return settings->kv_cache_dtype;
+    return follows && quantization->cache == LL_FP8 && strcmp(quantization->method, "modelopt") == 0
+               ? LL_FP8
+               : activations;
+}
+
+static ll_format state_format(const ll_plan_settings *settings, const ll_model *model, ll_format activations)
+{
+    bool is_wide = settings->engine.kind == LL_NATIVE || settings->engine.kind == LL_SGLANG;
+    if (settings->state_dtype || model->recurrent.state_format)
+        return settings->state_dtype ? settings->state_dtype : model->recurrent.state_format;
+    return is_wide ? LL_F32 : activations;
+}
+
+static ll_status check_links(const ll_plan_settings *settings, const ll_model *model, const ll_device *device,
+                             ll_error *error)
+{
+    uint32_t linked = ll_settings_gpus(settings) / (model->mixture.experts ? 1 : or_default(settings->dp, 1));
+    double link =
+        linked > device->gpus_per_node ? device->inter_node_bytes_per_s : device->intra_node_bytes_per_s;
+    if (linked > 1 && link < 1)
+        return LL_REFUSE(error, "--%s needs links between GPUs, and %s has none for %u of them",
+                         settings->tp > 1   ? "tp"
+                         : settings->pp > 1 ? "pp"
+                                            : "dp",
+                         device->name, linked);
+    return LL_OK;
 }
 
 ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workload *workload,
@@ -76,17 +120,17 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
                                 ll_error *error)
 {
     const ll_model *model = &workload->model;
-    ll_format activations = activation_format(settings, model, device);
+    ll_format weights = weight_format(settings, model);
+    ll_format activations = activation_format(weights, model, device);
     bool native = settings->engine.kind == LL_NATIVE;
-    ll_format state = settings->state_dtype ? settings->state_dtype : native ? LL_F32 : activations;
+    ll_format native_convolution = settings->state_dtype ? settings->state_dtype : LL_F32;
     *graph = (ll_graph_settings){
-        .weights = settings->weights,
+        .weights = weights,
         .expert_weights = settings->expert_weights,
         .activations = activations,
-        .cache = settings->kv_cache_dtype ? settings->kv_cache_dtype : activations,
-        .state =
-            settings->state_dtype || !model->recurrent.state_format ? state : model->recurrent.state_format,
-        .convolution_state = state,
+        .cache = cache_format(settings, model, activations),
+        .state = state_format(settings, model, activations),
+        .convolution_state = native ? native_convolution : activations,
         .ranks = or_default(settings->tp, 1),
         .data_ranks = or_default(settings->dp, 1),
         .expert_ranks = model->mixture.experts || settings->ep ? ll_settings_expert_ranks(settings) : 1,
@@ -95,17 +139,13 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
         .length = limits->length,
         .block_size = limits->block_size,
     };
-    if (!ll_format_is_float(state))
-        return LL_REFUSE(error, "--state-dtype: a state is f32, f16 or bf16, not %s", ll_format_name(state));
+    if (!ll_format_is_float(graph->state))
+        return LL_REFUSE(error, "--state-dtype: a state is f32, f16 or bf16, not %s",
+                         ll_format_name(graph->state));
     if (!ll_format_is_float(graph->cache) && graph->cache != LL_FP8)
         return LL_REFUSE(error, "--kv-cache-dtype: a cache is f32, f16, bf16 or fp8, not %s",
                          ll_format_name(graph->cache));
-    double link = graph->ranks > device->gpus_per_node ? device->inter_node_bytes_per_s
-                                                       : device->intra_node_bytes_per_s;
-    if (graph->ranks > 1 && link < 1)
-        return LL_REFUSE(error, "--tp %u needs links between GPUs, and %s has none for that many",
-                         graph->ranks, device->name);
-    return LL_OK;
+    return check_links(settings, model, device, error);
 }
 
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device)

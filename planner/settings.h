@@ -5,6 +5,10 @@
 #include "planner/engines/engine.h"
 #include "planner/models/builder.h"
 
+enum {
+    LL_MOST_STEP_SEQUENCES = 1 << 20
+};
+
 typedef enum ll_switch {
     LL_UNSET,
     LL_ON,

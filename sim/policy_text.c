@@ -32,23 +32,6 @@ const char *ll_policy_name(ll_policy policy)
     return ll_name_at(ll_policy_names(), policy);
 }
 
-typedef struct item {
-    char text[96];
-} item;
-
-/* The text up to the next comma, without the spaces round it. Leaves `rest` NULL after the last. */
-static item take_item(const char **rest)
-{
-    item taken = {""};
-    const char *start = *rest + strspn(*rest, " ");
-    size_t length = strcspn(start, ",");
-    *rest = start[length] ? start + length + 1 : NULL;
-    while (length > 0 && start[length - 1] == ' ')
-        length--;
-    ll_append(taken.text, sizeof taken.text, "%.*s", (int)ll_min(length, sizeof taken.text), start);
-    return taken;
-}
-
 static void add_once(ll_policy_list *list, ll_policy policy)
 {
     for (uint32_t i = 0; i < list->count; i++)
@@ -62,7 +45,7 @@ ll_status ll_policy_list_parse(const char *text, ll_policy_list *list, ll_error 
     *list = (ll_policy_list){0};
     while (text) {
         size_t named = 0;
-        LL_TRY(ll_name_find(ll_policy_names(), "policy", take_item(&text).text, &named, error));
+        LL_TRY(ll_name_find(ll_policy_names(), "policy", ll_take_item(&text).text, &named, error));
         list->is_all |= named == LL_POLICY_COUNT;
         for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
             if (policy == named || named == LL_POLICY_COUNT)
@@ -71,7 +54,7 @@ ll_status ll_policy_list_parse(const char *text, ll_policy_list *list, ll_error 
     return LL_OK;
 }
 
-static ll_status set_threshold(item setting, ll_thresholds *thresholds, ll_error *error)
+static ll_status set_threshold(ll_item setting, ll_thresholds *thresholds, ll_error *error)
 {
     char *value = setting.text;
     const char *name = strsep(&value, "=");
@@ -91,7 +74,7 @@ ll_status ll_thresholds_parse(const char *text, ll_thresholds *thresholds, ll_er
 {
     *thresholds = LL_DEFAULT_THRESHOLDS;
     while (text)
-        LL_TRY(set_threshold(take_item(&text), thresholds, error));
+        LL_TRY(set_threshold(ll_take_item(&text), thresholds, error));
     if (thresholds->sparse_density_bps > thresholds->dense_density_bps)
         return LL_REFUSE(error, "sparse_density_bps is %u, above the %u of dense_density_bps",
                          thresholds->sparse_density_bps, thresholds->dense_density_bps);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/text.h"
+
 const char *ll_basis_name(ll_basis basis)
 {
     static const char *const names[] = {
@@ -70,4 +72,12 @@ ll_estimate ll_moved_to(ll_estimate a, double value)
 uint64_t ll_whole_part(double value)
 {
     return (uint64_t)fmin(fmax(value, 0), 0x1p63);
+}
+
+ll_shown ll_show_signed_bytes(double bytes)
+{
+    ll_shown shown = {""};
+    ll_append(shown.text, sizeof shown.text, "%s%s", bytes <= -1 ? "-" : "",
+              ll_show_bytes(ll_whole_part(fabs(bytes))).text);
+    return shown;
 }

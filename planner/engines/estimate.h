@@ -2,7 +2,7 @@
 #ifndef LL_PLANNER_ENGINES_ESTIMATE_H
 #define LL_PLANNER_ENGINES_ESTIMATE_H
 
-#include <stdint.h>
+#include "base/number.h"
 
 /* From the firmest to the weakest. */
 typedef enum ll_basis {
@@ -35,5 +35,6 @@ ll_estimate ll_moved_to(ll_estimate a, double value);
 
 /* Rounded down, and held between 0 and 2^63. */
 uint64_t ll_whole_part(double value);
+ll_shown ll_show_signed_bytes(double bytes); /* -1.50 GiB */
 
 #endif

@@ -10,7 +10,8 @@ enum {
     HIDDEN_STATES_ALIVE = 3,      /* the residual, a layer's input and its output */
     MOST_EXPERT_TOKENS = 16384,   /* more than this go through the experts in pieces */
     MOST_EXPANDED_TOKENS = 65536, /* of a latent cache, at once */
-    EXPANDED_SEQUENCES = 8
+    EXPANDED_SEQUENCES = 8,
+    MXFP4_TILE = 256
 };
 
 /* The elements that an operation has alive at once, or 0 if it is never the widest. */
@@ -36,14 +37,38 @@ static double expert_elements(const ll_op *up, uint32_t top, uint32_t tokens)
     return routes * (fmax(up->input_width, up->output_width) + fmax(up->input_width, up->output_width / 2.0));
 }
 
-/* An engine's rotary table is in the activations' format, and covers the model's every position. */
+static double padding_share(uint32_t size, uint32_t multiple)
+{
+    return (double)ll_round_up(size, multiple) / size;
+}
+
+/* What an engine makes of a node's weights as it loads them. Its rotary table is in the activations' format,
+ * for the model's every position. It widens the matrix that latent attention absorbs. Its kernels for mxfp4
+ * want whole tiles. */
+static double derived_bytes(const ll_memory_plan *plan, uint32_t index, double element_bytes)
+{
+    const ll_op *op = &plan->graph.nodes[index].op;
+    const ll_node_memory *own = &plan->nodes[index];
+    double bytes = (double)own->derived / sizeof(float) * element_bytes * plan->workload->model.max_length /
+                   plan->limits.length;
+    if (op->family == LL_OP_ABSORB && !ll_format_is_float(op->weight_formats[0]))
+        bytes += element_bytes * op->heads * (op->head_dim + op->value_dim) * op->latent_dim;
+    if (op->family == LL_OP_EXPERTS && op->weight_formats[0] == LL_MXFP4) {
+        uint32_t hidden = op->spreads ? op->input_width : op->output_width;
+        uint32_t inner = op->spreads ? (op->output_width + 1) / 2 : op->input_width;
+        uint32_t inner_tile = plan->device.processor.sm / 10 == 10 ? MXFP4_TILE : MXFP4_TILE / 2;
+        bytes +=
+            (double)own->stored * (padding_share(hidden, MXFP4_TILE) * padding_share(inner, inner_tile) - 1);
+    }
+    return bytes;
+}
+
 static void rederive(ll_memory_plan *plan, double element_bytes)
 {
-    double growth = element_bytes / sizeof(float) * plan->workload->model.max_length / plan->limits.length;
     plan->totals.derived = 0;
-    for (ll_node_memory *node = plan->nodes; node < plan->nodes + plan->graph.node_count; node++) {
-        node->derived = ll_whole_part((double)node->derived * growth);
-        plan->totals.derived = ll_add(plan->totals.derived, node->derived);
+    for (uint32_t i = 0; i < plan->graph.node_count; i++) {
+        plan->nodes[i].derived = ll_whole_part(derived_bytes(plan, i, element_bytes));
+        plan->totals.derived = ll_add(plan->totals.derived, plan->nodes[i].derived);
     }
 }
 
@@ -59,6 +84,7 @@ ll_footprint ll_footprint_measure(ll_memory_plan *plan)
         .limits = *limits,
         .device = plan->device,
         .stored_bytes = (double)plan->totals.stored,
+        .encoder_bytes = (double)graph->left_out_bytes[LL_EXTRA_ENCODER] / plan->resolved.ranks,
         .derived_bytes = (double)plan->totals.derived,
         .layers = (uint32_t)ll_ceil_div(model->layers, ll_max(plan->settings.pp, 1)),
         .has_state = plan->pool.slot_bytes > 0,

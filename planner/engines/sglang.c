@@ -28,6 +28,8 @@ static double graph_batch(const ll_footprint *f)
 {
     uint64_t gib = f->device.memory_bytes / LL_GIB;
     bool is_wide = f->settings.tp * ll_max(f->settings.dp, 1) >= 4;
+    if (f->settings.max_num_seqs && f->settings.engine.version >= PREFILL_GRAPHS)
+        return f->limits.sequences;
     if (gib < 20)
         return 8;
     if (gib >= 60)
@@ -122,12 +124,13 @@ static void add_figures(const ll_memory_plan *plan, ll_startup *s)
 }
 
 /* Its tp counts the data-parallel ranks too, and they share out its limits. */
-static void add_parallelism(const ll_plan_settings *settings, ll_startup *s)
+static void add_parallelism(const ll_memory_plan *plan, ll_startup *s)
 {
+    const ll_plan_settings *settings = &plan->settings;
     uint32_t dp = (uint32_t)ll_max(settings->dp, 1);
     ll_startup_ranks(s, "--tp-size", (uint32_t)ll_max(settings->tp, 1) * dp);
     ll_startup_ranks(s, "--pp-size", settings->pp);
-    ll_startup_ranks(s, "--ep-size", ll_settings_expert_ranks(settings));
+    ll_startup_ranks(s, "--ep-size", plan->resolved.expert_ranks);
     ll_startup_ranks(
         s, settings->engine.version >= PREFILL_GRAPHS ? "--attn-dp-size" : "--enable-dp-attention --dp-size",
         dp);
@@ -140,12 +143,14 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
     add_figures(plan, s);
     LL_COMMAND(s, "python -m sglang.launch_server --model-path");
     ll_startup_word(s, model);
-    add_parallelism(settings, s);
+    add_parallelism(plan, s);
     LL_COMMAND(s, " --dtype %s%s%s", ll_torch_dtype(plan->resolved.activations),
                ll_quantizes_at_load(plan) ? " --quantization fp8" : "",
                plan->resolved.cache == LL_FP8 ? " --kv-cache-dtype fp8_e4m3" : "");
-    LL_COMMAND(s, " --context-length %u --max-running-requests %.0f --chunked-prefill-size %.0f",
-               plan->limits.length, plan->limits.sequences * dp, plan->limits.tokens * dp);
+    LL_COMMAND(s, " --context-length %u --chunked-prefill-size %.0f", plan->limits.length,
+               plan->limits.tokens * dp);
+    if (settings->max_num_seqs)
+        LL_COMMAND(s, " --max-running-requests %.0f", plan->limits.sequences * dp);
     LL_COMMAND(s, " --mem-fraction-static %s", ll_show_real(plan->account.fraction).text);
     ll_startup_ranks(s, "--page-size", settings->block_size);
     if (plan->footprint.has_state)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "planner/engines/profile.h"
+#include "planner/models/builtin.h"
 
 void ll_startup_figure(ll_startup *startup, const char *name, const char *label, ll_unit unit,
                        ll_estimate estimate)
@@ -54,9 +55,10 @@ bool ll_quantizes_at_load(const ll_memory_plan *plan)
 }
 
 /* An engine takes a folder, a GGUF file or a hub id, but neither a config file nor one of our names. */
-static void name_model(const char *source, char *name, size_t size)
+static void name_model(const ll_workload *workload, const char *source, char *name, size_t size)
 {
-    ll_copy(name, size, source);
+    const char *hub_id = workload->config_path.text[0] ? NULL : ll_builtin_hub_id(source);
+    ll_copy(name, size, hub_id ? hub_id : source);
     if (ll_ends_with(name, ".json")) {
         char *slash = strrchr(name, '/');
         if (slash)
@@ -79,14 +81,35 @@ static void note_formats(const ll_memory_plan *plan, ll_startup *startup)
                 ll_format_name(settings->expert_weights));
 }
 
+/* The other engines load a vision tower, and a prediction head only for speculative decoding. */
+static void note_extras(const ll_memory_plan *plan, ll_startup *startup)
+{
+    const ll_model_extras *extras = &plan->workload->model.extras;
+    uint64_t encoder_bytes = plan->graph.left_out_bytes[LL_EXTRA_ENCODER];
+    uint64_t head_bytes = plan->graph.left_out_bytes[LL_EXTRA_PREDICTION_HEAD];
+    bool is_counted = plan->settings.engine.kind != LL_NATIVE;
+    if (encoder_bytes)
+        LL_NOTE(startup, "The vision or audio encoder, %s%s in all, is %s.",
+                plan->workload->checkpoint.count ? "" : "about ", ll_show_bytes(encoder_bytes).text,
+                is_counted ? "counted in stored" : "left out");
+    else if (extras->encoders)
+        LL_NOTE(startup, "The vision or audio encoder is left out: its size is not known.");
+    if (head_bytes)
+        LL_NOTE(startup, "The prediction head for speculative decoding, %s, is left out.",
+                ll_show_bytes(head_bytes).text);
+    else if (extras->prediction_heads)
+        LL_NOTE(startup, "The prediction head for speculative decoding is left out.");
+}
+
 void ll_startup_describe(const ll_memory_plan *plan, const char *source, ll_startup *startup)
 {
     const ll_profile *profile = ll_profile_of(plan->settings.engine);
     memset(startup, 0, sizeof *startup);
+    note_extras(plan, startup);
     if (!profile)
         return;
     char model[sizeof(ll_path)];
-    name_model(source, model, sizeof model);
+    name_model(plan->workload, source, model, sizeof model);
     profile->describe(plan, model, startup);
     note_formats(plan, startup);
     if (ll_settings_gpus(&plan->settings) > plan->device.gpus_per_node)

@@ -31,7 +31,7 @@ typedef struct ll_startup {
                  1024]; /* for a POSIX shell, with room for a path of nothing but quotes */
 } ll_startup;
 
-/* `source` is how the user named the model. A native plan has no start-up, and leaves this empty. */
+/* `source` is how the user named the model. A native plan gets only notes. */
 void ll_startup_describe(const ll_memory_plan *plan, const char *source, ll_startup *startup);
 
 /* For profiles. */

@@ -81,7 +81,7 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
     LL_COMMAND(s, " --backend pytorch");
     ll_startup_ranks(s, "--tp_size", ll_settings_gpus(settings) / (uint32_t)ll_max(settings->pp, 1));
     ll_startup_ranks(s, "--pp_size", settings->pp);
-    ll_startup_ranks(s, "--ep_size", ll_settings_expert_ranks(settings));
+    ll_startup_ranks(s, "--ep_size", plan->resolved.expert_ranks);
     LL_COMMAND(s,
                " --max_seq_len %u --max_batch_size %u --max_num_tokens %u --extra_llm_api_options /dev/stdin",
                plan->limits.length, plan->footprint.has_state ? plan->state_slots : plan->limits.sequences,

@@ -8,7 +8,7 @@
 enum {
     GRAPHS_CHARGED = LL_RELEASE(0, 20, 0),
     TOKENS_BY_CONCURRENCY = LL_RELEASE(0, 21, 0),
-    STEPS_OVERLAP = LL_RELEASE(0, 25, 0),
+    STEPS_OVERLAP = LL_RELEASE(0, 26, 0),
     STATES_CACHED = LL_RELEASE(0, 26, 0), /* prefix caching is on for recurrent layers too */
     MEASURED_AFTER_WARM_UP = LL_RELEASE(0, 34, 0)
 };
@@ -163,7 +163,7 @@ static void add_formats(const ll_memory_plan *plan, ll_startup *s)
 static void add_command(const ll_memory_plan *plan, const char *model, ll_startup *s)
 {
     const ll_plan_settings *settings = &plan->settings;
-    uint32_t expert_ranks = ll_settings_expert_ranks(settings);
+    uint32_t expert_ranks = plan->resolved.expert_ranks;
     LL_COMMAND(s, "vllm serve");
     ll_startup_word(s, model);
     ll_startup_ranks(s, "--tensor-parallel-size", settings->tp);
