@@ -282,6 +282,8 @@ const ll_option ll_option_table[] = {
      "the longest, most, fewest or widest that fits, or several with commas between them"},
     {"all-nodes", NULL, NULL, LL_FOR_PLAN, flag, AT(all_nodes), 0, NULL,
      "list every node, not only the largest"},
+    {"keep-order", NULL, NULL, LL_FOR_PLAN, flag, AT(keep_order), 0, NULL,
+     "run an operator graph's nodes in the file's order, not in the one with the lowest peak"},
     {"dot", NULL, "FILE", LL_FOR_PLAN, text, AT(dot), 0, NULL,
      "write the graph for Graphviz"},
     {"out", NULL, "FILE", LL_FOR_CALIBRATE | LL_FOR_TRACE_MAKE | LL_FOR_TRACE_CONVERT | LL_FOR_EXPORT | LL_FOR_PACK, text, AT(out), 0, NULL,

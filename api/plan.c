@@ -4,13 +4,14 @@
 #include <stdlib.h>
 
 #include "api/devices.h"
+#include "api/operator_plan.h"
 #include "api/plan_estimates.h"
 #include "base/json_writer.h"
 #include "base/output.h"
 #include "ops/values.h"
 #include "planner/verdict.h"
 
-static const ll_field totals_fields[] = {
+const ll_field ll_totals_fields[] = {
     LL_FIELD(ll_totals, stored),      LL_FIELD(ll_totals, derived),
     LL_FIELD(ll_totals, activations), LL_FIELD(ll_totals, workspace),
     LL_FIELD(ll_totals, state),       LL_FIELD(ll_totals, driver),
@@ -50,7 +51,7 @@ static const ll_field plan_fields[] = {
     LL_FIELD_AS("cache_groups", ll_memory_plan, pool.group_count),
     LL_FIELD(ll_memory_plan, sequence_blocks),
     LL_FIELD(ll_memory_plan, state_slots),
-    LL_NESTED(ll_memory_plan, totals, totals_fields),
+    LL_NESTED(ll_memory_plan, totals, ll_totals_fields),
     LL_END_OF_FIELDS,
 };
 
@@ -70,76 +71,6 @@ ll_status ll_workload_from_options(const ll_options *options, ll_workload *workl
     if (!options->workload)
         return LL_REFUSE(error, "name a model: a folder, a config.json, or one from loadline models");
     return ll_workload_open(options->workload, workload, error);
-}
-
-static ll_status make(const ll_options *options, ll_plan *plan, ll_error *error)
-{
-    ll_device device;
-    LL_TRY(ll_workload_from_options(options, &plan->workload, error));
-    LL_TRY(ll_device_resolve(options, &device, error));
-    ll_plan_settings settings = options->plan;
-    settings.concurrency = options->concurrency;
-    LL_TRY(ll_memory_plan_make(&plan->workload, &device, &settings, &plan->memory, error));
-    ll_startup_describe(&plan->memory, options->workload, &plan->startup);
-    plan->questions = options->questions;
-    for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)
-        if (plan->questions >> question & 1)
-            plan->answers[question] = ll_answer_question(&plan->memory, question);
-    /* The answers are the advice that was asked for. */
-    if (plan->questions)
-        ll_explain_verdict(&plan->memory, plan->advice.cause, sizeof plan->advice.cause);
-    else
-        plan->advice = ll_advise(&plan->memory);
-    return LL_OK;
-}
-
-ll_status ll_plan_create(const ll_options *options, ll_plan **plan, ll_error *error)
-{
-    *plan = calloc(1, sizeof **plan);
-    ll_status status = *plan ? make(options, *plan, error) : LL_NO_MEMORY(error);
-    if (status != LL_OK) {
-        ll_plan_destroy(*plan);
-        *plan = NULL;
-    }
-    return status;
-}
-
-void ll_plan_destroy(ll_plan *plan)
-{
-    if (!plan)
-        return;
-    ll_memory_plan_free(&plan->memory);
-    ll_workload_free(&plan->workload);
-    free(plan);
-}
-
-const char *ll_plan_verdict(const ll_plan *plan)
-{
-    return ll_verdict_name(plan->memory.verdict);
-}
-
-ll_status ll_plan_figure(const ll_plan *plan, const char *path, uint64_t *value, ll_error *error)
-{
-    ll_field field;
-    ll_value found =
-        ll_field_find(plan_fields, path, &field) ? ll_field_value(&field, &plan->memory) : ll_text(NULL);
-    if (found.kind != LL_VALUE_WHOLE)
-        return LL_REFUSE(error, "a plan has no figure \"%.80s\"", path);
-    *value = found.whole;
-    return LL_OK;
-}
-
-size_t ll_plan_node_count(const ll_plan *plan)
-{
-    return plan->memory.graph.node_count;
-}
-
-const char *ll_plan_node(const ll_plan *plan, size_t index, ll_node_memory *memory)
-{
-    if (index >= ll_plan_node_count(plan))
-        return NULL;
-    *memory = plan->memory.nodes[index];
-    return plan->memory.graph.nodes[index].name;
 }
 
 static void write_advice(ll_json_writer *json, const ll_advice *advice)
@@ -178,6 +109,106 @@ static void write_nodes(ll_json_writer *json, const ll_memory_plan *plan)
     ll_json_end(json);
 }
 
+static void put_members(ll_json_writer *json, const ll_plan *plan)
+{
+    write_advice(json, &plan->advice);
+    ll_write_answers(json, plan);
+    ll_json_put(json, "engine", ll_text(ll_engine_show(plan->memory.settings.engine).text));
+    ll_json_put_fields(json, plan_fields, &plan->memory);
+    ll_json_put(json, "sequences_held", ll_real(ll_plan_sequences_held(&plan->memory)));
+    ll_write_estimates(json, &plan->memory);
+    ll_write_startup(json, &plan->startup);
+    write_runs(json, &plan->memory);
+    write_nodes(json, &plan->memory);
+}
+
+static const char *node_name(const ll_plan *plan, size_t index)
+{
+    return plan->memory.graph.nodes[index].name;
+}
+
+static ll_status plan_model(const ll_options *options, ll_plan *plan, ll_error *error)
+{
+    ll_device device;
+    LL_TRY(ll_workload_from_options(options, &plan->workload, error));
+    LL_TRY(ll_device_resolve(options, &device, error));
+    ll_plan_settings settings = options->plan;
+    settings.concurrency = options->concurrency;
+    LL_TRY(ll_memory_plan_make(&plan->workload, &device, &settings, &plan->memory, error));
+    ll_startup_describe(&plan->memory, options->workload, &plan->startup);
+    plan->questions = options->questions;
+    for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)
+        if (plan->questions >> question & 1)
+            plan->answers[question] = ll_answer_question(&plan->memory, question);
+    /* The answers are the advice that was asked for. */
+    if (plan->questions)
+        ll_explain_verdict(&plan->memory, plan->advice.cause, sizeof plan->advice.cause);
+    else
+        plan->advice = ll_advise(&plan->memory);
+    const ll_memory_plan *memory = &plan->memory;
+    plan->view = (ll_plan_view){memory->verdict,          plan_fields, memory,     memory->nodes,
+                                memory->graph.node_count, node_name,   put_members};
+    return LL_OK;
+}
+
+static ll_status make(const ll_options *options, ll_plan *plan, ll_error *error)
+{
+    LL_TRY(ll_workload_kind_of(options, &plan->kind, error));
+    return plan->kind == LL_WORKLOAD_OPERATORS ? ll_plan_operators(options, plan, error)
+                                               : plan_model(options, plan, error);
+}
+
+ll_status ll_plan_create(const ll_options *options, ll_plan **plan, ll_error *error)
+{
+    *plan = calloc(1, sizeof **plan);
+    ll_status status = *plan ? make(options, *plan, error) : LL_NO_MEMORY(error);
+    if (status != LL_OK) {
+        ll_plan_destroy(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
+
+void ll_plan_destroy(ll_plan *plan)
+{
+    if (!plan)
+        return;
+    ll_operator_plan_free(&plan->operators);
+    ll_memory_plan_free(&plan->memory);
+    ll_workload_free(&plan->workload);
+    free(plan);
+}
+
+const char *ll_plan_verdict(const ll_plan *plan)
+{
+    return ll_verdict_name(plan->view.verdict);
+}
+
+ll_status ll_plan_figure(const ll_plan *plan, const char *path, uint64_t *value, ll_error *error)
+{
+    ll_field field;
+    ll_value found = ll_field_find(plan->view.fields, path, &field)
+                         ? ll_field_value(&field, plan->view.figures)
+                         : ll_text(NULL);
+    if (found.kind != LL_VALUE_WHOLE)
+        return LL_REFUSE(error, "a plan has no figure \"%.80s\"", path);
+    *value = found.whole;
+    return LL_OK;
+}
+
+size_t ll_plan_node_count(const ll_plan *plan)
+{
+    return plan->view.node_count;
+}
+
+const char *ll_plan_node(const ll_plan *plan, size_t index, ll_node_memory *memory)
+{
+    if (index >= ll_plan_node_count(plan))
+        return NULL;
+    *memory = plan->view.nodes[index];
+    return plan->view.node_name(plan, index);
+}
+
 ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error)
 {
     const ll_plan *source = plan;
@@ -185,15 +216,7 @@ ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error)
     ll_json_writer json = {.stream = stream};
     ll_json_begin_object(&json, NULL);
     ll_json_put(&json, "verdict", ll_text(ll_plan_verdict(source)));
-    write_advice(&json, &source->advice);
-    ll_write_answers(&json, source);
-    ll_json_put(&json, "engine", ll_text(ll_engine_show(source->memory.settings.engine).text));
-    ll_json_put_fields(&json, plan_fields, &source->memory);
-    ll_json_put(&json, "sequences_held", ll_real(ll_plan_sequences_held(&source->memory)));
-    ll_write_estimates(&json, &source->memory);
-    ll_write_startup(&json, &source->startup);
-    write_runs(&json, &source->memory);
-    write_nodes(&json, &source->memory);
+    source->view.put_members(&json, source);
     ll_json_end(&json);
     return LL_OK;
 }

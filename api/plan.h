@@ -2,12 +2,30 @@
 #ifndef LL_API_PLAN_H
 #define LL_API_PLAN_H
 
-#include "api/options.h"
+#include "api/workload_kind.h"
+#include "base/json_writer.h"
 #include "planner/advice.h"
 #include "planner/engines/startup.h"
 #include "planner/inverse.h"
+#include "planner/operators/plan.h"
+
+/* What the public calls show of a plan, whatever its workload. */
+typedef struct ll_plan_view {
+    ll_verdict verdict;
+    const ll_field *fields; /* of `figures` */
+    const void *figures;
+    const ll_node_memory *nodes;
+    size_t node_count;
+    const char *(*node_name)(const ll_plan *plan, size_t index);
+    void (*put_members)(ll_json_writer *json, const ll_plan *plan); /* those that follow the verdict */
+} ll_plan_view;
 
 struct ll_plan {
+    ll_workload_kind kind;
+    ll_plan_view view;
+    ll_operator_plan operators;
+
+    /* The rest is a model's. */
     ll_workload workload;
     ll_memory_plan memory;
     ll_advice advice;
@@ -15,6 +33,8 @@ struct ll_plan {
     uint32_t questions; /* a bit for each ll_question that was asked */
     ll_answer answers[LL_QUESTION_COUNT];
 };
+
+extern const ll_field ll_totals_fields[];
 
 /* Opens the workload that the options name. The caller frees it, after a failure too. */
 ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error);

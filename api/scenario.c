@@ -86,6 +86,8 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
         LL_TRY(fetch(given, stored, options, error));
     LL_TRY(ll_options_merge(options, given, error));
     LL_TRY(ll_workload_kind_of(options, &scenario->kind, error));
+    if (scenario->kind == LL_WORKLOAD_OPERATORS)
+        return LL_REFUSE(error, "%.800s is an operator graph, which only plan takes", options->workload);
     if (scenario->kind != LL_WORKLOAD_MODEL)
         return load_device(given, &stored->inputs[LL_INPUT_DEVICE], scenario, error);
     if (stored->inputs[LL_INPUT_TRACE].data && given->limit && !given->trace)

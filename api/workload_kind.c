@@ -8,6 +8,7 @@
 #include "base/input.h"
 #include "base/json_stream.h"
 #include "base/path.h"
+#include "planner/operators/file.h"
 
 /* A model's file is JSON or binary, so any other text is taken for a graph. */
 static bool holds_other_text(const char *path)
@@ -59,7 +60,11 @@ static bool has_effect(const char *flag, ll_workload_kind kind)
         "workload",         "source",         "seed",     "budget", "gpu-memory-utilization",
         "memory-tolerance", "time-tolerance", "all-nodes"};
     static const char *const of_hints[] = {"trace", "limit", "speedup", "tune"};
-    static const char *const not_of_models[] = {"source", "thresholds", "explain", "tune"};
+    static const char *const not_of_models[] = {"source", "thresholds", "explain", "tune", "keep-order"};
+    static const char *const of_operators[] = {"workload",   "device",    "budget", "gpu-memory-utilization",
+                                               "keep-order", "all-nodes", "db",     "json"};
+    if (kind == LL_WORKLOAD_OPERATORS)
+        return is_among(LL_NAME_LIST(of_operators), flag);
     if (kind == LL_WORKLOAD_MODEL)
         return !is_among(LL_NAME_LIST(not_of_models), flag);
     return is_among(LL_NAME_LIST(of_both), flag) ||
@@ -71,9 +76,12 @@ ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind,
     static const char *const described[] = {
         [LL_WORKLOAD_MODEL] = "a model",
         [LL_WORKLOAD_GRAPH] = "a graph",
+        [LL_WORKLOAD_OPERATORS] = "an operator graph, which only plan takes",
         [LL_WORKLOAD_HINTS] = "a trace of hints; for a trace of requests, name a model",
     };
-    if (options->workload)
+    if (options->workload && ll_is_operator_file(options->workload))
+        *kind = LL_WORKLOAD_OPERATORS;
+    else if (options->workload)
         *kind = is_graph(options->workload) ? LL_WORKLOAD_GRAPH : LL_WORKLOAD_MODEL;
     else
         *kind = options->trace ? LL_WORKLOAD_HINTS : LL_WORKLOAD_MODEL;

@@ -7,7 +7,8 @@
 typedef enum ll_workload_kind {
     LL_WORKLOAD_MODEL, /* also whatever is nothing else: the model's reader says what is wrong with it */
     LL_WORKLOAD_GRAPH,
-    LL_WORKLOAD_HINTS /* a trace without a workload */
+    LL_WORKLOAD_OPERATORS, /* which only `plan` takes */
+    LL_WORKLOAD_HINTS      /* a trace without a workload */
 } ll_workload_kind;
 
 /* A file's kind is told from how it starts. Refuses a flag that could have no effect on that kind. */

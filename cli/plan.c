@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "cli/command.h"
+#include "cli/operators.h"
 #include "cli/table.h"
 #include "cli/totals.h"
 #include "cli/verdict.h"
@@ -127,6 +128,8 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
         return LL_OK;
     if (options->json)
         return ll_plan_write_json(plan, stdout, error);
+    if (plan->kind == LL_WORKLOAD_OPERATORS)
+        return print_operator_plan(&plan->operators, options->all_nodes, error);
     print_verdict(plan);
     if (plan->questions)
         return print_answers(plan, error);
@@ -161,6 +164,7 @@ const command plan_command = {
     "plan llama-3.1-70b --device h100-sxm --tp 2 --weights fp8 --max-model-len 32K\n"
     "plan qwen3-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 16K\n"
     "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
-    "plan ./my-checkpoint --budget 4GiB --dot graph.dot",
+    "plan ./my-checkpoint --budget 4GiB --dot graph.dot\n"
+    "plan my-operators.json --device l4",
     run,
 };

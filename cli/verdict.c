@@ -84,7 +84,7 @@ bool plan_says_no(const ll_plan *plan)
     for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)
         if (plan->answers[question].flags.text[0])
             return false;
-    return plan->questions || plan->memory.verdict == LL_FAILS;
+    return plan->questions || plan->view.verdict == LL_FAILS;
 }
 
 static ll_shown show_count(double count)

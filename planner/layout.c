@@ -4,9 +4,6 @@
 #include "base/size.h"
 #include "planner/capacity.h"
 
-/* How far the driver's share may be from what is assumed, as a share of it. */
-#define DRIVER_SPREAD 0.5
-
 static uint64_t reserve(ll_layout *layout, uint64_t bytes)
 {
     uint64_t offset = ll_round_up(layout->bytes, LL_ALIGNMENT);
@@ -95,7 +92,7 @@ void ll_layout_pool(ll_memory_plan *plan)
     totals->driver = totals->device - totals->stored - totals->derived - totals->activations -
                      totals->workspace - totals->state;
 
-    ll_estimate driver = ll_about((double)device->driver_bytes, DRIVER_SPREAD, LL_ASSUMED);
+    ll_estimate driver = ll_about((double)device->driver_bytes, LL_DRIVER_SPREAD, LL_ASSUMED);
     plan->estimates = (ll_total_estimates){
         ll_exactly((double)totals->stored),          ll_exactly((double)totals->derived),
         ll_exactly((double)totals->activations),     ll_exactly((double)totals->workspace),

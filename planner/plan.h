@@ -9,6 +9,9 @@
 #include "planner/pool.h"
 #include "planner/runs.h"
 
+/* How far the driver's share may be from what is assumed, as a share of it. */
+#define LL_DRIVER_SPREAD 0.5
+
 typedef enum ll_verdict {
     LL_FITS,
     LL_TIGHT, /* the margin, either way, is within the range of what is not exact */

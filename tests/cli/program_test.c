@@ -222,7 +222,21 @@ static void pack_refuses_a_bad_row_by_its_line(void)
     check_command("pack bad.csv --svg bad.csv", 2, "would replace");
 }
 
+static void plan_takes_an_operator_graph(void)
+{
+    test_write("ops.json",
+               "{\"nodes\": [{\"name\": \"a\", \"bytes\": \"1GiB\"}, {\"name\": \"b\", \"bytes\": \"2GiB\"},"
+               "{\"name\": \"c\", \"bytes\": 1, \"inputs\": [\"b\"]}]}");
+    check_command("plan ops.json --device l4 --budget 2.9GiB", 0,
+                  "Alive at the peak of the forward run, in c");
+    check_command("plan ops.json --device l4 --json", 0, "\"order\": [1, 2, 0]");
+    check_command("plan ops.json --device l4 --budget 2.9GiB --keep-order", 1, "does not fit");
+    check_command("plan ops.json --tp 2", 2, "--tp has no effect on an operator graph");
+    check_command("sim ops.json", 2, "only plan takes");
+}
+
 const test_case tests[] = {
+    TEST(plan_takes_an_operator_graph),
     TEST(pack_writes_checks_and_draws_a_packing),
     TEST(pack_refuses_a_bad_row_by_its_line),
     TEST(a_newcomers_commands_do_what_they_say),

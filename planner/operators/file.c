@@ -1,0 +1,65 @@
+/* Telling and reading the two formats. */
+#include "planner/operators/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/input.h"
+#include "base/path.h"
+#include "planner/operators/document.h"
+#include "planner/operators/graphml.h"
+
+#define SPACES " \t\r\n"
+
+enum {
+    LOOKAHEAD_BYTES = 64 << 10,
+    MOST_FILE_BYTES = 256 << 20
+};
+
+static bool is_json(const char *text)
+{
+    return text[strspn(text, SPACES)] == '{';
+}
+
+/* A model's config has a model_type, whatever else it has. */
+static bool lists_nodes(const char *start)
+{
+    const char *nodes = strstr(start, "\"nodes\"");
+    if (!nodes || strstr(start, "\"model_type\""))
+        return false;
+    nodes += strlen("\"nodes\"");
+    return nodes[strspn(nodes, SPACES ":")] == '[';
+}
+
+bool ll_is_operator_file(const char *path)
+{
+    struct stat facts;
+    ll_input *input = NULL;
+    char *start = NULL;
+    size_t size = 0;
+    bool is_one = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
+                  ll_input_open(path, &input, NULL) == LL_OK &&
+                  ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, NULL) == LL_OK &&
+                  (is_json(start) ? lists_nodes(start) : ll_graphml_has_operators(start));
+    ll_input_close(input);
+    return is_one;
+}
+
+ll_status ll_operators_read(const char *path, ll_operator_graph *graph, ll_error *error)
+{
+    *graph = (ll_operator_graph){0};
+    char *text = NULL;
+    size_t length = 0;
+    json_object *document = NULL;
+    LL_TRY(ll_read_text(path, MOST_FILE_BYTES, &text, &length, error));
+    ll_status status = is_json(text) ? ll_json_parse(text, length, path, 1, &document, error)
+                                     : ll_graphml_to_json(text, length, path, &document, error);
+    free(text);
+    if (status == LL_OK)
+        status = ll_error_within(ll_operators_from_json(document, graph, error), error, "%s", path);
+    const char *name = json_object_get_string(ll_json_member(document, "name"));
+    ll_copy(graph->name, sizeof graph->name, name ? name : ll_path_name(path));
+    json_object_put(document);
+    return status;
+}
