@@ -77,10 +77,10 @@ static ll_status prepare_host(ll_executor *executor, ll_error *error)
 /* Kernels, threads and library workspaces start lazily. */
 static ll_status warm_up(ll_executor *executor, ll_error *error)
 {
-    uint32_t block = 0;
+    static const uint32_t blocks[LL_MOST_LAYERS]; /* one for each cache group */
     uint32_t sampled = 0;
     uint64_t elapsed_ns = 0;
-    ll_sequence sequence = {.new_tokens = 1, .outputs = true, .blocks = &block};
+    ll_sequence sequence = {.new_tokens = 1, .outputs = true, .blocks = blocks};
     return ll_executor_step(executor, &(ll_step){.sequences = &sequence, .sequence_count = 1}, &sampled,
                             &elapsed_ns, error);
 }

@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <loadline/policy.h>
+
 #include "ops/format.h"
 
 /* A family is one kernel. Its nodes share one workspace. */
@@ -18,7 +20,8 @@ typedef enum ll_family {
     LL_OP_INPUT,      /* launches nothing: its workspace is the step's packed batch */
     LL_OP_EMBEDDING,  /* y = w[token], plus w2[position] if there is a w2 */
     LL_OP_RMS_NORM,   /* y = x / sqrt(mean(x^2) + epsilon) * (gain_offset + w). With a head_dim, each piece of
-                         that width is a row of its own, and w is that wide or as wide as x */
+                         that width is a row of its own, and w is that wide, or with across_heads as wide as x
+                       */
     LL_OP_LAYER_NORM, /* y = (x - mean) / sqrt(variance + epsilon) * w, plus w2 if there is one */
     LL_OP_HEAD_NORM,  /* on qkv, in place: the RMS norm of each query by w and of each key by w2. With
                          across_heads, of all queries as one row, and of all keys as another */
@@ -69,6 +72,8 @@ typedef enum ll_family {
     LL_OP_STATE_SPACE, /* Mamba-2. x is `heads` inputs of value_dim, then kv_heads B and C of head_dim; x2 is
                           each head's step; w is A_log above D, and w2 is dt_bias */
 
+    /* Between ranks. A backend runs one rank, and takes the others' x to be zero in a sum, and else its own.
+     */
     LL_OP_ALL_REDUCE, /* y = the sum of x over the ranks, in place */
     LL_OP_ALL_GATHER, /* y = the x of every rank, side by side */
     LL_OP_ALL_TO_ALL, /* with a fan_out, y = the rows of every data-parallel rank; without, this rank's rows
@@ -94,7 +99,17 @@ typedef enum ll_activation {
     LL_CLAMPED_SWIGLU /* gated only: g sigmoid(1.702 g) (u + 1), with g at most `limit`, and |u| too */
 } ll_activation;
 
+/* What a MATMUL or EXPERTS does with its product before it leaves the kernel, in place of another node. */
+typedef enum ll_epilogue {
+    LL_STORES,
+    LL_GATES,       /* w has twice output_width rows, and y is their gated activation */
+    LL_ACCUMULATES, /* MATMUL adds the product to y */
+    LL_COMBINES     /* EXPERTS gives what COMBINE would make of it */
+} ll_epilogue;
+
 enum {
+    LL_MOST_EXPERTS = 4096,
+    LL_MOST_TAPS = 16,
     LL_MOST_INPUTS = 3,
     LL_MOST_WEIGHTS = 2,
     LL_MOST_HEAD_DIM = 512
@@ -121,10 +136,15 @@ typedef struct ll_op {
 
     uint32_t experts, own_experts, groups, top_groups;
     uint32_t top; /* experts for each token, or keys for each query */
+    /* How EXPERTS multiplies: sparse a route at a time, hybrid each expert's routes together, and dense every
+     * expert by every token. In dense, which COMBINE must know too, token t of expert e is row e * tokens +
+     * t, in place of the routes. */
+    ll_topology topology;
     uint32_t ranks;
 
     float scale, limit, epsilon, gain_offset;
     ll_activation activation;
+    ll_epilogue epilogue;
     bool gated, interleaved, across_heads;
     bool chunked; /* attention sees back to the last multiple of `window`, not over a sliding one */
     bool sigmoid, normalized, spreads;
@@ -141,6 +161,18 @@ bool ll_op_equal(const ll_op *a, const ll_op *b);
 static inline uint64_t ll_op_rows(const ll_op *op, uint32_t rows)
 {
     return (uint64_t)rows * (op->fan_out ? op->fan_out : 1);
+}
+
+/* The rows of a MATMUL's w, or of one expert's. */
+static inline uint64_t ll_op_weight_rows(const ll_op *op)
+{
+    return (uint64_t)op->output_width * (op->epilogue == LL_GATES ? 2 : 1);
+}
+
+/* The rows that EXPERTS writes for each token that is routed. */
+static inline uint32_t ll_op_rows_per_token(const ll_op *op)
+{
+    return op->topology == LL_TOPOLOGY_DENSE ? op->own_experts : op->epilogue == LL_COMBINES ? 1 : op->top;
 }
 
 /* True if it writes a paged cache or updates a recurrent state, and so owns it. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/cpu/softmax.h"
+#include "ops/half.h"
 
 enum {
     MOST_PARTS = 16, /* of all the sequences of a step together */
@@ -84,13 +85,22 @@ static void keep_part(ll_query_tile *tile, size_t part, size_t parts)
     tile->end_key = ll_min(tile->end_key, (first_run + runs * (part + 1) / parts) * LL_RUN_KEYS);
 }
 
+/* What a head's sink adds to the sum of its weights. */
+static float sink_weight(const ll_job *job, size_t head, float largest)
+{
+    ll_elements sinks = ll_job_weight(job, 0);
+    return sinks.format == LL_FORMAT_NONE ? 0 : expf(ll_load(sinks.data, sinks.format, head) - largest);
+}
+
 static void write_output(const ll_job *job, const ll_query_tile *tile, ll_softmax result)
 {
     const ll_op *op = &job->launch->op;
     for (size_t query = 0; query < tile->queries; query++) {
         float *y = (float *)job->launch->output + ll_query_offset(op, tile, query, op->output_width);
         const float *values = result.values + query * ll_head_stride(op);
-        job->set->scale(y, values, 1 / result.total[query], op->head_dim);
+        size_t head = tile->kv_head * group_of(op) + (tile->first_query + query) % group_of(op);
+        float total = result.total[query] + sink_weight(job, head, result.largest[query]);
+        job->set->scale(y, values, 1 / total, op->head_dim);
     }
 }
 
@@ -147,7 +157,7 @@ static void merge_head(const ll_job *job, const ll_batch_sequence *sequence, siz
     float *y =
         (float *)job->launch->output + (size_t)sequence->first_row * op->output_width + head * op->head_dim;
     memset(y, 0, op->head_dim * sizeof *y);
-    float total = 0;
+    float total = sink_weight(job, head, largest);
     for (size_t part = 0; part < parts; part++) {
         float decay = ll_decay(partials[part]->largest, largest);
         total += partials[part]->total * decay;

@@ -44,6 +44,21 @@ static const struct {
     [LL_OP_ADD] = {ll_cpu_rowwise, NULL},
     [LL_OP_SELECT] = {ll_cpu_rowwise, NULL},
     [LL_OP_ARGMAX] = {ll_cpu_rowwise, NULL},
+    [LL_OP_SCALE] = {ll_cpu_rowwise, NULL},
+    [LL_OP_GATE] = {ll_cpu_rowwise, NULL},
+    [LL_OP_ROUTE] = {ll_cpu_rowwise, NULL},
+    [LL_OP_EXPERTS] = {ll_cpu_experts, ll_cpu_experts_workspace_bytes},
+    [LL_OP_COMBINE] = {ll_cpu_rowwise, NULL},
+    [LL_OP_LATENT_WRITE] = {ll_cpu_rowwise, NULL},
+    [LL_OP_ABSORB] = {ll_cpu_absorb, ll_cpu_latent_workspace_bytes},
+    [LL_OP_LATENT_ATTENTION] = {ll_cpu_latent_attention, ll_cpu_latent_workspace_bytes},
+    [LL_OP_EXPAND] = {ll_cpu_expand, ll_cpu_latent_workspace_bytes},
+    [LL_OP_CONVOLUTION] = {ll_cpu_convolve, NULL},
+    [LL_OP_DELTA_RULE] = {ll_cpu_recur, ll_cpu_recur_workspace_bytes},
+    [LL_OP_STATE_SPACE] = {ll_cpu_recur, ll_cpu_recur_workspace_bytes},
+    [LL_OP_ALL_REDUCE] = {launch_nothing, NULL},
+    [LL_OP_ALL_GATHER] = {ll_cpu_rowwise, NULL},
+    [LL_OP_ALL_TO_ALL] = {ll_cpu_rowwise, NULL},
 };
 
 static void cpu_close(ll_context *context)
@@ -100,28 +115,18 @@ static ll_status supports_formats(const ll_op *op, ll_error *error)
             return lacks(op, op->weight_formats[i], "weights", error);
     if (op->family == LL_OP_ROTARY && op->weight_formats[0] != LL_F32)
         return lacks(op, op->weight_formats[0], "tables", error);
-    bool uses_cache = op->family == LL_OP_CACHE_WRITE || op->family == LL_OP_ATTENTION;
-    if (uses_cache && !ll_format_is_float(op->cache_format))
+    if (op->cache_format != LL_FORMAT_NONE && !ll_format_is_float(op->cache_format))
         return lacks(op, op->cache_format, "caches", error);
     return LL_OK;
-}
-
-static bool is_variant(const ll_op *op)
-{
-    bool sinks = op->family == LL_OP_ATTENTION && op->weight_formats[0];
-    bool pieces = op->family == LL_OP_RMS_NORM && op->head_dim;
-    return sinks || pieces || op->fan_out || op->rotary_dim || op->limit != 0 || op->gain_offset != 0 ||
-           op->interleaved || op->across_heads || op->chunked;
 }
 
 static ll_status cpu_supports(const ll_op *op, ll_error *error)
 {
     if (!kernels[op->family].run)
         return LL_REFUSE(error, "the cpu backend has no %s kernel", ll_family_name(op->family));
-    if (is_variant(op))
-        return LL_REFUSE(error, "the cpu backend has no kernel for this variant of %s",
-                         ll_family_name(op->family));
-    if (op->head_dim > LL_MOST_HEAD_DIM)
+    if (op->family == LL_OP_LATENT_ATTENTION && op->top)
+        return LL_REFUSE(error, "the cpu backend has no kernel for sparse attention");
+    if (op->family != LL_OP_RMS_NORM && op->head_dim > LL_MOST_HEAD_DIM)
         return LL_REFUSE(error, "the cpu backend has no %s kernel for heads of %u: the most is %d",
                          ll_family_name(op->family), op->head_dim, LL_MOST_HEAD_DIM);
     return op->family == LL_OP_INPUT ? LL_OK : supports_formats(op, error);
@@ -165,7 +170,8 @@ static ll_status cpu_dispatch(ll_context *context, const ll_dispatch *dispatch, 
     uint64_t start_ns = ll_clock_ns();
     for (size_t i = 0; i < dispatch->launch_count; i++) {
         const ll_launch *launch = &dispatch->launches[i];
-        ll_job job = {launch, dispatch, ll_rows_of(dispatch->rows, launch->op.extent), context->set,
+        ll_job job = {launch, dispatch,
+                      ll_op_rows(&launch->op, ll_rows_of(dispatch->rows, launch->op.extent)), context->set,
                       context->pool};
         if (job.rows == 0)
             continue;

@@ -19,14 +19,50 @@ static inline ll_elements ll_job_weight(const ll_job *job, size_t index)
     return (ll_elements){job->launch->weights[index], job->launch->op.weight_formats[index]};
 }
 
+static inline const float *ll_input_row(const ll_job *job, size_t input, size_t row)
+{
+    return (const float *)job->launch->inputs[input] + row * job->launch->op.input_width;
+}
+
+static inline float *ll_output_row(const ll_job *job, size_t row)
+{
+    return (float *)job->launch->output + row * job->launch->op.output_width;
+}
+
+/* The launch's part of one block or slot, of which each holds `bytes`. */
+static inline char *ll_job_cache(const ll_job *job, size_t index, uint64_t bytes)
+{
+    const ll_launch *launch = job->launch;
+    return (char *)launch->cache + index * (launch->cache_stride_bytes ? launch->cache_stride_bytes : bytes);
+}
+
 /* Each of these returns when the launch is done. No result depends on the number of threads. */
 void ll_cpu_matmul(const ll_job *job);
 void ll_cpu_attention(const ll_job *job);
+void ll_cpu_experts(const ll_job *job);
+void ll_cpu_absorb(const ll_job *job);
+void ll_cpu_latent_attention(const ll_job *job);
+void ll_cpu_expand(const ll_job *job);
+void ll_cpu_convolve(const ll_job *job);
+void ll_cpu_recur(const ll_job *job); /* the delta rule, and the state space */
 /* For the families that treat each row alone. */
 void ll_cpu_rowwise(const ll_job *job);
 
-/* What the first two use of the workspace. ll_op_workspace_bytes grants at least as much. */
+/* Rows of that last kind whose families live elsewhere. */
+void ll_cpu_route(const ll_job *job, size_t row);
+void ll_cpu_combine(const ll_job *job, size_t row);
+void ll_cpu_latent_write(const ll_job *job, size_t row);
+
+/* y = the job's activation of x, gated by `factor` unless that is NULL. */
+void ll_cpu_activate(const ll_job *job, float *y, const float *x, const float *factor, size_t count);
+/* Turns `width` elements by one row of a rotary table, in the job's pairs. */
+void ll_cpu_turn(const ll_job *job, float *x, const float *turns, size_t width);
+
+/* What they use of the workspace. ll_op_workspace_bytes grants at least as much. */
 uint64_t ll_cpu_matmul_workspace_bytes(const ll_op *op, uint32_t threads);
 uint64_t ll_cpu_attention_workspace_bytes(const ll_op *op, uint32_t threads);
+uint64_t ll_cpu_experts_workspace_bytes(const ll_op *op, uint32_t threads);
+uint64_t ll_cpu_latent_workspace_bytes(const ll_op *op, uint32_t threads);
+uint64_t ll_cpu_recur_workspace_bytes(const ll_op *op, uint32_t threads);
 
 #endif

@@ -46,7 +46,7 @@ typedef struct ll_strips {
 
 typedef struct ll_norm {
     ll_elements weight, bias;
-    float epsilon;
+    float epsilon, gain_offset;
     bool centres; /* subtracts the mean first */
 } ll_norm;
 

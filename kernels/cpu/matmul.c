@@ -2,8 +2,9 @@
  *
  * A few rows are bound by memory, so they take dot products with the weights as those stream past. More rows
  * are bound by arithmetic: a thread widens and transposes a block of weights into a panel that stays in its
- * cache, and runs the rows over it while the next block is fetched. */
-#include "kernels/cpu/job.h"
+ * cache, and runs the rows over it while the next block is fetched. A product with an epilogue goes no
+ * further than a tile in that cache. */
+#include "kernels/cpu/matmul.h"
 
 enum {
     DOT_OUTPUTS = 16,      /* an item of the streaming loop: a cache line of y */
@@ -11,47 +12,52 @@ enum {
     PANEL_OUTPUTS = 64,
     PANEL_DEPTH = 512,
     THIN_DEPTH = 64,
-    BAND_ROWS = 96 /* the fewest rows that are worth widening a panel for a second time */
+    BAND_ROWS = 96, /* the fewest rows that are worth widening a panel for a second time */
+    TILE_FLOATS = 512 * PANEL_OUTPUTS
 };
 
-/* A rectangle of y. */
+/* Some rows of x by some rows of w, and where their product goes. */
 typedef struct region {
     size_t first_row, rows;
     size_t first_output, outputs;
+    float *y;
+    size_t y_stride;
 } region;
 
-static float *corner(const ll_job *job, region part)
+static const ll_op *op_of(const ll_multiplication *m)
 {
-    return (float *)job->launch->output + part.first_row * job->launch->op.output_width + part.first_output;
+    return &m->job->launch->op;
 }
 
-static void add_bias(const ll_job *job, region part)
+static bool streams(const ll_multiplication *m)
 {
-    ll_elements bias = ll_job_weight(job, 1);
+    return m->rows <= m->job->set->most_dot_rows;
+}
+
+static void add_bias(const ll_multiplication *m, region part)
+{
+    ll_elements bias = ll_job_weight(m->job, 1);
     if (bias.format == LL_FORMAT_NONE)
         return;
-    float *y = corner(job, part);
-    for (size_t row = 0; row < part.rows; row++, y += job->launch->op.output_width)
-        job->set->add(y, y, ll_elements_from(bias, part.first_output), part.outputs);
+    bias = ll_elements_from(bias, m->expert * ll_op_weight_rows(op_of(m)) + part.first_output);
+    for (size_t row = 0; row < part.rows; row++)
+        m->job->set->add(part.y + row * part.y_stride, part.y + row * part.y_stride, bias, part.outputs);
 }
 
 /* The weights from (output, k) on, cut to fit the matrix. */
-static ll_matrix weight_block(const ll_job *job, size_t output, size_t outputs, size_t k, size_t depth)
+static ll_matrix weight_block(const ll_multiplication *m, size_t output, size_t outputs, size_t k,
+                              size_t depth)
 {
-    const ll_op *op = &job->launch->op;
-    return (ll_matrix){ll_elements_from(ll_job_weight(job, 0), output * op->input_width + k),
-                       ll_min(outputs, op->output_width - output), ll_min(depth, op->input_width - k),
-                       op->input_width};
+    size_t rows = ll_op_weight_rows(op_of(m));
+    size_t columns = op_of(m)->input_width;
+    return (ll_matrix){ll_elements_from(ll_job_weight(m->job, 0), (m->expert * rows + output) * columns + k),
+                       ll_min(outputs, rows - output), ll_min(depth, columns - k), columns};
 }
 
-static void stream_weights(const void *argument, ll_share share)
+static void stream_weights(const ll_multiplication *m, region part)
 {
-    const ll_job *job = argument;
-    size_t first = share.first * DOT_OUTPUTS;
-    ll_matrix w = weight_block(job, first, share.end * DOT_OUTPUTS - first, 0, SIZE_MAX);
-    region part = {0, job->rows, first, w.rows};
-    job->set->dot(corner(job, part), job->launch->op.output_width, job->launch->inputs[0], job->rows, &w);
-    add_bias(job, part);
+    ll_matrix w = weight_block(m, part.first_output, part.outputs, 0, SIZE_MAX);
+    m->job->set->dot(part.y, part.y_stride, m->x + part.first_row * w.columns, part.rows, &w);
 }
 
 static size_t panel_floats(const ll_op *op)
@@ -66,14 +72,22 @@ static size_t block_depth(const ll_op *op)
     return ll_round_up(ll_ceil_div(op->input_width, blocks), THIN_DEPTH);
 }
 
-/* The block that comes after the one at (output, k): further along the same rows, or else below. */
-static void look_past(const ll_job *job, size_t output, size_t k, ll_lookahead *lookahead)
+/* The panel after the one at `output`. A gate's alternate with those that it gates. */
+static size_t next_panel(const ll_op *op, size_t output)
 {
-    const ll_op *op = &job->launch->op;
+    if (op->epilogue == LL_GATES && output < op->output_width)
+        return output + op->output_width;
+    return ll_min(output % op->output_width + PANEL_OUTPUTS, op->output_width);
+}
+
+/* The block that comes after the one at (output, k): further along the same rows, or else below. */
+static void look_past(const ll_multiplication *m, size_t output, size_t k, ll_lookahead *lookahead)
+{
+    const ll_op *op = op_of(m);
     size_t depth = block_depth(op);
     bool below = k + depth >= op->input_width;
-    size_t next_output = below ? ll_min(output + PANEL_OUTPUTS, op->output_width) : output;
-    ll_matrix next = weight_block(job, next_output, PANEL_OUTPUTS, below ? 0 : k + depth, depth);
+    ll_matrix next =
+        weight_block(m, below ? next_panel(op, output) : output, PANEL_OUTPUTS, below ? 0 : k + depth, depth);
     for (size_t row = 0; row < next.rows; row++)
         lookahead->spans[row] = ll_elements_from(next.elements, row * next.stride).data;
     lookahead->span_count = next.rows;
@@ -81,85 +95,143 @@ static void look_past(const ll_job *job, size_t output, size_t k, ll_lookahead *
 }
 
 /* Widens the region's weights from `k` on into the panel, and adds their share of the product. */
-static void multiply_slice(const ll_job *job, region part, size_t k, size_t depth, float *panel,
+static void multiply_slice(const ll_multiplication *m, region part, size_t k, size_t depth, float *panel,
                            ll_lookahead *lookahead)
 {
-    const ll_op *op = &job->launch->op;
-    ll_matrix slice = weight_block(job, part.first_output, part.outputs, k, depth);
-    job->set->transpose(panel, PANEL_OUTPUTS, &slice);
-    const float *x = (const float *)job->launch->inputs[0] + part.first_row * op->input_width;
-    ll_product product = {.a = x + k,
+    ll_matrix slice = weight_block(m, part.first_output, part.outputs, k, depth);
+    m->job->set->transpose(panel, PANEL_OUTPUTS, &slice);
+    ll_product product = {.a = m->x + part.first_row * slice.stride + k,
                           .b = panel,
-                          .c = corner(job, part),
-                          .a_stride = op->input_width,
+                          .c = part.y,
+                          .a_stride = slice.stride,
                           .b_stride = PANEL_OUTPUTS,
-                          .c_stride = op->output_width,
+                          .c_stride = part.y_stride,
                           .rows = part.rows,
                           .columns = part.outputs,
                           .depth = depth,
                           .accumulates = k > 0,
-                          .c_is_cold = k == 0 || job->rows >= BAND_ROWS};
-    job->set->multiply(&product, lookahead);
+                          .c_is_cold = k == 0 || m->rows >= BAND_ROWS};
+    m->job->set->multiply(&product, lookahead);
 }
 
 /* With less than a band of rows, y fits in the first-level cache, and thin slices keep the panel there too.
  * With more, a whole block at a time makes for fewer passes over y. */
-static void multiply_region(const ll_job *job, region part, float *panel)
+static void multiply_panel(const ll_multiplication *m, region part, float *panel)
 {
-    const ll_op *op = &job->launch->op;
+    const ll_op *op = op_of(m);
     size_t depth = block_depth(op);
-    size_t slice_depth = job->rows < BAND_ROWS ? THIN_DEPTH : depth;
+    size_t slice_depth = m->rows < BAND_ROWS ? THIN_DEPTH : depth;
     for (size_t first = 0; first < op->input_width; first += depth) {
         size_t end = ll_min(first + depth, op->input_width);
         ll_lookahead lookahead;
-        look_past(job, part.first_output, first, &lookahead);
-        ll_lookahead_start(&lookahead, ll_product_steps(job->set, part.rows, part.outputs, end - first));
+        look_past(m, part.first_output, first, &lookahead);
+        ll_lookahead_start(&lookahead, ll_product_steps(m->job->set, part.rows, part.outputs, end - first));
         for (size_t k = first; k < end; k += slice_depth)
-            multiply_slice(job, part, k, ll_min(slice_depth, end - k), panel, &lookahead);
+            multiply_slice(m, part, k, ll_min(slice_depth, end - k), panel, &lookahead);
     }
-    add_bias(job, part);
 }
 
-static size_t band_count(const ll_job *job)
+static void store_product(const ll_multiplication *m, region part, float *panel)
 {
-    return ll_max(job->rows / BAND_ROWS, 1);
+    if (streams(m))
+        stream_weights(m, part);
+    else
+        multiply_panel(m, part, panel);
+    add_bias(m, part);
 }
 
-/* An item is one band of rows under one panel. A share's bands under the same panel are done together. */
-static void multiply_panels(const void *argument, ll_share share)
+static bool needs_tile(const ll_op *op)
 {
-    const ll_job *job = argument;
-    const ll_op *op = &job->launch->op;
-    float *panel = (float *)job->launch->workspace + share.thread * panel_floats(op);
-    size_t bands = band_count(job);
-    for (size_t item = share.first; item < share.end;) {
-        size_t band = item % bands;
-        size_t end_band = ll_min(band + share.end - item, bands);
-        size_t end_row = end_band == bands ? job->rows : end_band * BAND_ROWS;
-        size_t output = item / bands * PANEL_OUTPUTS;
-        region part = {band * BAND_ROWS, end_row - band * BAND_ROWS, output,
-                       ll_min(PANEL_OUTPUTS, op->output_width - output)};
-        multiply_region(job, part, panel);
-        item += end_band - band;
+    return op->epilogue == LL_GATES || op->epilogue == LL_ACCUMULATES;
+}
+
+/* For a part that fits the tile. A gate's own product waits in y for the one that it gates. */
+static void fuse_product(const ll_multiplication *m, region part, float *panel)
+{
+    const ll_op *op = op_of(m);
+    region tile = part;
+    tile.y = panel + panel_floats(op);
+    tile.y_stride = part.outputs;
+    if (op->epilogue == LL_GATES) {
+        store_product(m, part, panel);
+        tile.first_output += op->output_width;
     }
+    store_product(m, tile, panel);
+    for (size_t row = 0; row < part.rows; row++, part.y += part.y_stride, tile.y += tile.y_stride)
+        if (op->epilogue == LL_GATES)
+            ll_cpu_activate(m->job, part.y, part.y, tile.y, part.outputs);
+        else
+            m->job->set->add(part.y, part.y, (ll_elements){tile.y, LL_F32}, part.outputs);
 }
 
 uint64_t ll_cpu_matmul_workspace_bytes(const ll_op *op, uint32_t threads)
 {
-    return threads * panel_floats(op) * sizeof(float);
+    return threads * (panel_floats(op) + (needs_tile(op) ? TILE_FLOATS : 0)) * sizeof(float);
+}
+
+static void do_region(const ll_multiplication *m, uint32_t thread, size_t first_row, size_t end_row,
+                      size_t first_output, size_t end_output)
+{
+    const ll_op *op = op_of(m);
+    float *panel = (float *)((char *)m->job->launch->workspace + ll_cpu_matmul_workspace_bytes(op, thread));
+    size_t width = op->output_width;
+    size_t most_outputs = needs_tile(op) && streams(m) ? TILE_FLOATS / m->rows : width;
+    size_t most_rows = needs_tile(op) ? TILE_FLOATS / PANEL_OUTPUTS : m->rows;
+    end_output = ll_min(end_output, width);
+    for (size_t row = first_row; row < end_row; row += most_rows)
+        for (size_t output = first_output; output < end_output; output += most_outputs) {
+            region part = {row,
+                           ll_min(most_rows, end_row - row),
+                           output,
+                           ll_min(most_outputs, end_output - output),
+                           m->y + row * width + output,
+                           width};
+            (needs_tile(op) ? fuse_product : store_product)(m, part, panel);
+        }
+}
+
+static void do_streams(const void *argument, ll_share share)
+{
+    const ll_multiplication *m = argument;
+    do_region(m, share.thread, 0, m->rows, share.first * DOT_OUTPUTS, share.end * DOT_OUTPUTS);
+}
+
+static size_t band_count(const ll_multiplication *m)
+{
+    return ll_max(m->rows / BAND_ROWS, 1);
+}
+
+/* An item is one band of rows under one panel. A share's bands under the same panel are done together. */
+static void do_panels(const void *argument, ll_share share)
+{
+    const ll_multiplication *m = argument;
+    size_t bands = band_count(m);
+    for (size_t item = share.first; item < share.end;) {
+        size_t band = item % bands;
+        size_t end_band = ll_min(band + share.end - item, bands);
+        size_t output = item / bands * PANEL_OUTPUTS;
+        do_region(m, share.thread, band * BAND_ROWS, end_band == bands ? m->rows : end_band * BAND_ROWS,
+                  output, output + PANEL_OUTPUTS);
+        item += end_band - band;
+    }
+}
+
+void ll_cpu_multiply(const ll_multiplication *m)
+{
+    const ll_op *op = op_of(m);
+    ll_loop loop = {.argument = m};
+    if (streams(m)) {
+        loop.body = do_streams;
+        loop.count = ll_ceil_div(op->output_width, DOT_OUTPUTS);
+        loop.grain = ll_ceil_div(GRAIN_WEIGHTS / DOT_OUTPUTS, op->input_width);
+    } else {
+        loop.body = do_panels;
+        loop.count = ll_ceil_div(op->output_width, PANEL_OUTPUTS) * band_count(m);
+    }
+    ll_pool_run(m->job->pool, &loop);
 }
 
 void ll_cpu_matmul(const ll_job *job)
 {
-    const ll_op *op = &job->launch->op;
-    ll_loop loop = {.argument = job};
-    if (job->rows <= job->set->most_dot_rows) {
-        loop.body = stream_weights;
-        loop.count = ll_ceil_div(op->output_width, DOT_OUTPUTS);
-        loop.grain = ll_ceil_div(GRAIN_WEIGHTS / DOT_OUTPUTS, op->input_width);
-    } else {
-        loop.body = multiply_panels;
-        loop.count = ll_ceil_div(op->output_width, PANEL_OUTPUTS) * band_count(job);
-    }
-    ll_pool_run(job->pool, &loop);
+    ll_cpu_multiply(&(ll_multiplication){job, 0, job->launch->inputs[0], job->launch->output, job->rows});
 }

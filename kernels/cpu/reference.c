@@ -85,7 +85,7 @@ static void normalize(float *y, const float *x, size_t count, const ll_norm *nor
     double deviation = sqrt(squares / (double)count + norm->epsilon);
     for (size_t i = 0; i < count; i++) {
         float bias = norm->bias.format == LL_FORMAT_NONE ? 0 : element(norm->bias, i);
-        y[i] = (float)((x[i] - mean) / deviation) * element(norm->weight, i) + bias;
+        y[i] = (float)((x[i] - mean) / deviation) * (norm->gain_offset + element(norm->weight, i)) + bias;
     }
 }
 

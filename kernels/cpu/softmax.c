@@ -60,6 +60,8 @@ static void weigh(pass *p, size_t query, ll_range keys)
     float *scores = p->scores + query * LL_RUN_KEYS;
     size_t first = ll_surplus(ll_first_visible(p->op, p->positions[query]), keys.first);
     size_t end = ll_min(p->positions[query] + 1, keys.end) - keys.first;
+    for (size_t i = first; p->op->limit > 0 && i < end; i++)
+        scores[i] = p->op->limit * tanhf(scores[i] / p->op->limit);
     float before = p->result.largest[query];
     float sum = p->job->set->exponentiate(scores + first, end - first, &p->result.largest[query]);
     if (first > 0)

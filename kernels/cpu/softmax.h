@@ -28,6 +28,8 @@ typedef struct ll_softmax {
 /* The earliest position that a query at `position` sees. */
 static inline size_t ll_first_visible(const ll_op *op, size_t position)
 {
+    if (op->chunked)
+        return position - position % op->window;
     return op->window ? ll_surplus(position + 1, op->window) : 0;
 }
 

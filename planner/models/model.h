@@ -9,7 +9,6 @@
 
 enum {
     LL_MOST_LAYERS = 1024,
-    LL_MOST_EXPERTS = 4096,
     LL_MOST_WIDTH = 1 << 24,
     LL_MOST_LENGTH = 1 << 30
 };

@@ -107,11 +107,12 @@ static TARGET void normalize(float *y, const float *x, size_t count, const ll_no
 {
     ll_elements weight = norm->weight;
     ll_elements bias = norm->bias;
+    float gain_offset = norm->gain_offset;
     float centre = norm->centres ? mean_of(x, count) : 0;
     float factor = 1 / sqrtf(mean_square_about(centre, x, count) + norm->epsilon);
     for (size_t i = 0; i < count; i += LANES) {
-        vec value =
-            (vec_get(x, LL_F32, i, count) - centre) * factor * vec_get(weight.data, weight.format, i, count);
+        vec gain = vec_get(weight.data, weight.format, i, count) + gain_offset;
+        vec value = (vec_get(x, LL_F32, i, count) - centre) * factor * gain;
         if (bias.format != LL_FORMAT_NONE)
             value += vec_get(bias.data, bias.format, i, count);
         vec_put(y, i, count, value);

@@ -94,7 +94,8 @@ static ll_op on_routes(const ll_builder *b, ll_family family, uint32_t width)
                    .output_width = width,
                    .experts = shape->experts,
                    .own_experts = (uint32_t)ll_ceil_div(shape->experts, b->settings->expert_ranks),
-                   .top = shape->top};
+                   .top = shape->top,
+                   .topology = LL_TOPOLOGY_HYBRID};
 }
 
 static uint32_t route(ll_builder *b, uint32_t x, uint32_t router_weight)

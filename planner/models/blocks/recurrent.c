@@ -55,7 +55,10 @@ static uint32_t recur(ll_builder *b, ll_family family, uint32_t x, uint32_t step
 
 static uint32_t norm_pieces(ll_builder *b, ll_slice gain, uint32_t piece, uint32_t x)
 {
-    ll_op op = {.family = LL_OP_RMS_NORM, .head_dim = piece, .epsilon = (float)b->model->epsilon};
+    ll_op op = {.family = LL_OP_RMS_NORM,
+                .head_dim = piece,
+                .epsilon = (float)b->model->epsilon,
+                .across_heads = gain.own_rows > piece};
     return ll_weighted(b, "state_norm", op, x, ll_mixer_vector(b, LL_WEIGHT_GAIN, gain), LL_NONE);
 }
 

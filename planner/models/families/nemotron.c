@@ -61,7 +61,7 @@ static void read_nemotron_h(ll_json_reader *config, ll_model *model)
         .key_heads = ll_config_size(config, "n_groups", 4096),
         .key_dim = ll_config_size(config, "ssm_state_size", LL_MOST_HEAD_DIM),
         .value_dim = ll_config_size(config, "mamba_head_dim", LL_MOST_HEAD_DIM),
-        .taps = ll_config_size(config, "conv_kernel", 16),
+        .taps = ll_config_size(config, "conv_kernel", LL_MOST_TAPS),
         .state_format = ll_config_format(config, "mamba_ssm_cache_dtype"),
         .convolution_bias = ll_json_flag(config, "use_conv_bias", true),
     };

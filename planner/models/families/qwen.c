@@ -79,7 +79,7 @@ static void read_qwen3_5(ll_json_reader *config, ll_model *model)
         .key_heads = ll_config_size(config, "linear_num_key_heads", 4096),
         .key_dim = ll_config_size(config, "linear_key_head_dim", LL_MOST_HEAD_DIM),
         .value_dim = ll_config_size(config, "linear_value_head_dim", LL_MOST_HEAD_DIM),
-        .taps = ll_config_size(config, "linear_conv_kernel_dim", 16),
+        .taps = ll_config_size(config, "linear_conv_kernel_dim", LL_MOST_TAPS),
         .state_format = ll_config_format(config, "mamba_ssm_dtype"),
     };
 }
