@@ -2,21 +2,20 @@
 #include "planner/engines/constants.h"
 
 const ll_memory_constants ll_fitted_memory = {
-    .loading_mib = 20,
-    .sorting_bytes_per_logit = 38.4,
-    .triton_bytes_per_logit = 15,
-    .lean_bytes_per_logit = 4.5,
-    .forward_share = 1,
-    .experts_share = 1,
-    .first_start_share = 0.5,
-    .early_bytes_per_thread = 500,
-    .late_bytes_per_thread = 1000,
-    .retained_mib = 100,
-    .pcie_mib = 100,
-    .nvlink_mib = 500,
-    .multicast_mib = 1900,
-    .unified_mib = 1700,
-    .graph_kib_per_layer = 230,
+    .loading_mib = 16.99,
+    .sorting_bytes_per_logit = 38.41,
+    .triton_bytes_per_logit = 14.92,
+    .lean_bytes_per_logit = 6.407,
+    .forward_share = 1.322,
+    .experts_share = 1.133,
+    .early_bytes_per_thread = 489,
+    .late_bytes_per_thread = 990.3,
+    .retained_mib = 89.87,
+    .pcie_mib = 11.36,
+    .nvlink_mib = 477.4,
+    .multicast_mib = 1914,
+    .unified_mib = 1875,
+    .graph_kib_per_layer = 248.3,
 };
 
 const ll_field ll_memory_constants_fields[] = {
@@ -26,7 +25,6 @@ const ll_field ll_memory_constants_fields[] = {
     LL_FIELD(ll_memory_constants, lean_bytes_per_logit),
     LL_FIELD(ll_memory_constants, forward_share),
     LL_FIELD(ll_memory_constants, experts_share),
-    LL_FIELD(ll_memory_constants, first_start_share),
     LL_FIELD(ll_memory_constants, early_bytes_per_thread),
     LL_FIELD(ll_memory_constants, late_bytes_per_thread),
     LL_FIELD(ll_memory_constants, retained_mib),

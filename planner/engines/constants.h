@@ -10,9 +10,8 @@ typedef struct ll_memory_constants {
 
     /* The peak of the sampler, which sorts, or runs a Triton kernel, or is the second model runner's. */
     double sorting_bytes_per_logit, triton_bytes_per_logit, lean_bytes_per_logit;
-    double forward_share;     /* of the tensors that are alive in the widest layer */
-    double experts_share;     /* of the two buffers that hold every route's rows */
-    double first_start_share; /* of what an empty compile cache adds */
+    double forward_share; /* of the tensors that are alive in the widest layer */
+    double experts_share; /* of the two buffers that hold every route's rows */
 
     /* Kernels' local memory, for each thread that can be resident, before vLLM 0.18 and since. */
     double early_bytes_per_thread, late_bytes_per_thread;

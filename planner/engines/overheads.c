@@ -10,8 +10,9 @@
 #define PEAK_SPREAD 0.1
 #define EXPERTS_SPREAD 0.8
 #define NON_TORCH_SPREAD 0.4
-#define GRAPHS_SPREAD 0.5
 #define CONTEXT_SPREAD 0.4
+#define GRAPHS_FACTOR 2.0 /* these two stray by a factor, either way */
+#define LOADING_FACTOR 4.0
 
 /* Assumed: the encoder's widest layer, for the 65,536 patches of a large image. */
 #define VISION_PEAK_BYTES (1.9 * LL_GIB)
@@ -32,6 +33,11 @@ static ll_estimate fitted(double bytes, double spread)
     return ll_about(bytes, spread, LL_CALIBRATED);
 }
 
+static ll_estimate within_factor(double bytes, double factor, ll_basis basis)
+{
+    return bytes > 0 ? (ll_estimate){bytes, bytes / factor, bytes * factor, basis} : ll_exactly(0);
+}
+
 static double bytes_per_logit(const ll_footprint *f, const ll_memory_constants *c)
 {
     bool is_dense = f->experts_format == LL_FORMAT_NONE && !f->has_state;
@@ -50,14 +56,14 @@ static ll_estimate expert_buffers(const ll_footprint *f, const ll_memory_constan
 }
 
 /* With an empty cache, the compiler times its kernels on inputs of their own, the embedding table among them.
- * Nothing says which start this will be, so the range holds both. */
-static ll_estimate with_first_start(ll_estimate peak, const ll_footprint *f, const ll_memory_constants *c)
+ * Nothing says which start this will be, so the range holds both, and the value lies halfway. */
+static ll_estimate with_first_start(ll_estimate peak, const ll_footprint *f)
 {
     double first_bytes = f->embedding_bytes + f->hidden_bytes;
     if (f->settings.enforce_eager || f->settings.engine.kind != LL_VLLM)
         return peak;
     if (since(f, 20))
-        peak.value += fmin(c->first_start_share, 1) * fdim(first_bytes, peak.value);
+        peak.value += fdim(first_bytes, peak.value) / 2;
     peak.high = fmax(peak.high, first_bytes);
     return peak;
 }
@@ -75,7 +81,7 @@ static ll_estimate activation_peak(const ll_footprint *f, const ll_memory_consta
     peak = keeps_buffers ? ll_plus(peak, buffers) : peak;
     if (f->encoder_bytes > 0)
         peak = ll_larger(peak, ll_about(VISION_PEAK_BYTES, VISION_SPREAD, LL_ASSUMED));
-    return with_first_start(peak, f, c);
+    return with_first_start(peak, f);
 }
 
 /* From 0.17 on, Hopper and later fuse the all-reduce, over buffers that NVLink multicasts to. */
@@ -121,7 +127,7 @@ ll_overheads ll_overheads_of(const ll_footprint *footprint, const ll_memory_cons
     ll_estimate stored =
         ll_plus(ll_exactly(f->stored_bytes), ll_about(f->encoder_bytes, ENCODER_SPREAD, LL_ASSUMED));
     ll_estimate derived = ll_moved_to(ll_about(f->stored_bytes, WEIGHTS_SPREAD, basis), f->derived_bytes);
-    derived = ll_plus(derived, ll_about(constants->loading_mib * LL_MIB, 1, basis));
+    derived = ll_plus(derived, within_factor(constants->loading_mib * LL_MIB, LOADING_FACTOR, basis));
     return (ll_overheads){
         .context = ll_about((double)f->device.driver_bytes, CONTEXT_SPREAD, LL_ASSUMED),
         .stored = stored,
@@ -131,7 +137,7 @@ ll_overheads ll_overheads_of(const ll_footprint *footprint, const ll_memory_cons
         .kernels = kernels,
         .collectives = collectives,
         .non_torch = ll_plus(kernels, collectives),
-        .graphs = ll_about(graph_kib * LL_KIB * captured_sizes(f), GRAPHS_SPREAD, basis),
+        .graphs = within_factor(graph_kib * LL_KIB * captured_sizes(f), GRAPHS_FACTOR, basis),
     };
 }
 
