@@ -56,6 +56,22 @@ static void check_command(const char *line, int status, const char *part)
     check_file(status < 2 ? "out" : "err", part);
 }
 
+/* 14.96 GiB of weights are 51 of the 80 columns of 23.52 GiB. */
+static void a_plan_is_charted_and_its_questions_answered(void)
+{
+    setenv("LC_ALL", "C", 1);
+    check_command("plan llama-3.1-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 8K", 0,
+                  "\n  ###################################################==");
+    check_file("out", "Available KV cache memory");
+    check_file("out", "\n  vllm serve meta-llama/Llama-3.1-8B --max-model-len 8192");
+    check_command("plan llama-3.1-8b --device rtx-4090", 1, "xxx\n");
+    check_command("plan llama-3.1-8b --device rtx-4090 --find context,gpus", 0, "--tp 1 does not fit");
+    check_command("plan llama-3.1-70b --device rtx-4090 --find context --json", 1,
+                  "\"context\": {\"value\": null");
+    check_command("plan gpt2 --find contxt", 2, "context");
+    check_command("plan qwen3-8b --device l4 --pp 2 --tp 2", 0, "tp 2 x pp 2 x dp 1; the fullest stage");
+}
+
 static void a_newcomers_commands_do_what_they_say(void)
 {
     check_command("--help", 0, "trace convert");
@@ -240,6 +256,7 @@ const test_case tests[] = {
     TEST(pack_writes_checks_and_draws_a_packing),
     TEST(pack_refuses_a_bad_row_by_its_line),
     TEST(a_newcomers_commands_do_what_they_say),
+    TEST(a_plan_is_charted_and_its_questions_answered),
     TEST(json_is_one_object_whatever_the_answer),
     TEST(mistakes_exit_2_and_a_failing_machine_3),
     TEST(a_name_stays_text_in_a_spreadsheet),

@@ -129,22 +129,6 @@ static void a_margin_inside_the_drivers_uncertainty_is_tight(void)
     CHECK_TEXT(verdict_with_budget(needed - 300 * LL_MIB), "fails");
 }
 
-static void check_remedy_fits(const char *options, const char *remedy)
-{
-    char flags[sizeof(ll_advice)];
-    ll_copy(flags, sizeof flags, remedy);
-    ll_options *changed = test_options(options);
-    for (char *rest = flags; rest;) {
-        const char *name = strsep(&rest, " ") + 2;
-        REQUIRE_OK(ll_options_set(changed, name, strsep(&rest, " "), &test_error));
-    }
-    ll_plan *plan = NULL;
-    REQUIRE_OK(ll_plan_create(changed, &plan, &test_error));
-    CHECK_TEXT(ll_plan_verdict(plan), "fits");
-    ll_plan_destroy(plan);
-    ll_options_destroy(changed);
-}
-
 static void advice_names_the_cause_and_each_remedy_fits(void)
 {
     static const struct {
@@ -160,6 +144,14 @@ static void advice_names_the_cause_and_each_remedy_fits(void)
          "--gpu-memory-utilization 0.41"},
         {"workload=gpt2 device=l4 budget=1100MiB max-num-batched-tokens=8K", "leaves no KV cache",
          "--budget "},
+        {"workload=llama-3.1-8b device=l40s max-model-len=8K concurrency=99",
+         "99 sequences of 8,192 tokens needs 99.00 GiB", "--concurrency 24"},
+        {"workload=qwen3-8b device=l4 engine=vllm@0.19 max-model-len=1K gpu-memory-utilization=1",
+         "beyond its budget", "--gpu-memory-utilization 0.9"},
+        {"workload=qwen3-8b device=l40s engine=sglang mem-fraction-static=0.4", "40,960 tokens needs",
+         "--mem-fraction-static 0.4"},
+        {"workload=qwen3-8b device=l40s engine=trtllm free-gpu-memory-fraction=0.1", "40,960 tokens needs",
+         "--free-gpu-memory-fraction 0.2"},
     };
     for (size_t i = 0; i < LL_COUNT(cases); i++) {
         ll_plan *plan = NULL;
@@ -168,7 +160,7 @@ static void advice_names_the_cause_and_each_remedy_fits(void)
         CHECK_FAILS(ll_advice_fail(&plan->memory, &plan->advice, &test_error), LL_DOES_NOT_FIT,
                     cases[i].remedy);
         for (size_t r = 0; r < plan->advice.remedy_count; r++)
-            check_remedy_fits(cases[i].options, plan->advice.remedies[r]);
+            CHECK_EQUAL(test_verdict_with(cases[i].options, plan->advice.remedies[r]), LL_FITS);
         ll_plan_destroy(plan);
     }
 }

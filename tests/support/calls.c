@@ -45,6 +45,23 @@ ll_status test_plan(ll_plan **plan, const char *words, ...)
     return status;
 }
 
+ll_verdict test_verdict_with(const char *words, const char *flags)
+{
+    char copy[MOST_TEXT];
+    REQUIRE(ll_copy(copy, sizeof copy, flags));
+    ll_options *options = test_options(words);
+    for (char *rest = copy; rest;) {
+        const char *name = strsep(&rest, " ") + 2;
+        REQUIRE_OK(ll_options_set(options, name, strsep(&rest, " "), &test_error));
+    }
+    ll_plan *plan = NULL;
+    REQUIRE_OK(ll_plan_create(options, &plan, &test_error));
+    ll_verdict verdict = plan->memory.verdict;
+    ll_plan_destroy(plan);
+    ll_options_destroy(options);
+    return verdict;
+}
+
 static ll_status replay(ll_status (*call)(const ll_options *, ll_results **, ll_error *), ll_options *options,
                         ll_results **results)
 {

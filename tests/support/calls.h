@@ -10,6 +10,9 @@ LL_PRINTF(2) ll_status test_plan(ll_plan **plan, const char *words, ...);
 LL_PRINTF(2) ll_status test_simulate(ll_results **results, const char *words, ...);
 LL_PRINTF(2) ll_status test_run(ll_results **results, const char *words, ...);
 
+/* Of the plan of these options, changed by flags as a user types them: "--tp 2 --weights fp8". */
+ll_verdict test_verdict_with(const char *words, const char *flags);
+
 /* A config.json of a small Llama, with members that are added to it or override its own. Returns its path. */
 const char *test_config(const char *members);
 
