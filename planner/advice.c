@@ -78,6 +78,18 @@ static void try_fewer_sequences(const ll_memory_plan *plan, ll_advice *advice)
     add_remedy(advice, &answer.flags);
 }
 
+/* For an engine that wants a block for each sequence of a step. */
+static void try_smaller_batch(const ll_memory_plan *plan, ll_advice *advice)
+{
+    for (uint32_t sequences = plan->pool.least_blocks / 2; sequences > 0; sequences /= 2) {
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_count(&t, "max-num-seqs", &t.settings.max_num_seqs, sequences);
+        if (sequences <= UINT64_C(2) * plan->blocks &&
+            (offer(advice, &t) || (sequences <= plan->blocks / 2 && try_shorter(plan, t, advice))))
+            return;
+    }
+}
+
 static void try_smaller_steps(const ll_memory_plan *plan, ll_advice *advice)
 {
     if (ll_surplus(plan->needed_bytes, plan->totals.activations + plan->totals.workspace) >
@@ -190,6 +202,7 @@ ll_advice ll_advise(const ll_memory_plan *plan)
         return advice;
     }
     try_fewer_sequences(plan, &advice);
+    try_smaller_batch(plan, &advice);
     try_shorter(plan, ll_trial_of(plan), &advice);
     try_another_budget(plan, &advice);
     try_smaller_steps(plan, &advice);

@@ -9,7 +9,8 @@
 uint64_t ll_capacity_needed_bytes(const ll_memory_plan *plan)
 {
     uint64_t each = ll_add(ll_mul(plan->sequence_blocks, plan->pool.block_bytes), plan->pool.slot_bytes);
-    return ll_mul(each, ll_settings_resident_sequences(&plan->settings));
+    return ll_max(ll_mul(each, ll_settings_resident_sequences(&plan->settings)),
+                  ll_mul(plan->pool.least_blocks, plan->pool.block_bytes));
 }
 
 /* Those that are needed, and then up to half of the rest: a slot without blocks serves no one. */

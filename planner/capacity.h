@@ -4,7 +4,8 @@
 
 #include "planner/plan.h"
 
-/* The least pool that fits: the longest sequence, as many times as must be resident. May be LL_OVERFLOW. */
+/* The least pool that fits: the longest sequence, as many times as must be resident, or what the engine
+ * insists on. May be LL_OVERFLOW. */
 uint64_t ll_capacity_needed_bytes(const ll_memory_plan *plan);
 /* The blocks that a pool of so many bytes would have. */
 uint32_t ll_capacity_blocks(const ll_memory_plan *plan, uint64_t bytes);

@@ -33,6 +33,7 @@ typedef struct ll_pool_shape {
     ll_reach groups[LL_MOST_CACHE_GROUPS];
     uint64_t block_bytes, slot_bytes; /* both may be LL_OVERFLOW */
     uint32_t state_blocks; /* that a sequence's state takes; 0, unless an engine keeps states in the pool */
+    uint32_t least_blocks; /* without which such an engine does not start */
     ll_pool_place *places; /* for each node */
 } ll_pool_shape;
 

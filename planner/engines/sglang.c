@@ -118,7 +118,7 @@ static void add_figures(const ll_memory_plan *plan, ll_startup *s)
     ll_startup_figure(s, "cache_tokens", "max_total_num_tokens", LL_IN_COUNTS, ll_profile_tokens(plan));
     ll_startup_figure(s, "spare_bytes", "Memory pool end: avail mem", LL_IN_BYTES,
                       ll_times(available, 1 - a->fraction));
-    ll_startup_figure(s, "graph_bytes", "Capture cuda graph end: mem usage", LL_IN_BYTES, o->graphs);
+    ll_startup_figure(s, "graph_bytes", "Capture CUDA graph end: mem usage", LL_IN_BYTES, o->graphs);
     ll_startup_figure(s, "activation_bytes", "a step's activations (not logged)", LL_IN_BYTES,
                       o->activations);
 }

@@ -7,9 +7,11 @@
 /* The releases in which its source changes. */
 enum {
     GRAPHS_CHARGED = LL_RELEASE(0, 20, 0),
+    STATE_BLOCKS_CHECKED = LL_RELEASE(0, 20, 0), /* a graph of decodes needs a block for each */
     TOKENS_BY_CONCURRENCY = LL_RELEASE(0, 21, 0),
     STEPS_OVERLAP = LL_RELEASE(0, 26, 0),
-    STATES_CACHED = LL_RELEASE(0, 26, 0), /* prefix caching is on for recurrent layers too */
+    CONSUMED_AS_ONE = LL_RELEASE(0, 27, 0), /* its log adds what lies outside torch to the weights */
+    STATES_CACHED = LL_RELEASE(0, 28, 0),   /* prefix caching is on for recurrent layers too */
     MEASURED_AFTER_WARM_UP = LL_RELEASE(0, 34, 0)
 };
 
@@ -21,6 +23,7 @@ enum {
 /* Measured sizing keeps this much of the device free, whatever the utilization. */
 #define LEAST_MARGIN_BYTES ((double)LL_GIB)
 #define MARGIN_SHARE_OF_PEAK 0.75
+#define MARGIN_SPREAD 0.5
 
 static ll_account account(const ll_footprint *f, const ll_memory_constants *constants)
 {
@@ -35,7 +38,7 @@ static ll_account account(const ll_footprint *f, const ll_memory_constants *cons
         ll_estimate margin =
             ll_exactly(fmax(LEAST_MARGIN_BYTES, o->activations.value * MARGIN_SHARE_OF_PEAK));
         usable = ll_smaller(usable, ll_minus(available, margin));
-        a.spare = ll_larger(a.spare, margin);
+        a.spare = ll_larger(a.spare, ll_about(margin.value, MARGIN_SPREAD, LL_ASSUMED));
     }
     a.budget_bytes = usable.value;
     a.cache = ll_minus(usable, ll_overheads_profiled(o));
@@ -90,6 +93,8 @@ static void pool_states(ll_memory_plan *plan)
     pool->state_blocks =
         (uint32_t)ll_ceil_div(recurrent, group_layers) * (caches_states(&plan->settings) ? 2 : 1);
     pool->slot_bytes = 0;
+    if (plan->settings.engine.version >= STATE_BLOCKS_CHECKED && !plan->settings.enforce_eager)
+        pool->least_blocks = plan->limits.sequences;
     for (ll_pool_place *place = pool->places; place < pool->places + graph->node_count; place++)
         place->share_bytes = place->is_state ? 0 : ll_mul(place->share_bytes, growth);
 }
@@ -129,13 +134,17 @@ static void add_figures(const ll_memory_plan *plan, ll_startup *s)
 {
     const ll_account *a = &plan->account;
     const ll_overheads *o = &a->overheads;
-    bool charges_graphs = plan->settings.engine.version >= GRAPHS_CHARGED;
+    uint32_t version = plan->settings.engine.version;
     ll_startup_figure(s, "weights_bytes", "Model loading took", LL_IN_BYTES, o->weights);
     ll_startup_figure(s, "activation_bytes", "torch peak memory increase", LL_IN_BYTES, o->activations);
-    ll_startup_figure(s, "non_torch_bytes", "non-torch forward increase", LL_IN_BYTES, o->non_torch);
+    if (version >= CONSUMED_AS_ONE)
+        ll_startup_figure(s, "consumed_bytes", "consumed memory (weights + non-torch)", LL_IN_BYTES,
+                          ll_plus(o->weights, o->non_torch));
+    else
+        ll_startup_figure(s, "non_torch_bytes", "non-torch forward increase", LL_IN_BYTES, o->non_torch);
     ll_startup_figure(s, "graph_bytes",
-                      charges_graphs ? "Estimated CUDA graph memory"
-                                     : "Graph capturing took (beyond the budget)",
+                      version >= GRAPHS_CHARGED ? "CUDAGraph memory"
+                                                : "Graph capturing took (beyond the budget)",
                       LL_IN_BYTES, o->graphs);
     ll_startup_figure(s, "cache_bytes", "Available KV cache memory", LL_IN_BYTES, a->cache);
     ll_startup_figure(s, "cache_tokens", "GPU KV cache size, in tokens", LL_IN_COUNTS,

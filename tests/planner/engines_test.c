@@ -61,7 +61,9 @@ static void vllm_charges_its_graphs_from_0_20_and_takes_the_device_from_0_34(voi
     CHECK_NEAR(gib(later, "cache_bytes"),
                0.92 * H100_GIB - vllm_profiled_gib(later) - gib(later, "graph_bytes"), 1e-6);
     CHECK_NEAR(gib(newest, "cache_bytes"),
-               H100_GIB - 0.5 - 1 - vllm_profiled_gib(newest) - gib(newest, "graph_bytes"), 1e-6);
+               H100_GIB - 0.5 - 1 - gib(newest, "consumed_bytes") - gib(newest, "activation_bytes") -
+                   gib(newest, "graph_bytes"),
+               1e-6);
     CHECK(gib(later, "graph_bytes") > 0 &&
           gib(LLAMA "engine=vllm@0.20 enforce-eager=true", "graph_bytes") == 0);
 }

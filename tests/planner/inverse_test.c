@@ -40,7 +40,7 @@ static void each_answer_fits_and_one_step_more_does_not(void)
         "workload=llama-3.1-8b device=rtx-4090",
         "workload=llama-3.1-8b device=l4 engine=vllm@0.19 max-model-len=1K concurrency=20",
         "workload=gemma-3-27b device=h100-sxm engine=vllm concurrency=4",
-        "workload=qwen3.5-35b-a3b device=h100-sxm engine=vllm@0.24 concurrency=3",
+        "workload=qwen3.5-35b-a3b device=h100-sxm engine=vllm@0.24 concurrency=3 max-num-seqs=64",
         "workload=nemotron-3-nano device=h100-sxm max-model-len=4K",
         "workload=qwen3-30b-a3b device=l4 engine=sglang tp=2 dp=2 ep=4 max-model-len=16K",
         "workload=llama-3.1-70b device=l40s engine=trtllm pp=3 max-model-len=8K",

@@ -148,6 +148,8 @@ static void advice_names_the_cause_and_each_remedy_fits(void)
          "99 sequences of 8,192 tokens needs 99.00 GiB", "--concurrency 24"},
         {"workload=qwen3-8b device=l4 engine=vllm@0.19 max-model-len=1K gpu-memory-utilization=1",
          "beyond its budget", "--gpu-memory-utilization 0.9"},
+        {"workload=qwen3.5-35b-a3b device=h100-sxm engine=vllm", "for each of --max-num-seqs 1024",
+         "--max-num-seqs 256"},
         {"workload=qwen3-8b device=l40s engine=sglang mem-fraction-static=0.4", "40,960 tokens needs",
          "--mem-fraction-static 0.4"},
         {"workload=qwen3-8b device=l40s engine=trtllm free-gpu-memory-fraction=0.1", "40,960 tokens needs",
