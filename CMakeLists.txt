@@ -11,9 +11,18 @@ endif()
 
 option(LOADLINE_WERROR "Treat warnings as errors" OFF)
 option(LOADLINE_TESTS "Build the CUnit suites and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LOADLINE_CUDA_ONLY "Build only the CUDA module and its conformance suites, which need no library" OFF)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
-                    -Wformat=2 -Wvla -Wundef $<$<BOOL:${LOADLINE_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla $<$<BOOL:${LOADLINE_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wundef>")
+
+# The module is built if nvcc is found. -DLOADLINE_CUDA=ON insists on it, and OFF leaves it out.
+include(cmake/cuda.cmake)
+if(LOADLINE_CUDA_ONLY)
+    add_subdirectory(tests/cuda)
+    return()
+endif()
 
 include(cmake/dependencies.cmake)
 
@@ -21,6 +30,7 @@ include(cmake/dependencies.cmake)
 set(patterns base ops planner traces kernels sim exec api)
 list(TRANSFORM patterns APPEND "/*.c")
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER library_sources EXCLUDE REGEX /kernels/cuda/[^/]*$)
 add_library(loadline STATIC ${library_sources})
 target_include_directories(loadline PUBLIC include PRIVATE .)
 target_compile_definitions(loadline PRIVATE _GNU_SOURCE LL_VERSION="${PROJECT_VERSION}")
@@ -36,6 +46,9 @@ file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(loadline_program ${program_sources})
 set_target_properties(loadline_program PROPERTIES OUTPUT_NAME loadline)
 target_link_libraries(loadline_program PRIVATE loadline_internal)
+if(TARGET loadline_cuda)
+    add_dependencies(loadline_program loadline_cuda)
+endif()
 
 # The example sees the public headers alone.
 add_executable(example_capacity examples/capacity.c)

@@ -5,6 +5,7 @@
 
 #include "base/size.h"
 #include "kernels/cpu/host.h"
+#include "ops/gpu_set.h"
 
 ll_status ll_machine_used_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error)
 {
@@ -58,5 +59,5 @@ uint32_t ll_machine_rehearsals(const ll_machine *machine, const ll_step *step)
 {
     if (!ll_machine_is_gpu(machine))
         return 0;
-    return ll_step_rows(step).tokens == step->sequence_count ? 2 : 1;
+    return ll_gpu_replays(ll_step_rows(step).tokens, step->sequence_count) ? 2 : 1;
 }

@@ -9,19 +9,20 @@
 
 /* The choices follow from each chip's proportions; none has been tuned on hardware. Our GEMV multiplies
  * without tensor cores, so it stays bound by memory for fewer rows where bandwidth is high against the f32
- * rate. A part of a context must be long enough to keep its multiprocessor's share of that bandwidth in
- * flight. */
+ * rate. A decoding warp takes 21 KiB of shared memory for heads of 128, so as many are asked for as fit.
+ * `plain` is never chosen unasked: it tells a fault of the fast paths from any other. */
 static const ll_gpu_set sets[] = {
     /* clang-format off */
-    /* name     target                 GEMV rows, parts, keys */
-    {"sm_80",  {"sm_80",  "*", "*"}, {2, 2, 128}},
-    {"sm_86",  {"sm_86",  "*", "*"}, {4, 2, 64}},
-    {"sm_89",  {"sm_89",  "*", "*"}, {8, 2, 64}},
-    {"sm_90",  {"sm_90",  "*", "*"}, {2, 2, 128}},
-    {"sm_100", {"sm_100", "*", "*"}, {1, 2, 128}},
-    {"sm_103", {"sm_103", "*", "*"}, {1, 2, 128}},
-    {"sm_120", {"sm_120", "*", "*"}, {4, 2, 64}},
-    {"sm_121", {"sm_121", "*", "*"}, {8, 2, 64}},
+    /* name     target                GEMV rows, warps, plain */
+    {"sm_80",  {"sm_80",  "*", "*"}, {2, 7, false}},
+    {"sm_86",  {"sm_86",  "*", "*"}, {4, 4, false}},
+    {"sm_89",  {"sm_89",  "*", "*"}, {4, 4, false}},
+    {"sm_90",  {"sm_90",  "*", "*"}, {1, 8, false}},
+    {"sm_100", {"sm_100", "*", "*"}, {1, 8, false}},
+    {"sm_103", {"sm_103", "*", "*"}, {1, 8, false}},
+    {"sm_120", {"sm_120", "*", "*"}, {4, 4, false}},
+    {"sm_121", {"sm_121", "*", "*"}, {4, 4, false}},
+    {"plain",  {"*",      "*", "*"}, {4, 8, true}},
     /* clang-format on */
 };
 
@@ -83,7 +84,7 @@ ll_status ll_gpu_set_open(uint32_t sm, const char *name, const ll_gpu_set **set,
         return ll_gpu_set_find(ll_gpu_sets, &generic, set, error);
     size_t index = 0;
     LL_TRY(ll_name_find(LL_NAMES(sets), "kernel set", name, &index, error));
-    if (strcmp(sets[index].target.arch, generic.arch) != 0)
+    if (!is_any(sets[index].target.arch) && strcmp(sets[index].target.arch, generic.arch) != 0)
         return LL_REFUSE(error, "the kernel set %s is for %s, and this GPU is %s", sets[index].name,
                          sets[index].target.arch, generic.arch);
     *set = &sets[index];

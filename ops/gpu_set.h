@@ -6,14 +6,24 @@
 
 /* Every choice gives the same results within rounding, and stays inside the planned workspace. */
 typedef struct ll_gpu_tuning {
-    uint32_t gemv_rows;       /* up to this many rows take our own GEMV, and more take cuBLASLt; at most 8 */
-    uint32_t parts_per_unit;  /* decode splits contexts until a multiprocessor has this many parts: 1 or 2 */
-    uint32_t least_part_keys; /* but into no part shorter than this, a multiple of 64 */
+    uint32_t gemv_rows;    /* up to this many rows take our own GEMV, and more take cuBLASLt; at most 4 */
+    uint32_t decode_warps; /* decode splits contexts until a multiprocessor has this many warps */
+    bool plain;            /* no tensor cores, cuBLASLt, graphs or overlapping launches */
 } ll_gpu_tuning;
+
+enum {
+    LL_MOST_REPLAYED_SEQUENCES = 64 /* a larger decode lasts longer than the host takes to launch it */
+};
+
+/* Whether a step is replayed as one graph, and not launched kernel by kernel. */
+static inline bool ll_gpu_replays(uint64_t tokens, uint64_t sequences)
+{
+    return tokens == sequences && sequences <= LL_MOST_REPLAYED_SEQUENCES;
+}
 
 typedef struct ll_gpu_set {
     const char *name;        /* as --kernels takes it */
-    ll_kernel_target target; /* a model or a quant of "*" stands for any */
+    ll_kernel_target target; /* a part that is "*" stands for any */
     ll_gpu_tuning tuning;
 } ll_gpu_set;
 
@@ -29,7 +39,7 @@ extern const ll_gpu_registry ll_gpu_sets;
 ll_status ll_gpu_set_find(ll_gpu_registry registry, const ll_kernel_target *target, const ll_gpu_set **set,
                           ll_error *error);
 
-/* What a backend does when it opens a GPU: takes the set that `name` gives, which must be for this SM, or
+/* What a backend does when it opens a GPU: takes the set that `name` gives, which must serve this SM, or
  * with NULL the SM's generic one. */
 ll_status ll_gpu_set_open(uint32_t sm, const char *name, const ll_gpu_set **set, ll_error *error);
 

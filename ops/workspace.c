@@ -4,11 +4,26 @@
 #include "base/size.h"
 #include "ops/batch.h"
 
-static uint64_t gpu_workspace(const ll_op *op, const ll_limits *limits, ll_processor gpu)
+uint64_t ll_rounded_rows_bytes(uint64_t rows, uint64_t width)
+{
+    return ll_add(ll_round_up(ll_mul(rows, width), LL_ALIGNMENT),
+                  ll_round_up(ll_mul(rows, sizeof(float)), LL_ALIGNMENT));
+}
+
+static uint64_t gpu_matmul_workspace(const ll_op *op, const ll_limits *limits, ll_processor gpu)
 {
     /* What NVIDIA recommends for cuBLASLt: 32 MiB from Hopper on. */
+    uint64_t library = gpu.sm >= 90 ? 32 * LL_MIB : 4 * LL_MIB;
+    if (op->weight_formats[0] != LL_FP8 || gpu.sm < LL_FIRST_FP8_SM)
+        return library;
+    uint32_t rows = op->extent == LL_PER_TOKEN ? limits->tokens : limits->sequences;
+    return ll_add(library, ll_rounded_rows_bytes(ll_op_rows(op, rows), op->input_width));
+}
+
+static uint64_t gpu_workspace(const ll_op *op, const ll_limits *limits, ll_processor gpu)
+{
     if (op->family == LL_OP_MATMUL)
-        return gpu.sm >= 90 ? 32 * LL_MIB : 4 * LL_MIB;
+        return gpu_matmul_workspace(op, limits, gpu);
     if (op->family != LL_OP_ATTENTION)
         return 0;
     /* Decode splits contexts until every multiprocessor has two parts. A part leaves, for each head, an f32

@@ -1,0 +1,170 @@
+/* The CUDA backend's table. Everything goes through one stream, in order. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "kernels/cuda/blas.h"
+#include "kernels/cuda/families.h"
+#include "kernels/cuda/graphs.h"
+#include "kernels/cuda/hardware.h"
+#include "kernels/cuda/staging.h"
+#include "kernels/cuda/stopwatch.h"
+#include "kernels/module.h"
+
+struct ll_context {
+    int ordinal;
+    ll_cuda_queue queue;
+    ll_staging staging;
+    ll_stopwatch stopwatch;
+    ll_graphs graphs;
+};
+
+/* The current GPU belongs to the thread, which may be another one or may have used another GPU. */
+static ll_status enter(const ll_context *context, ll_error *error)
+{
+    return ll_cuda_check(cudaSetDevice(context->ordinal), "select the GPU", error);
+}
+
+/* Before anything that queued work may use is freed. After a fault nothing runs any more, so it cannot fail.
+ */
+static void settle(ll_context *context)
+{
+    enter(context, NULL);
+    if (context->queue.stream)
+        ll_cuda_check(cudaStreamSynchronize(context->queue.stream), "finish the queued work", NULL);
+    ll_graphs_clear(&context->graphs);
+}
+
+/* The GPU is not reset: its primary context is shared with the rest of the process. */
+static void cuda_close(ll_context *context)
+{
+    if (!context)
+        return;
+    settle(context);
+    ll_stopwatch_close(&context->stopwatch);
+    ll_staging_close(&context->staging);
+    ll_cuda_blas_close(context->queue.blas);
+    if (context->queue.stream)
+        cudaStreamDestroy(context->queue.stream);
+    free(context);
+}
+
+static ll_status open_queue(ll_cuda_queue *queue, ll_error *error)
+{
+    cudaStream_t stream = NULL;
+    LL_TRY(ll_cuda_check_code(queue->processor.sm, &queue->overlaps, error));
+    queue->overlaps = queue->overlaps && !queue->tuning.plain;
+    LL_TRY(
+        ll_cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream", error));
+    queue->stream = stream;
+    return queue->tuning.plain ? LL_OK : ll_cuda_blas_open(&queue->blas, error);
+}
+
+static ll_status start(ll_context *context, ll_backend_info *info, ll_error *error)
+{
+    LL_TRY(open_queue(&context->queue, error));
+    LL_TRY(ll_staging_open(&context->staging, context->queue.stream, error));
+    LL_TRY(ll_stopwatch_open(&context->stopwatch, context->queue.stream, error));
+    LL_TRY(ll_cuda_granularity(&info->granularity_bytes, error));
+    return ll_cuda_memory(&info->available_bytes, &info->total_bytes, error);
+}
+
+static ll_status cuda_open(const ll_backend_settings *settings, ll_context **context, ll_backend_info *info,
+                           ll_error *error)
+{
+    const ll_gpu_set *set = NULL;
+    LL_TRY(ll_cuda_find(settings->ordinal, info, error));
+    LL_TRY(ll_gpu_set_open(info->processor.sm, settings->kernels, &set, error));
+    ll_copy(info->kernels, sizeof info->kernels, set->name);
+    ll_context *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return LL_NO_MEMORY(error);
+    opened->ordinal = (int)settings->ordinal;
+    opened->queue = (ll_cuda_queue){.processor = info->processor, .tuning = set->tuning};
+    ll_status status = start(opened, info, error);
+    if (status == LL_OK)
+        *context = opened;
+    else
+        cuda_close(opened);
+    return status;
+}
+
+static ll_status cuda_allocate(ll_context *context, uint64_t bytes, void **address, ll_error *error)
+{
+    char action[48] = "";
+    void *memory = NULL;
+    ll_append(action, sizeof action, "allocate %.1f MiB", (double)bytes / LL_MIB);
+    LL_TRY(enter(context, error));
+    LL_TRY(ll_cuda_check(cudaMalloc(&memory, bytes), action, error));
+    ll_status status =
+        ll_cuda_check(cudaMemsetAsync(memory, 0, bytes, context->queue.stream), "clear new memory", error);
+    if (status == LL_OK)
+        *address = memory;
+    else
+        cudaFree(memory);
+    return status;
+}
+
+/* The graphs go too, since they may name these addresses. */
+static void cuda_release(ll_context *context, void *address, uint64_t bytes)
+{
+    (void)bytes;
+    settle(context);
+    cudaFree(address);
+}
+
+static ll_status cuda_upload(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error)
+{
+    LL_TRY(enter(context, error));
+    return ll_staging_upload(&context->staging, to, from, bytes, error);
+}
+
+static ll_status cuda_download(ll_context *context, void *to, const void *from, uint64_t bytes,
+                               ll_error *error)
+{
+    LL_TRY(enter(context, error));
+    return ll_staging_download(&context->staging, to, from, bytes, error);
+}
+
+static ll_status cuda_dispatch(ll_context *context, const ll_dispatch *dispatch, ll_error *error)
+{
+    const ll_cuda_queue *queue = &context->queue;
+    cudaGraphExec_t graph = NULL;
+    LL_TRY(enter(context, error));
+    LL_TRY(ll_graphs_find(&context->graphs, queue, dispatch, &graph, error));
+    LL_TRY(ll_stopwatch_start(&context->stopwatch, error));
+    LL_TRY(graph ? ll_cuda_check(cudaGraphLaunch(graph, queue->stream), "replay a step", error)
+                 : ll_cuda_enqueue(queue, dispatch, error));
+    return ll_stopwatch_stop(&context->stopwatch, error);
+}
+
+static ll_status cuda_wait(ll_context *context, uint64_t *elapsed_ns, ll_error *error)
+{
+    LL_TRY(enter(context, error));
+    return ll_stopwatch_read(&context->stopwatch, elapsed_ns, error);
+}
+
+static ll_status cuda_used_bytes(ll_context *context, uint64_t *bytes, ll_error *error)
+{
+    uint64_t free_bytes = 0;
+    uint64_t total_bytes = 0;
+    LL_TRY(enter(context, error));
+    LL_TRY(ll_cuda_memory(&free_bytes, &total_bytes, error));
+    *bytes = ll_surplus(total_bytes, free_bytes);
+    return LL_OK;
+}
+
+static const ll_backend backend = {
+    .name = "cuda",
+    .open = cuda_open,
+    .close = cuda_close,
+    .supports = ll_cuda_supports,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .dispatch = cuda_dispatch,
+    .wait = cuda_wait,
+    .used_bytes = cuda_used_bytes,
+};
+
+const ll_backend_module loadline_module = {LL_VERSION, LL_MODULE_LAYOUT, &backend};

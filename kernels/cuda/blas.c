@@ -1,0 +1,164 @@
+/* cuBLASLt is column-major, where a row-major matrix reads as its transpose. So it computes y^T = w x^T, with
+ * w as A, transposed back, and x as B. */
+#include "kernels/cuda/blas.h"
+
+#include <cublasLt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+    REMEMBERED_CHOICES = 1024
+};
+
+/* All that an algorithm depends on. */
+typedef struct product_shape {
+    uint64_t rows, input_width, output_width, input_format, output_format;
+    uint64_t has_bias, alignment_bytes, workspace_bytes;
+} product_shape;
+
+typedef struct choice {
+    product_shape shape;
+    bool exists;
+    cublasLtMatmulAlgo_t algorithm;
+} choice;
+
+struct ll_cuda_blas {
+    cublasLtHandle_t handle;
+    choice choices[REMEMBERED_CHOICES]; /* by the shape's hash; a newcomer takes the place */
+};
+
+/* They live on the stack, and need no destroying. */
+typedef struct descriptors {
+    cublasLtMatmulDescOpaque_t operation;
+    cublasLtMatrixLayoutOpaque_t w, x, y;
+} descriptors;
+
+static const cudaDataType_t types[LL_FORMAT_COUNT] = {
+    [LL_F32] = CUDA_R_32F, [LL_F16] = CUDA_R_16F, [LL_BF16] = CUDA_R_16BF, [LL_FP8] = CUDA_R_8F_E4M3};
+
+static ll_status check(cublasStatus_t result, const char *action, ll_error *error)
+{
+    if (result == CUBLAS_STATUS_SUCCESS)
+        return LL_OK;
+    return LL_FAIL(error, result == CUBLAS_STATUS_ALLOC_FAILED ? LL_DOES_NOT_FIT : LL_ENVIRONMENT,
+                   "cuBLASLt cannot %s: %s (%s)", action, cublasLtGetStatusString(result),
+                   cublasLtGetStatusName(result));
+}
+
+ll_status ll_cuda_blas_open(ll_cuda_blas **blas, ll_error *error)
+{
+    cublasLtHandle_t handle = NULL;
+    *blas = calloc(1, sizeof **blas);
+    if (!*blas)
+        return LL_NO_MEMORY(error);
+    LL_TRY(check(cublasLtCreate(&handle), "start", error));
+    (*blas)->handle = handle;
+    return LL_OK;
+}
+
+void ll_cuda_blas_close(ll_cuda_blas *blas)
+{
+    if (blas && blas->handle)
+        cublasLtDestroy(blas->handle);
+    free(blas);
+}
+
+static ll_status describe_matrix(cublasLtMatrixLayout_t layout, ll_format format, uint32_t rows,
+                                 uint32_t width, ll_error *error)
+{
+    return check(cublasLtMatrixLayoutInit(layout, types[format], width, rows, width), "describe a matrix",
+                 error);
+}
+
+static ll_status set(descriptors *d, cublasLtMatmulDescAttributes_t attribute, const void *value, size_t size,
+                     ll_error *error)
+{
+    return check(cublasLtMatmulDescSetAttribute(&d->operation, attribute, value, size), "describe a product",
+                 error);
+}
+
+static ll_status describe(const ll_cuda_product *p, descriptors *d, ll_error *error)
+{
+    const int32_t transposed = CUBLAS_OP_T;
+    const uint32_t epilogue = CUBLASLT_EPILOGUE_BIAS;
+    LL_TRY(describe_matrix(&d->w, p->input_format, p->output_width, p->input_width, error));
+    LL_TRY(describe_matrix(&d->x, p->input_format, p->rows, p->input_width, error));
+    LL_TRY(describe_matrix(&d->y, p->output_format, p->rows, p->output_width, error));
+    LL_TRY(check(cublasLtMatmulDescInit(&d->operation, CUBLAS_COMPUTE_32F, CUDA_R_32F), "describe a product",
+                 error));
+    LL_TRY(set(d, CUBLASLT_MATMUL_DESC_TRANSA, &transposed, sizeof transposed, error));
+    if (!p->bias)
+        return LL_OK;
+    LL_TRY(set(d, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue, error));
+    return set(d, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &p->bias, sizeof p->bias, error);
+}
+
+static product_shape shape_of(const ll_cuda_product *p)
+{
+    uintptr_t bits = (uintptr_t)p->x | (uintptr_t)p->w | (uintptr_t)p->y | (uintptr_t)p->bias | LL_ALIGNMENT;
+    return (product_shape){p->rows,          p->input_width,  p->output_width, p->input_format,
+                           p->output_format, p->bias != NULL, bits & -bits,    p->workspace_bytes};
+}
+
+static ll_status prefer(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t attribute,
+                        const void *value, size_t size, ll_error *error)
+{
+    return check(cublasLtMatmulPreferenceSetAttribute(preference, attribute, value, size),
+                 "take a preference", error);
+}
+
+static ll_status state_limits(cublasLtMatmulPreference_t preference, const product_shape *shape,
+                              ll_error *error)
+{
+    /* Partial sums stay in f32: the other schemes round them to the output's format. */
+    const uint32_t reductions = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+    const uint32_t alignment = (uint32_t)shape->alignment_bytes;
+    LL_TRY(check(cublasLtMatmulPreferenceInit(preference), "take a preference", error));
+    LL_TRY(prefer(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reductions, sizeof reductions,
+                  error));
+    for (cublasLtMatmulPreferenceAttributes_t matrix = CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES;
+         matrix <= CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES; matrix++)
+        LL_TRY(prefer(preference, matrix, &alignment, sizeof alignment, error));
+    return prefer(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &shape->workspace_bytes,
+                  sizeof shape->workspace_bytes, error);
+}
+
+/* The heuristic has two ways of finding nothing, and neither is a failure. */
+static ll_status choose(cublasLtHandle_t handle, const product_shape *shape, descriptors *d, choice *chosen,
+                        ll_error *error)
+{
+    cublasLtMatmulPreferenceOpaque_t preference;
+    cublasLtMatmulHeuristicResult_t best = {0};
+    int count = 0;
+    LL_TRY(state_limits(&preference, shape, error));
+    cublasStatus_t result = cublasLtMatmulAlgoGetHeuristic(handle, &d->operation, &d->w, &d->x, &d->y, &d->y,
+                                                           &preference, 1, &best, &count);
+    if (result != CUBLAS_STATUS_NOT_SUPPORTED)
+        LL_TRY(check(result, "choose an algorithm", error));
+    bool exists = result == CUBLAS_STATUS_SUCCESS && count > 0 && best.state == CUBLAS_STATUS_SUCCESS;
+    *chosen = (choice){*shape, exists, best.algo};
+    return LL_OK;
+}
+
+ll_status ll_cuda_blas_multiply(const ll_cuda_queue *queue, const ll_cuda_product *product, bool *queued,
+                                ll_error *error)
+{
+    const float one = 1;
+    const float zero = 0;
+    ll_cuda_blas *blas = queue->blas;
+    descriptors d;
+    LL_TRY(describe(product, &d, error));
+    product_shape shape = shape_of(product);
+    choice *chosen = &blas->choices[(ll_hash(LL_HASH_SEED, &shape, sizeof shape) >> 32) % REMEMBERED_CHOICES];
+    if (memcmp(&chosen->shape, &shape, sizeof shape) != 0)
+        LL_TRY(choose(blas->handle, &shape, &d, chosen, error));
+    *queued = chosen->exists;
+    if (!chosen->exists)
+        return LL_OK;
+    return check(cublasLtMatmul(blas->handle, &d.operation, &one, product->w, &d.w, product->x, &d.x, &zero,
+                                product->y, &d.y, product->y, &d.y, &chosen->algorithm, product->workspace,
+                                product->workspace_bytes, queue->stream),
+                 "multiply", error);
+}

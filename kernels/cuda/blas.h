@@ -1,0 +1,27 @@
+/* Matrix products through cuBLASLt. */
+#ifndef LL_KERNELS_CUDA_BLAS_H
+#define LL_KERNELS_CUDA_BLAS_H
+
+#include "kernels/cuda/job.h"
+
+/* y = x w^T, plus a bias in y's format if there is one. All are row-major, and x and w share a format. */
+typedef struct ll_cuda_product {
+    uint32_t rows, input_width, output_width;
+    ll_format input_format, output_format;
+    const void *x, *w, *bias;
+    void *y, *workspace;
+    uint64_t workspace_bytes;
+} ll_cuda_product;
+
+/* The library's handle, and the algorithms that it has chosen. */
+typedef struct ll_cuda_blas ll_cuda_blas;
+
+/* On the current device. The caller closes it, even after a failure. */
+ll_status ll_cuda_blas_open(ll_cuda_blas **blas, ll_error *error);
+void ll_cuda_blas_close(ll_cuda_blas *blas);
+
+/* Queues the product if the library has an algorithm for it, and says whether it did. */
+ll_status ll_cuda_blas_multiply(const ll_cuda_queue *queue, const ll_cuda_product *product, bool *queued,
+                                ll_error *error);
+
+#endif

@@ -1,0 +1,82 @@
+/* What the attention kernels share: which keys a query sees, and how a decode is split over them.
+ *
+ * The host knows a step's counts but not its contexts, which a replayed graph would not hear of. So it
+ * chooses only the number of splits, and the kernels work out what each one covers. */
+#ifndef LL_KERNELS_CUDA_DEVICE_ATTENTION_CUH
+#define LL_KERNELS_CUDA_DEVICE_ATTENTION_CUH
+
+#include "kernels/cuda/device/cache.cuh"
+
+constexpr uint32_t SPLIT_KEYS = 32; /* a split is a multiple of this long */
+
+struct key_range {
+    uint32_t begin, end;
+};
+
+struct attention_task : paged_task {
+    uint32_t group;      /* query heads for each KV head */
+    uint32_t splits = 1; /* of each sequence with one new token; with more than one, a merge follows */
+
+    explicit attention_task(const ll_cuda_job *job) : paged_task(job), group(op.heads / op.kv_heads)
+    {
+    }
+
+    __device__ key_range seen_from(uint32_t position) const
+    {
+        return {op.window > 0 && position >= op.window ? position + 1 - op.window : 0, position + 1};
+    }
+
+    __device__ uint32_t split_length(key_range all) const
+    {
+        return ceil_div(all.end - all.begin, splits * SPLIT_KEYS) * SPLIT_KEYS;
+    }
+
+    /* The last splits of a short context begin at or past their end. */
+    __device__ key_range split_of(key_range all, uint32_t split) const
+    {
+        const uint32_t begin = all.begin + split * split_length(all);
+        return {begin, min(begin + split_length(all), all.end)};
+    }
+
+    /* What a split leaves for a head: its weighted sum of values, its largest score, and its sum of weights.
+     */
+    __host__ __device__ uint32_t partial_floats() const
+    {
+        return op.head_dim + 2;
+    }
+
+    __device__ float *partial(size_t sequence, uint32_t head, uint32_t split) const
+    {
+        return static_cast<float *>(workspace) +
+               ((sequence * op.heads + head) * splits + split) * partial_floats();
+    }
+
+    /* The last sequence whose start is at most `place`. Starts increase, from 0. */
+    template <typename Start> __device__ uint32_t sequence_at(uint32_t place, Start start_of) const
+    {
+        uint32_t low = 0, high = sequences - 1;
+        while (low < high) {
+            const uint32_t middle = (low + high + 1) / 2;
+            if (start_of(middle) <= place)
+                low = middle;
+            else
+                high = middle - 1;
+        }
+        return low;
+    }
+};
+
+/* What to subtract from scores before the exponential. With no score yet, it must not make a NaN. */
+__device__ inline float shift_for(float largest)
+{
+    return largest == -INFINITY ? 0 : largest;
+}
+
+/* On tensor cores. The first serves the sequences with several new tokens, and the second the others. */
+bool tiled_attention_takes(const attention_task &t);
+ll_status tiled_prefill(const ll_cuda_job *job, const attention_task &t, ll_error *error);
+ll_status tiled_decode(const ll_cuda_job *job, const attention_task &t, ll_error *error);
+/* Blocks of tiled_decode for one split of one sequence. */
+uint32_t tiled_decode_blocks(const attention_task &t);
+
+#endif

@@ -1,0 +1,42 @@
+/* The paged cache. A block is [keys, values][KV head][place][head_dim], so one head's keys in it are
+ * contiguous. */
+#ifndef LL_KERNELS_CUDA_DEVICE_CACHE_CUH
+#define LL_KERNELS_CUDA_DEVICE_CACHE_CUH
+
+#include "kernels/cuda/device/launch.cuh"
+
+struct paged_task : task {
+    uint64_t block_bytes; /* from one block to the next */
+    const uint32_t *slots;
+
+    explicit paged_task(const ll_cuda_job *job)
+        : task(job), block_bytes(cache_stride_bytes ? cache_stride_bytes : ll_op_block_bytes(&op)),
+          slots(ll_batch_slots(&batch, cache_group))
+    {
+    }
+
+    /* Values count as the heads that follow the keys, as they do in a qkv row. */
+    __device__ span cached(uint32_t block, uint32_t place, uint32_t head) const
+    {
+        return span(static_cast<char *>(cache) + block * block_bytes, op.cache_format)
+            .from((size_t{head} * op.block_size + place) * op.head_dim);
+    }
+
+    /* From a key to its value. */
+    __device__ size_t value_offset() const
+    {
+        return size_t{op.kv_heads} * op.block_size * op.head_dim;
+    }
+
+    __device__ const uint32_t *table_of(const ll_batch_sequence &sequence) const
+    {
+        return batch.blocks + sequence.first_block + size_t{cache_group} * sequence.block_count;
+    }
+
+    __device__ span key_at(const uint32_t *table, uint32_t position, uint32_t kv_head) const
+    {
+        return cached(table[position / op.block_size], position % op.block_size, kv_head);
+    }
+};
+
+#endif

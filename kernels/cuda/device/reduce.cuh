@@ -1,0 +1,53 @@
+/* Reductions over lanes and over a block. Every thread takes part, and every thread gets the result. */
+#ifndef LL_KERNELS_CUDA_DEVICE_REDUCE_CUH
+#define LL_KERNELS_CUDA_DEVICE_REDUCE_CUH
+
+#include "kernels/cuda/device/elements.cuh"
+
+constexpr uint32_t ALL_LANES = 0xffffffff;
+
+struct sum_of {
+    __device__ float operator()(float a, float b) const
+    {
+        return a + b;
+    }
+};
+
+struct largest_of {
+    __device__ float operator()(float a, float b) const
+    {
+        return fmaxf(a, b);
+    }
+};
+
+/* Over each run of `lanes` neighbours, a power of two. */
+template <typename Combine, typename Value>
+__device__ inline Value across_lanes(Value value, uint32_t lanes = WARP)
+{
+#pragma unroll
+    for (uint32_t distance = WARP / 2; distance > 0; distance /= 2)
+        if (distance < lanes)
+            value = Combine()(value, __shfl_xor_sync(ALL_LANES, value, int(distance)));
+    return value;
+}
+
+template <typename Value> struct block_scratch {
+    Value of_warp[WARP];
+};
+
+/* The scratch is free again on return. */
+template <typename Combine, typename Value>
+__device__ inline Value across_block(Value value, block_scratch<Value> &scratch)
+{
+    value = across_lanes<Combine>(value);
+    if (threadIdx.x % WARP == 0)
+        scratch.of_warp[threadIdx.x / WARP] = value;
+    __syncthreads();
+    value = scratch.of_warp[0];
+    for (uint32_t warp = 1; warp < blockDim.x / WARP; warp++)
+        value = Combine()(value, scratch.of_warp[warp]);
+    __syncthreads();
+    return value;
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* What comes before and after a product in cuBLASLt: rounding rows to fp8, and applying scales and a bias. */
+#include "kernels/cuda/device/reduce.cuh"
+#include "kernels/cuda/device/weights.cuh"
+
+namespace
+{
+
+constexpr uint32_t MOST_THREADS = 512;
+
+struct quantize_task : task {
+    fp8::code *codes;
+    float *scales;
+};
+
+__global__ void __launch_bounds__(MOST_THREADS) quantize_rows(const __grid_constant__ quantize_task t)
+{
+    constexpr float LEAST_SCALE = 0x1p-100F; /* for a row of zeros */
+    ptx::await_turn();
+    const span x = t.input_row(blockIdx.x);
+    const uint32_t width = t.op.input_width;
+    float largest = 0;
+    for (uint32_t column = threadIdx.x * PACK; column < width; column += blockDim.x * PACK) {
+        const pack values = x.load(column, width);
+        each([&](uint32_t i) { largest = fmaxf(largest, fabsf(values.at[i])); });
+    }
+    largest = across_block<largest_of>(largest, ptx::shared<block_scratch<float>>());
+    const float scale = fmaxf(largest / fp8::LARGEST, LEAST_SCALE), inverse = 1 / scale;
+    if (threadIdx.x == 0)
+        t.scales[blockIdx.x] = scale;
+    for (uint32_t column = threadIdx.x * PACK; column < width; column += blockDim.x * PACK) {
+        pack values = x.load(column, width);
+        each([&](uint32_t i) { values.at[i] *= inverse; });
+        store_pack<fp8>(t.codes + size_t{blockIdx.x} * width + column, width - column, values);
+    }
+}
+
+struct finish_task : task {
+    ll_format product_format; /* as wide as the output's */
+    const float *row_scales;
+};
+
+__global__ void finish_product(const __grid_constant__ finish_task t)
+{
+    ptx::await_turn();
+    const uint32_t column = own_pack() * PACK, width = t.op.output_width;
+    if (column >= width)
+        return;
+    const span y = t.output_row(blockIdx.x);
+    pack values = span(y.address, t.product_format).load(column, width);
+    if (t.row_scales) {
+        const row_scaled_weights<fp8> w(t);
+        const float row_scale = t.row_scales[blockIdx.x];
+        each([&](uint32_t i) { values.at[i] *= row_scale * w.scale(min(column + i, width - 1)); });
+    }
+    if (t.has_weight(1)) {
+        const pack bias = t.weight(1).load(column, width);
+        each([&](uint32_t i) { values.at[i] += bias.at[i]; });
+    }
+    y.store(column, width, values);
+}
+
+} // namespace
+
+ll_status ll_cuda_quantize_rows(const ll_cuda_job *job, void *codes, float *scales, ll_error *error)
+{
+    const quantize_task t = {task(job), static_cast<fp8::code *>(codes), scales};
+    return launch(job->queue, quantize_rows,
+                  rowwise(t.rows, t.op.input_width, MOST_THREADS, sizeof(block_scratch<float>)), t, error);
+}
+
+ll_status ll_cuda_finish_product(const ll_cuda_job *job, ll_format format, const float *row_scales,
+                                 ll_error *error)
+{
+    const finish_task t = {task(job), format, row_scales};
+    return launch(job->queue, finish_product, packwise(t.rows, ceil_div(t.op.output_width, PACK)), t, error);
+}

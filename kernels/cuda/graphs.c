@@ -1,0 +1,87 @@
+/* Capturing steps, and finding them again. */
+#include "kernels/cuda/graphs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cuda/families.h"
+
+/* Launches are compared as bytes, so padding can at worst cost a capture. */
+static bool same_step(const ll_dispatch *a, const ll_dispatch *b)
+{
+    return a->launch_count == b->launch_count && a->rows.tokens == b->rows.tokens &&
+           a->rows.outputs == b->rows.outputs && memcmp(&a->batch, &b->batch, sizeof a->batch) == 0 &&
+           memcmp((const char *)a->launches, (const char *)b->launches,
+                  a->launch_count * sizeof *a->launches) == 0;
+}
+
+/* The runtime lets a graph that is still running finish. */
+static void forget(ll_step_graph *graph)
+{
+    if (graph->executable)
+        cudaGraphExecDestroy(graph->executable);
+    free((void *)graph->dispatch.launches);
+    *graph = (ll_step_graph){0};
+}
+
+void ll_graphs_clear(ll_graphs *graphs)
+{
+    for (size_t i = 0; i < LL_MOST_GRAPHS; i++)
+        forget(&graphs->graphs[i]);
+}
+
+static ll_status remember(ll_graphs *graphs, const ll_dispatch *dispatch, ll_error *error)
+{
+    ll_step_graph *oldest = graphs->graphs;
+    for (size_t i = 1; i < LL_MOST_GRAPHS; i++)
+        if (graphs->graphs[i].last_use < oldest->last_use)
+            oldest = &graphs->graphs[i];
+    forget(oldest);
+    size_t bytes = dispatch->launch_count * sizeof *dispatch->launches;
+    ll_launch *launches = malloc(bytes);
+    if (!launches)
+        return LL_NO_MEMORY(error);
+    *oldest = (ll_step_graph){*dispatch, NULL, ++graphs->uses};
+    oldest->dispatch.launches = memcpy(launches, dispatch->launches, bytes);
+    return LL_OK;
+}
+
+/* The capture ends whatever happens inside it, or the stream would be of no more use. */
+static ll_status capture(const ll_cuda_queue *queue, ll_step_graph *step, ll_error *error)
+{
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t executable = NULL;
+    LL_TRY(ll_cuda_check(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal),
+                         "start capturing a step", error));
+    ll_status status = ll_cuda_enqueue(queue, &step->dispatch, error);
+    ll_status ended = ll_cuda_check(cudaStreamEndCapture(queue->stream, &graph), "capture a step",
+                                    status == LL_OK ? error : NULL);
+    if (status == LL_OK)
+        status = ended;
+    if (status == LL_OK)
+        status = ll_cuda_check(cudaGraphInstantiate(&executable, graph, 0), "instantiate a graph", error);
+    if (status == LL_OK)
+        step->executable = executable;
+    if (ended == LL_OK)
+        cudaGraphDestroy(graph);
+    return status;
+}
+
+ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
+                         cudaGraphExec_t *executable, ll_error *error)
+{
+    *executable = NULL;
+    if (queue->tuning.plain || dispatch->launch_count == 0 ||
+        !ll_gpu_replays(dispatch->rows.tokens, dispatch->sequence_count))
+        return LL_OK;
+    for (ll_step_graph *graph = graphs->graphs; graph < graphs->graphs + LL_MOST_GRAPHS; graph++) {
+        if (!graph->dispatch.launches || !same_step(&graph->dispatch, dispatch))
+            continue;
+        graph->last_use = ++graphs->uses;
+        if (!graph->executable)
+            LL_TRY(capture(queue, graph, error));
+        *executable = graph->executable;
+        return LL_OK;
+    }
+    return remember(graphs, dispatch, error);
+}

@@ -1,0 +1,32 @@
+/* Decode steps as CUDA graphs. Such a step is hundreds of short kernels, which the host cannot launch as fast
+ * as the device runs them. */
+#ifndef LL_KERNELS_CUDA_GRAPHS_H
+#define LL_KERNELS_CUDA_GRAPHS_H
+
+#include "kernels/cuda/job.h"
+
+enum {
+    /* One for each size of batch, and some for steps in which not every sequence outputs. Each takes some of
+     * the driver's memory, so the least recently used gives way. */
+    LL_MOST_GRAPHS = LL_MOST_REPLAYED_SEQUENCES + 16
+};
+
+typedef struct ll_step_graph {
+    ll_dispatch dispatch; /* with a copy of the launches of its own */
+    cudaGraphExec_t executable;
+    uint64_t last_use;
+} ll_step_graph;
+
+/* Empty when zeroed. */
+typedef struct ll_graphs {
+    ll_step_graph graphs[LL_MOST_GRAPHS];
+    uint64_t uses;
+} ll_graphs;
+
+/* Gives the graph to launch in place of the dispatch, or NULL. A decode step is captured the second time it
+ * comes: by then its kernels are loaded and its algorithms chosen, and it is likely to come again. */
+ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
+                         cudaGraphExec_t *executable, ll_error *error);
+void ll_graphs_clear(ll_graphs *graphs);
+
+#endif

@@ -1,0 +1,58 @@
+/* One launch on its way to the GPU: where the host code, in C, meets the kernels in device/. */
+#ifndef LL_KERNELS_CUDA_JOB_H
+#define LL_KERNELS_CUDA_JOB_H
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "base/size.h"
+#include "kernels/backend.h"
+#include "kernels/cuda/kernel_list.h"
+#include "ops/gpu_set.h"
+
+/* Where kernels go, and what they may use there. */
+typedef struct ll_cuda_queue {
+    cudaStream_t stream;
+    ll_processor processor;
+    ll_gpu_tuning tuning;
+    bool overlaps; /* a kernel may start while the one before it ends */
+    struct ll_cuda_blas *blas;
+} ll_cuda_queue;
+
+typedef struct ll_cuda_job {
+    const ll_launch *launch;
+    const ll_dispatch *dispatch;
+    uint32_t rows; /* of its extent, and at least 1 */
+    const ll_cuda_queue *queue;
+} ll_cuda_job;
+
+/* Queues a job's kernels. It neither allocates nor waits, so a graph can capture it. */
+typedef ll_status ll_cuda_kernel(const ll_cuda_job *job, ll_error *error);
+
+#define LL_DECLARE_KERNEL(family, kernel, variants) ll_cuda_kernel kernel;
+LL_CUDA_KERNELS(LL_DECLARE_KERNEL)
+
+/* The ways to multiply, among which ll_cuda_matmul chooses. The first takes only what it says it takes. */
+bool ll_cuda_gemv_takes(const ll_cuda_job *job);
+ll_cuda_kernel ll_cuda_gemv, ll_cuda_gemm;
+/* Rounds each row of the input to fp8, with a scale that takes its largest element to the largest fp8. */
+ll_status ll_cuda_quantize_rows(const ll_cuda_job *job, void *codes, float *scales, ll_error *error);
+/* Completes a bare product that lies in the output as `format`: it applies the rows' scales and the weights'
+ * own, if there are `row_scales`, and then the bias. */
+ll_status ll_cuda_finish_product(const ll_cuda_job *job, ll_format format, const float *row_scales,
+                                 ll_error *error);
+
+/* The virtual architecture of the code that the current device would run: 90 for compute_90. */
+cudaError_t ll_cuda_code_version(int *version);
+
+/* LL_OK for cudaSuccess. Otherwise "CUDA cannot ACTION: " and the runtime's own words. */
+ll_status ll_cuda_check(cudaError_t result, const char *action, ll_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

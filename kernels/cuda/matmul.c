@@ -1,0 +1,84 @@
+/* Chooses how to multiply. A few rows stream the weights through our GEMV, more go to cuBLASLt, and what
+ * neither takes goes to our tiled GEMM. */
+#include "kernels/cuda/blas.h"
+
+enum {
+    FP8_MULTIPLE = 16 /* of both widths, so that every row starts at a multiple of 16 bytes */
+};
+
+static ll_cuda_product bare_product(const ll_cuda_job *job)
+{
+    const ll_launch *launch = job->launch;
+    return (ll_cuda_product){.rows = job->rows,
+                             .input_width = launch->op.input_width,
+                             .output_width = launch->op.output_width,
+                             .input_format = launch->op.weight_formats[0],
+                             .output_format = launch->op.output_format,
+                             .x = launch->inputs[0],
+                             .w = launch->weights[0],
+                             .y = launch->output,
+                             .workspace = launch->workspace,
+                             .workspace_bytes = launch->workspace_bytes};
+}
+
+static ll_status multiply_floats(const ll_cuda_job *job, bool *queued, ll_error *error)
+{
+    const ll_op *op = &job->launch->op;
+    ll_cuda_product product = bare_product(job);
+    if (op->output_format != op->input_format && op->output_format != LL_F32)
+        return LL_OK;
+    if (op->weight_formats[1] == op->input_format && op->output_format == op->input_format) {
+        product.bias = job->launch->weights[1];
+        LL_TRY(ll_cuda_blas_multiply(job->queue, &product, queued, error));
+        if (*queued)
+            return LL_OK;
+        product.bias = NULL;
+    }
+    LL_TRY(ll_cuda_blas_multiply(job->queue, &product, queued, error));
+    if (*queued && op->weight_formats[1] != LL_FORMAT_NONE)
+        return ll_cuda_finish_product(job, product.output_format, NULL, error);
+    return LL_OK;
+}
+
+/* The workspace holds the rounded rows, their scales, and then the library's share. The library takes a scale
+ * for each row on SM 9.0 alone, so a kernel of ours applies them afterwards. */
+static ll_status multiply_fp8(const ll_cuda_job *job, bool *queued, ll_error *error)
+{
+    ll_cuda_product product = bare_product(job);
+    uint64_t code_bytes = ll_round_up(ll_mul(product.rows, product.input_width), LL_ALIGNMENT);
+    uint64_t own_bytes = ll_rounded_rows_bytes(product.rows, product.input_width);
+    if (job->queue->processor.sm < LL_FIRST_FP8_SM || product.input_width % FP8_MULTIPLE != 0 ||
+        product.output_width % FP8_MULTIPLE != 0 || product.workspace_bytes < own_bytes)
+        return LL_OK;
+    char *codes = product.workspace;
+    float *scales = (float *)(codes + code_bytes);
+    product.x = codes;
+    product.workspace = codes + own_bytes;
+    product.workspace_bytes -= own_bytes;
+    /* Before scaling, the sums overflow f16. */
+    if (product.output_format == LL_F16)
+        product.output_format = LL_BF16;
+    LL_TRY(ll_cuda_quantize_rows(job, codes, scales, error));
+    LL_TRY(ll_cuda_blas_multiply(job->queue, &product, queued, error));
+    return *queued ? ll_cuda_finish_product(job, product.output_format, scales, error) : LL_OK;
+}
+
+static ll_status try_library(const ll_cuda_job *job, bool *queued, ll_error *error)
+{
+    const ll_op *op = &job->launch->op;
+    if (op->weight_formats[0] == LL_FP8)
+        return multiply_fp8(job, queued, error);
+    return op->weight_formats[0] == op->input_format ? multiply_floats(job, queued, error) : LL_OK;
+}
+
+ll_status ll_cuda_matmul(const ll_cuda_job *job, ll_error *error)
+{
+    const ll_gpu_tuning *tuning = &job->queue->tuning;
+    bool streams = ll_cuda_gemv_takes(job);
+    bool queued = false;
+    if (!tuning->plain && !(streams && job->rows <= tuning->gemv_rows))
+        LL_TRY(try_library(job, &queued, error));
+    if (queued)
+        return LL_OK;
+    return streams ? ll_cuda_gemv(job, error) : ll_cuda_gemm(job, error);
+}
