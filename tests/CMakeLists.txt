@@ -7,6 +7,7 @@ target_include_directories(test_support SYSTEM PUBLIC ${cunit_INCLUDE})
 target_link_libraries(test_support PUBLIC loadline_internal ${cunit_LIBRARY})
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+list(FILTER suites EXCLUDE REGEX ^cuda/)
 foreach(suite ${suites})
     string(REGEX REPLACE "_test\\.c$" "" name ${suite})
     string(REPLACE "/" "_" name ${name})
@@ -18,6 +19,10 @@ endforeach()
 
 add_dependencies(test_cli_program loadline_program)
 target_compile_definitions(test_cli_program PRIVATE PROGRAM="$<TARGET_FILE:loadline_program>")
+
+if(LOADLINE_CUDA)
+    add_subdirectory(cuda)
+endif()
 
 add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)
 add_test(NAME example COMMAND example_capacity)

@@ -2,26 +2,9 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "tests/support/devices.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
-
-static const rig_device devices[] = {
-    {&ll_cpu_backend, {.threads = 1, .kernels = "reference"}, LL_F32},
-    {&ll_cpu_backend, {.threads = 3, .kernels = "reference"}, LL_F32},
-    {&ll_cpu_backend, {.threads = 1, .kernels = "avx2"}, LL_F32},
-    {&ll_cpu_backend, {.threads = 3, .kernels = "avx2"}, LL_F32},
-    {&ll_cpu_backend, {.threads = 1, .kernels = "avx512"}, LL_F32},
-    {&ll_cpu_backend, {.threads = 3, .kernels = "avx512"}, LL_F32},
-};
-
-/* Defines a test whose body runs once for each device. */
-#define ON_EVERY_DEVICE(name)                                                                                \
-    static void name##_on(test_rig *rig);                                                                    \
-    static void name(void)                                                                                   \
-    {                                                                                                        \
-        rig_each(devices, LL_COUNT(devices), name##_on);                                                     \
-    }                                                                                                        \
-    static void name##_on(test_rig *rig)
 
 static const ll_format formats[] = {LL_F32, LL_F16, LL_BF16};
 static const uint32_t widths[] = {1, 7, 16, 33, 901};

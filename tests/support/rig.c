@@ -122,6 +122,10 @@ void rig_launch(test_rig *rig, ll_launch launch)
     const ll_backend *backend = rig->device.backend;
     REQUIRE_OK(backend->supports(&launch.op, &test_error));
     launch.workspace_bytes = ll_op_workspace_bytes(&launch.op, &rig->limits, rig->info.processor);
+    /* A library makes do with what it gets, and emulating the poisoning of 32 MiB would take most of the
+     * time. */
+    if (rig->info.emulated && launch.op.family == LL_OP_MATMUL)
+        launch.workspace_bytes = ll_min(launch.workspace_bytes, LL_MIB / 8);
     launch.workspace = poisoned_bytes(rig, launch.workspace_bytes);
     /* A backend may replay a list whose address it has seen, so each launch goes out from a new one. */
     rig->launches[rig->launch_count] = launch;
@@ -165,7 +169,7 @@ void rig_each(const rig_device *devices, size_t count, void (*test)(test_rig *ri
         test_rig rig = {.device = devices[i], .random = {1}};
         ll_status status =
             rig.device.backend->open(&rig.device.settings, &rig.context, &rig.info, &test_error);
-        if (status == LL_ENVIRONMENT) {
+        if (status == LL_ENVIRONMENT && strcmp(rig.device.backend->name, "cpu") == 0) {
             printf("(skipped: %s) ", test_error.message);
             continue;
         }

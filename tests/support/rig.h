@@ -42,8 +42,8 @@ typedef struct test_rig {
     size_t launch_count;
 } test_rig;
 
-/* Runs `test` on each device that this machine has, from the same seed. Neighbours in the list that differ
- * only in their threads must give the same bits. */
+/* Runs `test` on each device from the same seed, skipping only what this CPU lacks. Neighbours in the list
+ * that differ only in their threads must give the same bits. */
 void rig_each(const rig_device *devices, size_t count, void (*test)(test_rig *rig));
 /* Checks every guard, and frees the tensors and the step. */
 void rig_clear(test_rig *rig);

@@ -1,7 +1,6 @@
-/* Runs one suite under CUnit, in a scratch folder. An argument keeps the tests whose name contains it. */
+/* Runs one suite in a scratch folder. An argument keeps the tests whose name contains it. */
 #include "tests/support/test.h"
 
-#include <CUnit/Basic.h>
 #include <ftw.h>
 #include <inttypes.h>
 #include <math.h>
@@ -12,12 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-ll_error test_error;
+#include "tests/support/runner.h"
 
-void test_check(bool holds, const char *text, const char *file, unsigned line)
-{
-    CU_assertImplementation(holds, line, text, file, "", CU_FALSE);
-}
+ll_error test_error;
 
 __attribute__((format(printf, 4, 5))) static void check(bool holds, const char *file, unsigned line,
                                                         const char *format, ...)
@@ -49,12 +45,6 @@ void test_text(const char *got, const char *want, const char *file, unsigned lin
 void test_contains(const char *text, const char *part, const char *file, unsigned line)
 {
     check(text && strstr(text, part), file, line, "no \"%s\" in \"%s\"", part, text ? text : "(null)");
-}
-
-void test_stop(const char *text, const char *file, unsigned line)
-{
-    CU_assertImplementation(CU_FALSE, line, text, file, "", CU_TRUE);
-    abort();
 }
 
 const char *test_write_bytes(const char *path, const void *bytes, size_t size)
@@ -91,21 +81,6 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-static bool run_suite(const char *name, const char *filter)
-{
-    if (CU_initialize_registry() != CUE_SUCCESS)
-        return false;
-    CU_pSuite suite = CU_add_suite(name, NULL, NULL);
-    for (const test_case *test = tests; test->name; test++)
-        if (strstr(test->name, filter))
-            CU_add_test(suite, test->name, test->run);
-    CU_basic_set_mode(CU_BRM_VERBOSE);
-    CU_basic_run_tests();
-    bool passed = CU_get_number_of_failures() == 0 && CU_get_number_of_asserts() > 0;
-    CU_cleanup_registry();
-    return passed;
-}
-
 int main(int argc, char **argv)
 {
     const char *temporary = getenv("TMPDIR");
@@ -120,7 +95,7 @@ int main(int argc, char **argv)
     unsetenv("HF_HOME");
     unsetenv("HF_HUB_CACHE");
 
-    bool passed = run_suite(argv[0], argc > 1 ? argv[1] : "");
+    bool passed = test_run_suite(argv[0], argc > 1 ? argv[1] : "");
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     return passed ? 0 : 1;
 }

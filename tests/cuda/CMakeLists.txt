@@ -1,0 +1,98 @@
+# The conformance suites for a GPU. They link neither CUnit nor the library, so they build wherever the module does.
+file(GLOB rig_sources CONFIGURE_DEPENDS ../support/oracle*.c ../support/rig*.c ../support/trial*.c)
+add_library(gpu_test_support STATIC ${rig_sources} ../support/test.c devices.c runner.c)
+target_link_libraries(gpu_test_support PUBLIC loadline_core)
+
+file(GLOB conformance_sources CONFIGURE_DEPENDS ../kernels/conformance*_test.c conformance*_test.c)
+foreach(source ${conformance_sources})
+    get_filename_component(name ${source} NAME_WE)
+    string(REGEX REPLACE "_test$" "" name ${name})
+    add_executable(gpu_${name} ${source})
+    target_link_libraries(gpu_${name} PRIVATE gpu_test_support)
+    list(APPEND conformance_suites ${name})
+endforeach()
+if(LOADLINE_CUDA_ONLY)
+    return()
+endif()
+
+# The emulated module: the same sources, with the host's compiler for nvcc and the double for the runtime.
+add_library(emulated_objects OBJECT ${cuda_host_sources} ${cuda_device_sources})
+file(GLOB emulator_sources CONFIGURE_DEPENDS emulator/*.cpp runtime/*.cpp)
+add_library(emulator OBJECT ${emulator_sources})
+set_target_properties(emulator emulated_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(emulator PUBLIC loadline_core CUDA::cublasLt)
+target_link_libraries(emulated_objects PUBLIC emulator)
+target_compile_definitions(emulator PUBLIC LL_CUDA_EMULATED=1)
+set(cxx_options -fno-strict-aliasing -fno-semantic-interposition -Wno-unknown-pragmas -Wno-shadow -g1
+                $<$<CONFIG:Release>:-O2>)
+target_compile_options(emulator PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
+foreach(call MatrixLayoutInit_internal MatmulDescInit_internal MatmulDescSetAttribute
+             MatmulPreferenceInit_internal MatmulPreferenceSetAttribute)
+    target_link_options(emulator INTERFACE LINKER:--wrap=cublasLt${call})
+endforeach()
+
+function(emulate)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX
+                                COMPILE_OPTIONS "-include;tests/cuda/emulator/intrinsics.hpp")
+endfunction()
+emulate(${cuda_device_sources} emulator_test.cu)
+
+loadline_module(loadline_cuda_emulated loadline-cuda-emulated)
+target_link_libraries(loadline_cuda_emulated PRIVATE emulated_objects emulator)
+
+# on_emulator(<test> <module> <settings> <command>...)
+function(on_emulator name module settings)
+    add_test(NAME cuda_${name} COMMAND ${ARGN})
+    set_tests_properties(cuda_${name} PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "${refusal}"
+                         ENVIRONMENT "LOADLINE_CUDA_MODULE=$<TARGET_FILE:${module}>;LOADLINE_EMULATOR=${settings}")
+endfunction()
+
+# One GPU has overlapping launches and fp8, and the other has neither and less shared memory.
+set(refusal "emulator: ")
+foreach(name ${conformance_suites})
+    on_emulator(${name}_forward loadline_cuda_emulated "sm=90" gpu_${name})
+    on_emulator(${name}_backward loadline_cuda_emulated "sm=86 units=9 backward=1" gpu_${name})
+endforeach()
+
+file(GLOB suites CONFIGURE_DEPENDS *_test.c)
+list(REMOVE_ITEM suites ${conformance_sources})
+foreach(source ${suites})
+    get_filename_component(name ${source} NAME_WE)
+    string(REGEX REPLACE "_test$" "" name ${name})
+    add_executable(test_cuda_${name} ${source} emulated.c)
+    target_link_libraries(test_cuda_${name} PRIVATE test_support)
+    on_emulator(${name} loadline_cuda_emulated "" test_cuda_${name})
+endforeach()
+
+# From here on, refusals are what the tests want to see.
+set(refusal "")
+add_executable(test_cuda_emulator emulator_test.cu ${PROJECT_SOURCE_DIR}/kernels/cuda/check.c)
+target_link_libraries(test_cuda_emulator PRIVATE emulator gpu_test_support)
+on_emulator(emulator loadline_cuda_emulated "" test_cuda_emulator)
+
+# mutant(<name> <file> <text> <replacement> <test> <symptom>): with this one fault, the conformance test fails.
+function(mutant name file text replacement test symptom)
+    set(original ${PROJECT_SOURCE_DIR}/kernels/cuda/${file})
+    set(mutated ${CMAKE_CURRENT_BINARY_DIR}/${name}/${file})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+    file(READ ${original} code)
+    string(REPLACE "${text}" "${replacement}" changed "${code}")
+    if(changed STREQUAL code)
+        message(FATAL_ERROR "${file} no longer holds the text that the mutant ${name} changes: ${text}")
+    endif()
+    file(GENERATE OUTPUT ${mutated} CONTENT "${changed}")
+    if(file MATCHES "\\.cu$")
+        emulate(${mutated})
+    endif()
+    loadline_module(mutant_${name} ${name} ${mutated} $<FILTER:$<TARGET_OBJECTS:emulated_objects>,EXCLUDE,/${file}>)
+    target_link_libraries(mutant_${name} PRIVATE emulator)
+    on_emulator(catches_${name} mutant_${name} "" gpu_conformance ${test})
+    set_tests_properties(cuda_catches_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${symptom}.*FAILED")
+endfunction()
+
+mutant(removed_barrier device/gemm.cu "__syncthreads();\n        each(" "each("
+       matmul_matches_for_each_number_of_rows "matmul of 75 to 85 wide: element")
+mutant(swapped_leading_dimension blas.c "width, rows, width)" "width, rows, rows)"
+       matmul_gives_the_product_worked_by_hand "leading dimension")
+mutant(missing_wait staging.c "cudaEventSynchronize(sent)" "cudaSuccess"
+       add_works_in_place "add of [0-9]+ to [0-9]+ wide: element")

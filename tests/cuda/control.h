@@ -1,0 +1,33 @@
+/* What a test may set in the emulated GPU, and read from it. The emulated module exports one of these. */
+#ifndef LL_TESTS_CUDA_CONTROL_H
+#define LL_TESTS_CUDA_CONTROL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct emulator_control {
+    /* The machine. LOADLINE_EMULATOR can set the first five, as in "sm=80 backward=1". */
+    uint64_t sm, units, memory_bytes;
+    uint64_t backward;   /* blocks, warps and lanes run from the last to the first */
+    uint64_t integrated; /* it says that it shares the host's memory */
+    uint64_t granularity_bytes;
+    uint64_t largest_allocation_bytes; /* a larger one fails, whatever is free */
+    int gpus, driver_version;
+    bool no_code;       /* the module was built for other GPUs */
+    bool no_algorithms; /* cuBLASLt's heuristic finds nothing */
+
+    /* The call with this number, counted from 1, runs out of memory; or, `fatally`, finds that a kernel has
+     * faulted, as all later calls then do. */
+    uint64_t failing_call;
+    bool fatally;
+    bool faulted;
+
+    uint64_t calls;
+    uint64_t refusals; /* of what the real libraries forbid; each is explained on standard error */
+    uint64_t objects;  /* allocations, streams, events, graphs and handles that are alive */
+    uint64_t allocations, launches, replays, heuristics, products;
+} emulator_control;
+
+extern emulator_control loadline_emulator;
+
+#endif
