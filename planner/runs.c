@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "ops/workspace.h"
-#include "planner/pack/pack.h"
+#include "planner/pack/repeats.h"
 
 /* A few milliseconds, which only a run that misses its lower bound spends. */
 static const ll_pack_settings effort = {.steps = 4000000};
@@ -35,8 +35,8 @@ static ll_status place(const ll_graph *graph, ll_plan_run *run, ll_buffer *buffe
                        ll_error *error)
 {
     ll_packing packing;
-    LL_TRY(ll_arena_pack(buffers, find_lifetimes(graph, run, buffers, buffer_of), &effort, &packing, NULL,
-                         error));
+    LL_TRY(ll_arena_pack_repeats(buffers, find_lifetimes(graph, run, buffers, buffer_of), &effort, &packing,
+                                 error));
     run->arena_bytes = packing.arena_bytes;
     run->lower_bound_bytes = packing.lower_bound_bytes;
     run->peak_time = (uint32_t)packing.peak_time;

@@ -1,6 +1,7 @@
-/* The validator of a model's runs. */
+/* The arenas of a model's runs, and their validator. */
 #include <string.h>
 
+#include "planner/models/builtin.h"
 #include "planner/validator.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
@@ -51,7 +52,22 @@ static void a_cycle_is_an_error_and_not_an_abort(void)
     ll_graph_free(&graph);
 }
 
+static void every_builtin_models_arena_is_at_its_lower_bound(void)
+{
+    for (size_t i = 0; i <= ll_builtin_names().count; i++) {
+        /* The last one is a plan that the first greedy answer misses. */
+        const char *model =
+            i < ll_builtin_names().count ? ll_name_at(ll_builtin_names(), i) : "llama-3.1-405b tp=8";
+        ll_plan *plan = NULL;
+        REQUIRE_OK(test_plan(&plan, "workload=%s device=h100-sxm budget=4000GiB", model));
+        for (const ll_plan_run *run = plan->memory.runs; run < plan->memory.runs + LL_RUN_COUNT; run++)
+            CHECK_EQUAL(run->arena_bytes, run->lower_bound_bytes);
+        ll_plan_destroy(plan);
+    }
+}
+
 const test_case tests[] = {
+    TEST(every_builtin_models_arena_is_at_its_lower_bound),
     TEST(the_validator_catches_each_kind_of_wrong_plan),
     TEST(a_cycle_is_an_error_and_not_an_abort),
     END_OF_TESTS,

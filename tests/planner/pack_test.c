@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "base/size.h"
 #include "planner/pack/check.h"
-#include "planner/pack/pack.h"
+#include "planner/pack/repeats.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 
@@ -166,6 +166,45 @@ static void the_same_effort_gives_the_same_offsets(void)
     CHECK(memcmp(first, second, sizeof first) == 0);
 }
 
+static int by_birth(const void *a, const void *b)
+{
+    return ll_compare(((const ll_buffer *)a)->lower, ((const ll_buffer *)b)->lower);
+}
+
+static void packing_a_repeated_layer_once_costs_nothing(void)
+{
+    enum {
+        LAYERS = 6,
+        LAYER_TIME = 10,
+        LASTING = 2
+    };
+    ll_random random = {5};
+    ll_pack_settings settings = {.steps = ample_steps};
+    for (int trial = 0; trial < 200; trial++) {
+        ll_buffer buffers[LAYERS * MOST_TRIED + LASTING];
+        size_t width = draw_buffers(&random, buffers);
+        for (size_t i = 0; i < width; i++)
+            buffers[i].alignment = 0;
+        size_t count = width;
+        for (; count < LAYERS * width; count++) {
+            buffers[count] = buffers[count - width];
+            buffers[count].lower += LAYER_TIME;
+            buffers[count].upper += LAYER_TIME;
+            buffers[count].bytes += ll_random_next(&random) % 30 == 0;
+        }
+        for (int i = 0; i < LASTING; i++) {
+            buffers[count] = (ll_buffer){.lower = ll_random_between(&random, 0, 15), .bytes = 12};
+            buffers[count++].upper = ll_random_between(&random, 35, 60);
+        }
+        qsort(buffers, count, sizeof *buffers, by_birth);
+        ll_packing once;
+        REQUIRE_OK(ll_arena_pack_repeats(buffers, count, &settings, &once, &test_error));
+        CHECK(is_valid(buffers, count, 0));
+        ll_packing whole = pack(buffers, count, settings);
+        CHECK(memcmp(&once, &whole, sizeof once) == 0);
+    }
+}
+
 static void the_checker_agrees_with_comparing_every_pair(void)
 {
     ll_random random = {4};
@@ -209,7 +248,11 @@ static void the_public_calls_name_what_is_wrong(void)
 }
 
 const test_case tests[] = {
-    TEST(small_problems_get_the_optimum_and_its_proof), TEST(planted_packings_without_slack_are_found),
-    TEST(the_same_effort_gives_the_same_offsets),       TEST(the_checker_agrees_with_comparing_every_pair),
-    TEST(the_public_calls_name_what_is_wrong),          END_OF_TESTS,
+    TEST(small_problems_get_the_optimum_and_its_proof),
+    TEST(planted_packings_without_slack_are_found),
+    TEST(the_same_effort_gives_the_same_offsets),
+    TEST(packing_a_repeated_layer_once_costs_nothing),
+    TEST(the_checker_agrees_with_comparing_every_pair),
+    TEST(the_public_calls_name_what_is_wrong),
+    END_OF_TESTS,
 };
