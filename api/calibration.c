@@ -115,9 +115,9 @@ ll_status ll_calibration_measure(const ll_options *options, const ll_machine *ma
     /* A GPU keeps its maker's peaks, so that its shares say how near to them the kernels come. */
     if (!ll_machine_is_gpu(machine))
         ll_fit_peaks(samples, count, device);
-    ll_fit_efficiencies(samples, count, device);
+    ll_copy(device->engine, sizeof device->engine, ll_name_at(ll_engine_names(), LL_NATIVE));
     device->driver_bytes = timings.driver_bytes;
-    return LL_OK;
+    return ll_fit_efficiencies(samples, count, device, error);
 }
 
 ll_status ll_calibration_save(const ll_machine *machine, ll_device *device, ll_path *path, ll_error *error)

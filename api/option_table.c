@@ -69,6 +69,13 @@ static ll_status positive(const ll_option *option, const char *given, void *memb
     return LL_OK;
 }
 
+static ll_status override(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    ll_override *setting = member;
+    setting->given = true;
+    return share(option, given, &setting->value, error);
+}
+
 static ll_status choice(const ll_option *option, const char *given, void *member, ll_error *error)
 {
     size_t index = 0;
@@ -160,7 +167,7 @@ const ll_option ll_option_table[] = {
      "or a graph: a file, kronecker:SCALE or grid:WxH"},
     {"device", NULL, "D", PLANNED | LL_FOR_CALIBRATE, text, AT(device), 0, NULL,
      "a name from `loadline devices`, a JSON file, or host (the default)"},
-    {"engine", NULL, "E", PLANNED, engine, AT(plan.engine), 0, ll_engine_names,
+    {"engine", NULL, "E", PLANNED | LL_FOR_CALIBRATE, engine, AT(plan.engine), 0, ll_engine_names,
      "who runs the plan, as NAME or NAME@VERSION; it sets the limits' defaults"},
     {"weights", "dtype", "F", PLANNED, format, AT(plan.weights), 0, ll_format_names,
      "the weights' format, by default the checkpoint's"},
@@ -202,6 +209,8 @@ const ll_option ll_option_table[] = {
      "keep the blocks of earlier prompts for later ones that start alike"},
     {"no-enable-prefix-caching", NULL, NULL, PLANNED, toggle, AT(plan.prefix_caching), 0, NULL,
      "do not"},
+    {"routing-skew", NULL, "F", REPLAY, override, AT(plan.routing_skew), 100, NULL,
+     "the spread of the experts' popularity over its mean: 0 is even; by default the engine's fitted one"},
     {"policy", NULL, "P", PLANNED, policies, AT(policies), 0, ll_policy_names,
      "the launch policy, by default best, or several with commas between them"},
     {"thresholds", NULL, "NAME=N,...", REPLAY, thresholds, AT(thresholds), 0, NULL,
@@ -250,6 +259,8 @@ const ll_option ll_option_table[] = {
      "the relative error that still confirms the time (0.15)"},
     {"calibration-seconds", NULL, "F", REPLAY | LL_FOR_CALIBRATE, positive, AT(calibration_seconds), 600, NULL,
      "how long a calibration of the host measures (20)"},
+    {"from", NULL, "FILE", LL_FOR_CALIBRATE, text, AT(from), 0, NULL,
+     "fit a table of timed kernels instead of measuring"},
 
     {"buffers", NULL, "FILE", LL_FOR_PACK, text, AT(buffers), 0, NULL,
      "CSV with id,lower,upper,size, where upper is exclusive; - is standard input"},

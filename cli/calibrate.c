@@ -1,46 +1,91 @@
-/* loadline calibrate: fits the cost model to microbenchmarks of the host. */
+/* loadline calibrate: fits the cost model to microbenchmarks, run here or read from a table. */
 #include <math.h>
 
 #include "api/devices.h"
+#include "api/table_fit.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "cli/table.h"
 
-static ll_status print(const ll_device *device, const ll_path *path, ll_error *error)
+static ll_status print_efficiencies(const ll_device *device, ll_error *error)
 {
-    printf("%s, %u thread%s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device->name, device->processor.units,
-           device->processor.units == 1 ? "" : "s", device->memory_bytes_per_s / 1e9,
-           device->f32_flops / 1e9);
     table t = {.layout = "lrrrrr"};
-    table_heading(&t, "kernels\tlaunch\tGB/s\tGFLOP/s\texposed\tfit error");
+    table_heading(&t, "kernels\tlaunch\tof bandwidth\tof flops\texposed\tfit error");
     for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++) {
         const ll_efficiency *fit = &device->efficiencies[kind];
         if (!isnan(fit->error))
-            table_add(&t, "%s\t%.1f us\t%.1f\t%.1f\t%.2f\t%.1f%%", ll_work_class_fields[kind].name,
-                      fit->launch_ns / 1e3, fit->memory_share * device->memory_bytes_per_s / 1e9,
-                      fit->compute_share * device->f32_flops / 1e9, fit->exposed_share, 100 * fit->error);
+            table_add(&t, "%s\t%.1f us\t%.0f%%\t%.0f%%\t%.2f\t%.1f%%", ll_work_class_fields[kind].name,
+                      fit->launch_ns / 1e3, 100 * fit->memory_share, 100 * fit->compute_share,
+                      fit->exposed_share, 100 * fit->error);
     }
-    LL_TRY(table_print(&t, error));
-    printf("\nSaved as %s.\n", path->text);
+    return table_print(&t, error);
+}
+
+/* Says whether standard output is left for people. */
+static ll_status write_device(const ll_options *options, ll_device *device, bool *prints, ll_error *error)
+{
+    *prints = !options->json && (!options->out || is_a_file(options->out));
+    if (is_a_file(options->out))
+        LL_TRY(ll_write_file(options->out, ll_device_write, device, error));
+    return *prints ? LL_OK : ll_device_write(device, stdout, error);
+}
+
+static ll_status measure(const ll_options *options, ll_error *error)
+{
+    if (options->plan.engine.kind != LL_NATIVE)
+        return LL_REFUSE(error, "only the native engine's kernels can be measured here; use --from TABLE");
+    ll_device device;
+    ll_path path;
+    bool prints = false;
+    LL_TRY(ll_calibrate(options, &device, &path, error));
+    LL_TRY(write_device(options, &device, &prints, error));
+    if (!prints)
+        return LL_OK;
+    uint32_t units = device.processor.units;
+    printf("%s, %u %s%s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device.name, units,
+           device.processor.sm ? "multiprocessor" : "thread", units == 1 ? "" : "s",
+           device.memory_bytes_per_s / 1e9, ll_device_flops(&device, LL_BF16) / 1e9);
+    LL_TRY(print_efficiencies(&device, error));
+    if (path.text[0])
+        printf("\nSaved as %s.\n", path.text);
+    return LL_OK;
+}
+
+static ll_status fit_table(const ll_options *options, ll_error *error)
+{
+    ll_table_fit fit;
+    bool prints = false;
+    LL_TRY(ll_fit_table(options, &fit, error));
+    LL_TRY(write_device(options, &fit.device, &prints, error));
+    if (!prints)
+        return LL_OK;
+    printf("%s under %s: %s kernels, off by %.1f%% on average\n", fit.device.name,
+           fit.device.engine[0] ? fit.device.engine : "any engine", ll_show_count(fit.rows).text,
+           100 * fit.device.fit_error);
+    if (fit.left_out)
+        printf("%s more were timed outside a CUDA graph, and are left out.\n",
+               ll_show_count(fit.left_out).text);
+    putchar('\n');
+    LL_TRY(print_efficiencies(&fit.device, error));
+    if (options->out)
+        printf("\nUse it with --device %s.\n", options->out);
+    else
+        puts("\n--out FILE.json keeps it, for --device FILE.json.");
     return LL_OK;
 }
 
 static ll_status run(const ll_options *options, ll_error *error)
 {
-    ll_device device;
-    ll_path path;
-    LL_TRY(ll_calibrate(options, &device, &path, error));
-    if (is_a_file(options->out))
-        LL_TRY(ll_write_file(options->out, ll_device_write, &device, error));
-    bool as_json = options->json || (options->out && !is_a_file(options->out));
-    return as_json ? ll_device_write(&device, stdout, error) : print(&device, &path, error);
+    return options->from ? fit_table(options, error) : measure(options, error);
 }
 
 const command calibrate_command = {
     "calibrate",
     NULL,
     LL_FOR_CALIBRATE,
-    "measure the host's kernels, and fit the cost model to them",
+    "fit the cost model to this machine's kernels, or to a table of measurements",
     "calibrate\n"
-    "calibrate --threads 4 --out this-host.json",
+    "calibrate --threads 4 --out this-host.json\n"
+    "calibrate --from kernels.csv --device h100-sxm --engine vllm --out my-h100.json",
     run,
 };

@@ -13,8 +13,24 @@ typedef struct ll_stride {
 
 /* What steps were spent on. */
 typedef struct ll_time_split {
-    double compute_ns, memory_ns, communication_ns, host_ns;
+    double compute_ns, memory_ns;
+    double launch_ns; /* starting kernels, and kernels too small to fill the device */
+    double communication_ns, host_ns;
 } ll_time_split;
+
+static inline double ll_time_split_ns(const ll_time_split *split)
+{
+    return split->compute_ns + split->memory_ns + split->launch_ns + split->communication_ns + split->host_ns;
+}
+
+static inline void ll_time_split_add(ll_time_split *sum, const ll_time_split *part, double times)
+{
+    sum->compute_ns += times * part->compute_ns;
+    sum->memory_ns += times * part->memory_ns;
+    sum->launch_ns += times * part->launch_ns;
+    sum->communication_ns += times * part->communication_ns;
+    sum->host_ns += times * part->host_ns;
+}
 
 typedef struct ll_stepper {
     /* Takes at least one step. It may go on, for `most.steps` in all, while less than `most.ns` has passed.

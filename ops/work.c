@@ -1,86 +1,112 @@
-/* Bytes and flops of each family. */
+/* The work of operations that depend only on how many rows a step has. */
 #include "ops/work.h"
 
+#include <math.h>
+
 #include "base/size.h"
+#include "ops/routing.h"
 
-static double element_bytes(ll_format format)
+/* `rows` times `matrices` matrices of n x k in all. */
+static ll_work multiply(const ll_op *op, double matrices, double rows, uint64_t n, uint32_t k)
 {
-    return ll_format_bits(format) / 8.0;
-}
-
-/* The keys that the first `tokens` queries of a sequence see, in all. */
-static uint64_t pairs_before(uint64_t tokens, uint64_t window)
-{
-    uint64_t growing = ll_min(tokens, window);
-    return growing * (growing + 1) / 2 + (tokens - growing) * window;
-}
-
-void ll_attention_span_add(ll_attention_span *span, uint32_t context, uint32_t new_tokens, uint32_t window)
-{
-    uint64_t end = (uint64_t)context + new_tokens;
-    uint64_t reach = window ? window : end;
-    span->rows += new_tokens;
-    span->keys += ll_min(context, reach - 1) + new_tokens;
-    span->pairs += pairs_before(end, reach) - pairs_before(context, reach);
-}
-
-ll_work ll_attention_work(const ll_op *op, ll_work_class kind, ll_attention_span span)
-{
-    double width = (double)op->heads * op->head_dim;
-    double cached = 2.0 * op->kv_heads * op->head_dim * element_bytes(op->cache_format);
-    double queries_and_outputs = 2 * width * element_bytes(op->output_format);
+    double written = op->epilogue == LL_GATES ? (double)n / 2 : (double)n;
+    double row_bytes = k * ll_element_bytes(op->input_format) + written * ll_element_bytes(op->output_format);
     return (ll_work){
-        .kind = kind,
-        .bytes = (double)span.keys * cached + (double)span.rows * queries_and_outputs,
-        .flops = 4 * width * (double)span.pairs,
+        .kind = rows <= LL_NARROW_ROWS * matrices ? LL_WORK_NARROW_MATMUL : LL_WORK_WIDE_MATMUL,
+        .bytes = matrices * (double)ll_matrix_bytes(op->weight_formats[0], n, k) + rows * row_bytes,
+        .flops = 2 * rows * (double)n * k,
         .arithmetic = op->input_format,
+        .depth = k,
+        .elements = rows * k,
     };
 }
 
-/* Formats with matrix units of their own compute in that format. The rest are widened first. */
-static ll_format matmul_arithmetic(const ll_op *op)
+/* Every route is sorted, and this rank's are then gathered or scattered, a whole hidden row each. */
+ll_work ll_experts_work(const ll_op *op, uint32_t rows, ll_expert_load load)
 {
-    ll_format weights = op->weight_formats[0];
-    if (weights == LL_FP8 || weights == LL_FP8_BLOCK)
-        return LL_FP8;
-    return weights == LL_NVFP4 ? LL_NVFP4 : op->input_format;
+    ll_work work = multiply(op, load.matrices, load.rows, ll_op_weight_rows(op), op->input_width);
+    work.elements = (ll_routed_tokens(op, rows) * op->top + load.rows) *
+                    (op->spreads ? op->input_width : op->output_width);
+    return work;
+}
+
+/* A small matmul for each head, between the latent and that head's `width`. */
+static ll_work multiply_heads(const ll_op *op, double rows, uint32_t width)
+{
+    ll_work work = multiply(op, op->heads, rows * op->heads, width, op->latent_dim);
+    work.elements = 0;
+    return work;
+}
+
+/* A ring passes each rank's share to all the others, a hop at a time. `bytes` is the whole buffer. */
+static ll_work circulate(const ll_op *op, double bytes, double passes)
+{
+    double hops = fmax(op->ranks, 2) - 1;
+    return (ll_work){
+        .kind = LL_WORK_COLLECTIVE,
+        .bytes = passes * bytes * hops / (hops + 1),
+        .arithmetic = LL_F32,
+        .ranks = (uint32_t)hops + 1,
+        .depth = passes * hops,
+        .elements = bytes,
+    };
+}
+
+static ll_work stream(ll_work_class kind, double bytes, double flops)
+{
+    return (ll_work){.kind = kind, .bytes = bytes, .flops = flops, .arithmetic = LL_F32};
+}
+
+static ll_work write_cache(const ll_op *op, double elements)
+{
+    return stream(LL_WORK_CACHE_WRITE,
+                  elements * (ll_element_bytes(op->input_format) + ll_element_bytes(op->cache_format)),
+                  elements);
 }
 
 ll_work ll_op_work(const ll_op *op, uint32_t rows)
 {
-    double inputs = (double)rows * op->input_width;
-    double read = inputs * element_bytes(op->input_format);
-    double written = (double)rows * op->output_width * element_bytes(op->output_format);
-    double others = op->ranks ? (op->ranks - 1.0) / op->ranks : 0;
-    ll_work work = {LL_WORK_ELEMENTWISE, read + written, inputs, LL_F32, op->ranks};
+    double all_rows = (double)ll_op_rows(op, rows);
+    double inputs = all_rows * op->input_width;
+    double outputs = all_rows * op->output_width;
+    double read = inputs * ll_element_bytes(op->input_format);
+    double written = outputs * ll_element_bytes(op->output_format);
     switch (op->family) {
     case LL_OP_MATMUL:
-        work.kind = rows <= LL_NARROW_ROWS ? LL_WORK_NARROW_MATMUL : LL_WORK_WIDE_MATMUL;
-        work.bytes += (double)ll_matrix_bytes(op->weight_formats[0], op->output_width, op->input_width);
-        work.flops = 2 * inputs * op->output_width;
-        work.arithmetic = matmul_arithmetic(op);
-        break;
+        return multiply(op, 1, all_rows, ll_op_weight_rows(op), op->input_width);
+    case LL_OP_EXPERTS:
+        return ll_experts_work(op, rows, ll_routed_load(op, rows, 0));
+    case LL_OP_ABSORB:
+        return multiply_heads(op, all_rows, op->head_dim);
+    case LL_OP_EXPAND:
+        return multiply_heads(op, all_rows, op->value_dim);
     case LL_OP_EMBEDDING:
-        work.bytes += (double)rows * op->output_width * element_bytes(op->weight_formats[0]);
-        break;
+        return stream(LL_WORK_ELEMENTWISE, read + written + outputs * ll_element_bytes(op->weight_formats[0]),
+                      inputs);
     case LL_OP_CACHE_WRITE:
-        work.kind = LL_WORK_CACHE_WRITE;
-        work.flops = 2.0 * rows * op->kv_heads * op->head_dim;
-        work.bytes = work.flops * (element_bytes(op->input_format) + element_bytes(op->cache_format));
-        break;
+        return write_cache(op, 2 * all_rows * op->kv_heads * op->head_dim);
+    case LL_OP_LATENT_WRITE:
+        return write_cache(op, inputs);
     case LL_OP_ACTIVATION:
-        work.kind = LL_WORK_ACTIVATION;
-        work.flops = (double)rows * op->output_width;
-        break;
+    case LL_OP_GATE:
+        return stream(LL_WORK_ACTIVATION, read + written, outputs);
     case LL_OP_ADD:
-        work.bytes += read;
-        break;
-    case LL_OP_ALL_REDUCE: /* a ring sends the others' shares twice: to reduce them, then to gather them */
-        return (ll_work){LL_WORK_COLLECTIVE, 2 * others * written, 0, LL_F32, op->ranks};
+        return stream(LL_WORK_ELEMENTWISE, 2 * read + written, inputs);
+    case LL_OP_COMBINE:
+        return stream(LL_WORK_ELEMENTWISE, op->top * read + written, op->top * inputs);
+    case LL_OP_ALL_REDUCE: /* once to reduce the shares, and once to gather them */
+        return circulate(op, written, 2);
     case LL_OP_ALL_GATHER:
-        return (ll_work){LL_WORK_COLLECTIVE, others * written, 0, LL_F32, op->ranks};
+        return circulate(op, written, 1);
+    case LL_OP_ALL_TO_ALL:
+        return circulate(op, op->fan_out ? written : written * op->ranks, 1);
+    case LL_OP_SEND:
+        return (ll_work){.kind = LL_WORK_COLLECTIVE,
+                         .bytes = written,
+                         .arithmetic = LL_F32,
+                         .ranks = (uint32_t)ll_max(op->ranks, 2),
+                         .depth = 1};
     default:
-        break;
+        return stream(LL_WORK_ELEMENTWISE, read + written, inputs);
     }
-    return work;
 }

@@ -14,6 +14,28 @@ typedef enum ll_work_class {
     LL_WORK_ACTIVATION,
     LL_WORK_ELEMENTWISE,
     LL_WORK_COLLECTIVE, /* its bytes cross a link, not the memory bus */
+
+    /* The kernel libraries of serving engines also have these. A widened kernel computes in 16 bits. */
+    LL_WORK_FP8_MATMUL,
+    LL_WORK_FP8_BLOCK_MATMUL,
+    LL_WORK_NVFP4_MATMUL,
+    LL_WORK_WIDENED_MATMUL,
+    LL_WORK_EXPERTS,
+    LL_WORK_FP8_EXPERTS,
+    LL_WORK_FP8_BLOCK_EXPERTS,
+    LL_WORK_NVFP4_EXPERTS,
+    LL_WORK_MXFP4_EXPERTS,
+    LL_WORK_WIDENED_EXPERTS,
+    LL_WORK_FP8_DECODE_ATTENTION,
+    LL_WORK_FP8_PREFILL_ATTENTION,
+    LL_WORK_LATENT_DECODE,
+    LL_WORK_LATENT_PREFILL,
+    LL_WORK_FP8_LATENT_DECODE,
+    LL_WORK_FP8_LATENT_PREFILL,
+    LL_WORK_CONVOLUTION,
+    LL_WORK_DECODE_SCAN,
+    LL_WORK_PREFILL_SCAN,
+    LL_WORK_ALL_REDUCE,
     LL_WORK_CLASS_COUNT
 } ll_work_class;
 
@@ -25,8 +47,15 @@ typedef struct ll_work {
     ll_work_class kind;
     double bytes, flops;
     ll_format arithmetic; /* whose peak rate bounds the flops */
-    uint32_t ranks;       /* of a collective */
+    uint32_t ranks;       /* of a collective, and otherwise 0 */
+    double depth;         /* the length of its longest chain of steps that wait for each other */
+    double elements;      /* handled outside the main loop: quantized, sorted, or merged from partial sums */
 } ll_work;
+
+static inline double ll_element_bytes(ll_format format)
+{
+    return ll_format_bits(format) / 8.0;
+}
 
 /* One timed launch. */
 typedef struct ll_work_sample {
@@ -39,13 +68,28 @@ typedef struct ll_attention_span {
     uint64_t rows;  /* queries */
     uint64_t keys;  /* cached tokens that some query sees */
     uint64_t pairs; /* of a query and a key that it sees */
+    uint64_t sequences;
 } ll_attention_span;
 
+/* Adds a sequence whose queries each see `window` tokens, or with 0 all. */
 void ll_attention_span_add(ll_attention_span *span, uint32_t context, uint32_t new_tokens, uint32_t window);
+/* Adds one whose queries see back to the last multiple of `chunk`. */
+void ll_chunked_span_add(ll_attention_span *span, uint32_t context, uint32_t new_tokens, uint32_t chunk);
 
-/* `kind` is one of the two of attention. */
+/* True for attention of any kind and for recurrent layers, whose work depends on the step's sequences. */
+bool ll_op_reads_history(const ll_op *op);
+/* Of such an operation. `kind` is LL_WORK_DECODE_ATTENTION or LL_WORK_PREFILL_ATTENTION. */
 ll_work ll_attention_work(const ll_op *op, ll_work_class kind, ll_attention_span span);
-/* Of any other operation. */
+
+/* Of any other, when its extent has `rows`. Experts are routed evenly: see ops/routing.h. */
 ll_work ll_op_work(const ll_op *op, uint32_t rows);
+
+/* What the experts of one rank do in a launch. A topology is a choice of these two. */
+typedef struct ll_expert_load {
+    double matrices; /* read from memory */
+    double rows;     /* multiplied by one of them */
+} ll_expert_load;
+
+ll_work ll_experts_work(const ll_op *op, uint32_t rows, ll_expert_load load);
 
 #endif

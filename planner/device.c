@@ -7,32 +7,9 @@
 
 #include "base/input.h"
 #include "base/json_record.h"
-#include "base/json_writer.h"
 #include "base/path.h"
 #include "base/size.h"
 #include "planner/catalog.h"
-
-static const ll_field efficiency_fields[] = {
-    LL_FIELD(ll_efficiency, launch_ns),     LL_FIELD(ll_efficiency, memory_share),
-    LL_FIELD(ll_efficiency, compute_share), LL_FIELD(ll_efficiency, exposed_share),
-    LL_FIELD(ll_efficiency, error),         LL_END_OF_FIELDS,
-};
-
-/* clang-format off */
-#define CLASS(kind, name) [kind] = {name, LL_FIELD_RECORD, (kind) * sizeof(ll_efficiency), 0, efficiency_fields}
-/* clang-format on */
-
-const ll_field ll_work_class_fields[] = {
-    CLASS(LL_WORK_NARROW_MATMUL, "narrow_matmul"),
-    CLASS(LL_WORK_WIDE_MATMUL, "wide_matmul"),
-    CLASS(LL_WORK_DECODE_ATTENTION, "decode_attention"),
-    CLASS(LL_WORK_PREFILL_ATTENTION, "prefill_attention"),
-    CLASS(LL_WORK_CACHE_WRITE, "cache_write"),
-    CLASS(LL_WORK_ACTIVATION, "activation"),
-    CLASS(LL_WORK_ELEMENTWISE, "elementwise"),
-    CLASS(LL_WORK_COLLECTIVE, "collective"),
-    [LL_WORK_CLASS_COUNT] = LL_END_OF_FIELDS,
-};
 
 const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, name),
@@ -50,22 +27,24 @@ const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, inter_node_bytes_per_s),
     LL_FIELD(ll_device, gpus_per_node),
     LL_FIELD(ll_device, calibrated),
+    LL_FIELD(ll_device, scaled_from),
+    LL_FIELD(ll_device, engine),
     LL_FIELD(ll_device, kernels),
+    LL_FIELD(ll_device, fit_error),
     LL_NESTED(ll_device, efficiencies, ll_work_class_fields),
+    LL_NESTED(ll_device, overheads, ll_time_overheads_fields),
     LL_END_OF_FIELDS,
 };
 
-/* Round figures for well-tuned kernels replayed in a CUDA graph. They are fitted to nothing. */
-static const ll_efficiency assumed[LL_WORK_CLASS_COUNT] = {
-    [LL_WORK_NARROW_MATMUL] = {3000, 0.9, 0.7, 0.2, NAN},
-    [LL_WORK_WIDE_MATMUL] = {3000, 0.9, 0.8, 0.2, NAN},
-    [LL_WORK_DECODE_ATTENTION] = {8000, 0.9, 0.3, 0.2, NAN},
-    [LL_WORK_PREFILL_ATTENTION] = {8000, 0.8, 0.5, 0.2, NAN},
-    [LL_WORK_CACHE_WRITE] = {2000, 0.8, 0.1, 0, NAN},
-    [LL_WORK_ACTIVATION] = {2000, 0.8, 0.1, 0, NAN},
-    [LL_WORK_ELEMENTWISE] = {2000, 0.8, 0.1, 0, NAN},
-    [LL_WORK_COLLECTIVE] = {10000, 0.7, 1, 0, NAN},
-};
+void ll_device_clear_constants(ll_device *device)
+{
+    for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++)
+        ll_constants_clear(ll_efficiency_fields, &device->efficiencies[kind]);
+    ll_constants_clear(ll_time_overheads_fields, &device->overheads);
+    device->calibrated = false;
+    device->fit_error = NAN;
+    device->scaled_from[0] = device->engine[0] = '\0';
+}
 
 ll_device ll_device_blank(ll_processor processor)
 {
@@ -76,17 +55,19 @@ ll_device ll_device_blank(ll_processor processor)
         .granularity_bytes = processor.sm ? 2 * LL_MIB : 4 * LL_KIB,
         .gpus_per_node = 1,
     };
-    memcpy(device.efficiencies, assumed, sizeof assumed);
+    ll_device_clear_constants(&device);
     return device;
 }
 
 double ll_device_flops(const ll_device *device, ll_format arithmetic)
 {
     uint32_t bits = ll_format_bits(arithmetic);
-    if (bits == 4 && device->fp4_flops > 0)
+    if (arithmetic == LL_NVFP4 && device->fp4_flops > 0)
         return device->fp4_flops;
-    if (bits == 8 && device->fp8_flops > 0)
+    if (bits <= 8 && device->fp8_flops > 0)
         return device->fp8_flops;
+    if (arithmetic == LL_INT8 && device->bf16_flops > 0)
+        return 2 * device->bf16_flops;
     if (bits <= 16 && device->bf16_flops > 0)
         return device->bf16_flops;
     return device->f32_flops > 0 ? device->f32_flops : device->bf16_flops;
@@ -151,12 +132,47 @@ ll_status ll_device_read(const char *path, ll_device *device, ll_error *error)
     return status;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the descriptions nest, which no input changes. */
+static bool is_given(const ll_field *field, const char *record)
+{
+    if (field->type == LL_FIELD_CHARS)
+        return record[field->offset] != '\0';
+    if (!field->fields)
+        return ll_field_value(field, record).kind != LL_VALUE_NONE;
+    bool given = false;
+    for (const ll_field *inner = field->fields; inner->name && !given; inner++)
+        given = is_given(inner, record + field->offset);
+    return given;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise. */
+static void put_given(ll_json_writer *json, const ll_field *fields, const char *record)
+{
+    for (const ll_field *field = fields; field->name; field++) {
+        if (!is_given(field, record))
+            continue;
+        if (!field->fields) {
+            ll_json_put(json, field->name, ll_field_value(field, record));
+            continue;
+        }
+        (field->fields == ll_efficiency_fields ? ll_json_begin_line : ll_json_begin_object)(json,
+                                                                                            field->name);
+        put_given(json, field->fields, record + field->offset);
+        ll_json_end(json);
+    }
+}
+
+void ll_device_put(ll_json_writer *json, const ll_device *device)
+{
+    put_given(json, ll_device_fields, (const char *)device);
+}
+
 ll_status ll_device_write(void *device, FILE *stream, ll_error *error)
 {
     (void)error;
     ll_json_writer json = {.stream = stream};
     ll_json_begin_object(&json, NULL);
-    ll_json_put_fields(&json, ll_device_fields, device);
+    ll_device_put(&json, device);
     ll_json_end(&json);
     return LL_OK;
 }

@@ -4,19 +4,9 @@
 
 #include <stdio.h>
 
-#include "base/record.h"
-#include "ops/work.h"
+#include "base/json_writer.h"
 #include "ops/workspace.h"
-
-/* A launch takes launch_ns, plus the longer of its memory time and its compute time, plus exposed_share of
- * the shorter. */
-typedef struct ll_efficiency {
-    double launch_ns;
-    double memory_share;  /* of the peak bandwidth; above 1 where the data stay in a cache */
-    double compute_share; /* of the peak flops */
-    double exposed_share;
-    double error; /* the fit's mean relative error on its own samples; NaN if it was not fitted */
-} ll_efficiency;
+#include "planner/calibration.h"
 
 typedef struct ll_device {
     char name[64];
@@ -28,17 +18,20 @@ typedef struct ll_device {
     double f32_flops, bf16_flops, fp8_flops, fp4_flops;    /* dense peaks; 0 where it has no such units */
     double intra_node_bytes_per_s, inter_node_bytes_per_s; /* for one GPU, in one direction */
     uint32_t gpus_per_node;
-    bool calibrated;  /* whether the efficiencies were fitted to measurements, or are assumed */
-    char kernels[32]; /* the CPU's kernel set that they hold for, or empty */
+    bool calibrated;      /* whether the efficiencies were fitted to measurements of this very device */
+    char scaled_from[32]; /* otherwise the measured device that they come from, or empty */
+    char engine[16];      /* that the constants below hold for, or empty for any */
+    char kernels[32];     /* the CPU's kernel set that they hold for, or empty */
+    double fit_error;     /* the mean relative error of the fitted classes on their samples, or NaN */
     ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
+    ll_time_overheads overheads;
 } ll_device;
 
 extern const ll_field ll_device_fields[];
-/* Indexed by ll_work_class. */
-extern const ll_field ll_work_class_fields[];
 
-/* A device of this kind with no memory and no peaks, and with the efficiencies that are assumed. */
+/* A device of this kind with no memory, no peaks and no constants. */
 ll_device ll_device_blank(ll_processor processor);
+void ll_device_clear_constants(ll_device *device);
 
 /* The peak rate for arithmetic in this format, or in the nearest wider one that it has. */
 double ll_device_flops(const ll_device *device, ll_format arithmetic);
@@ -47,6 +40,8 @@ double ll_device_flops(const ll_device *device, ll_format arithmetic);
 ll_status ll_device_parse(const char *text, size_t length, const char *path, ll_device *device,
                           ll_error *error);
 ll_status ll_device_read(const char *path, ll_device *device, ll_error *error);
+/* As members of the object that is open. Constants that are not given are left out. */
+void ll_device_put(ll_json_writer *json, const ll_device *device);
 /* An ll_write_fn. */
 ll_status ll_device_write(void *device, FILE *stream, ll_error *error);
 

@@ -15,6 +15,12 @@ typedef enum ll_switch {
     LL_OFF
 } ll_switch;
 
+/* A number that may be set to 0. */
+typedef struct ll_override {
+    bool given;
+    double value;
+} ll_override;
+
 /* Zero means the default, which may be the engine's. */
 typedef struct ll_plan_settings {
     ll_engine engine;
@@ -28,6 +34,7 @@ typedef struct ll_plan_settings {
     double gpu_memory_utilization;
     double engine_fraction; /* SGLang's or TensorRT-LLM's own setting, in place of a budget */
     uint64_t budget_bytes;
+    ll_override routing_skew; /* see ops/routing.h */
 
     /* For a plan that will serve known traffic and nothing else: its longest request, and the most
      * sequences, and blocks of one cache group, that it can hold at once. */

@@ -1,138 +1,223 @@
-/* The cost model. The plan is compiled into a table of its distinct operations, so equal layers are priced
- * once. All but attention depend on the step's rows alone, and are priced once for each number of rows. */
+/* Pricing steps. What depends on a step's rows alone is remembered. A decode's keys are rounded to seven
+ * binary digits, so a run of decodes needs a new price only when its contexts have grown by about 1%. */
 #include "sim/cost/cost_model.h"
+
+#include <math.h>
 
 #include "base/array.h"
 #include "base/size.h"
-#include "sim/cost/roofline.h"
+#include "planner/models/decoder.h"
+#include "sim/cost/builtin.h"
 
-typedef struct entry {
-    ll_op op;
-    uint32_t nodes;
-    ll_attention_span decode, prefill; /* of the step in hand, for attention */
-} entry;
-
-typedef struct table {
-    entry *entries;
-    size_t count, capacity;
-} table;
-
-struct ll_cost_model {
-    const ll_device *device;
-    table by_rows, attention;
-    double *known_ns[2]; /* by extent and rows; 0 until it is first needed */
+enum {
+    KEY_DIGITS = 7,
+    REMEMBERED_ROWS = 512,
+    VLLM_MOST_CAPTURED_TOKENS = 512
 };
 
-static bool count_node(table *t, ll_op op)
-{
-    op.scale = 0; /* it costs nothing, and some models change it with every layer */
-    size_t i = 0;
-    while (i < t->count && !ll_op_equal(&t->entries[i].op, &op))
-        i++;
-    if (!LL_RESERVE(t->entries, t->capacity, i + 1))
-        return false;
-    if (i == t->count)
-        t->entries[t->count++] = (entry){.op = op};
-    t->entries[i].nodes++;
-    return true;
-}
+#define LONGEST_PART_NS 0x1p60
 
-ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error)
+typedef struct remembered {
+    uint64_t rows;
+    ll_device_time time;
+} remembered;
+
+struct ll_cost_model {
+    ll_device device;
+    ll_price_list list;
+    bool always_eager;
+    uint64_t captured_tokens; /* a step with a prefill is eager above so many */
+    double layers;
+    ll_time_split spent;
+    remembered known[LL_ROW_KIND_COUNT][REMEMBERED_ROWS];
+};
+
+ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error)
 {
     ll_cost_model *made = *model = calloc(1, sizeof *made);
     if (!made)
         return LL_NO_MEMORY(error);
-    made->device = &plan->device;
-    made->known_ns[LL_PER_TOKEN] = ll_array(plan->limits.tokens + (size_t)1, sizeof(double));
-    made->known_ns[LL_PER_OUTPUT] = ll_array(plan->limits.sequences + (size_t)1, sizeof(double));
-    bool whole = made->known_ns[LL_PER_TOKEN] && made->known_ns[LL_PER_OUTPUT];
-    for (uint32_t i = 0; whole && i < plan->graph.node_count; i++) {
-        const ll_op *op = &plan->graph.nodes[i].op;
-        if (op->family != LL_OP_INPUT)
-            whole = count_node(op->family == LL_OP_ATTENTION ? &made->attention : &made->by_rows, *op);
+    ll_engine engine = plan->settings.engine;
+    made->device = plan->device;
+    ll_complete_constants(&made->device, &plan->settings);
+    made->list = (ll_price_list){.device = &made->device,
+                                 .uses_library = engine.kind != LL_NATIVE,
+                                 .data_ranks = plan->resolved.data_ranks};
+    made->always_eager = plan->settings.enforce_eager;
+    if (engine.kind == LL_VLLM)
+        made->captured_tokens = ll_min(2 * (uint64_t)plan->limits.sequences, VLLM_MOST_CAPTURED_TOKENS);
+    made->layers = plan->workload->model.layers;
+    return LL_OK;
+}
+
+ll_status ll_cost_model_add(ll_cost_model *model, const ll_op *op, uint32_t launches, ll_error *error)
+{
+    return ll_price_list_add(&model->list, op, launches, error);
+}
+
+static ll_status add_graph(ll_cost_model *model, const ll_graph *graph, ll_error *error)
+{
+    for (uint32_t i = 0; i < graph->node_count; i++)
+        LL_TRY(ll_cost_model_add(model, &graph->nodes[i].op, 1, error));
+    return LL_OK;
+}
+
+/* A plan holds one stage. A step passes through them all: the undivided model, and the sends between. */
+static ll_status add_pipeline(ll_cost_model *model, const ll_memory_plan *plan, ll_error *error)
+{
+    ll_graph_settings whole = plan->resolved;
+    whole.stages = 1;
+    whole.stage = 0;
+    ll_graph graph;
+    ll_status status = ll_decoder_graph(plan->workload, &whole, &graph, error);
+    if (status == LL_OK)
+        status = add_graph(model, &graph, error);
+    ll_graph_free(&graph);
+    LL_TRY(status);
+    ll_op send = {.family = LL_OP_SEND,
+                  .output_width = plan->workload->model.hidden,
+                  .output_format = whole.activations,
+                  .ranks = ll_settings_gpus(&plan->settings)};
+    return ll_cost_model_add(model, &send, plan->resolved.stages - 1, error);
+}
+
+ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error)
+{
+    LL_TRY(ll_cost_model_create(plan, model, error));
+    ll_status status = plan->resolved.stages > 1 ? add_pipeline(*model, plan, error)
+                                                 : add_graph(*model, &plan->graph, error);
+    if (status != LL_OK) {
+        ll_cost_model_free(*model);
+        *model = NULL;
     }
-    if (whole)
-        return LL_OK;
-    ll_cost_model_free(made);
-    *model = NULL;
-    return LL_NO_MEMORY(error);
+    return status;
 }
 
 void ll_cost_model_free(ll_cost_model *model)
 {
-    if (!model)
-        return;
-    free(model->by_rows.entries);
-    free(model->attention.entries);
-    free(model->known_ns[LL_PER_TOKEN]);
-    free(model->known_ns[LL_PER_OUTPUT]);
+    if (model)
+        ll_price_list_free(&model->list);
     free(model);
 }
 
-static double price(const ll_cost_model *model, const entry *e, ll_work work)
+ll_step_shape ll_cost_model_shape(const ll_cost_model *model, const ll_step *step, uint32_t ahead)
 {
-    return e->nodes * ll_roofline_ns(model->device, &model->device->efficiencies[work.kind], &work);
+    ll_step_shape shape;
+    ll_growth growth;
+    ll_shape_step(step, ahead, model->list.data_ranks, &model->list.sights, &shape, &growth);
+    return shape;
 }
 
-static double rows_ns(const ll_cost_model *model, ll_extent extent, uint32_t rows)
+ll_bill ll_cost_model_bill(const ll_cost_model *model, const ll_step_shape *shape, double routing_skew)
 {
-    double *known = &model->known_ns[extent][rows];
-    if (*known > 0 || rows == 0)
-        return *known;
-    for (size_t i = 0; i < model->by_rows.count; i++) {
-        const entry *e = &model->by_rows.entries[i];
-        if (e->op.extent == extent)
-            *known += price(model, e, ll_op_work(&e->op, rows));
-    }
-    return *known;
+    ll_bill bill = {0};
+    for (ll_row_kind kind = 0; kind < LL_ROW_KIND_COUNT; kind++)
+        ll_bill_rows(&model->list, kind, (uint32_t)shape->rows[kind], routing_skew, &bill);
+    ll_bill_history(&model->list, shape->spans, &bill);
+    return bill;
 }
 
-/* Brings an entry's spans to those of the step's repeat number `ahead`. */
-static void span_step(entry *e, const ll_step *step, uint32_t ahead)
+bool ll_cost_model_is_eager(const ll_cost_model *model, const ll_step_shape *shape)
 {
-    if (ahead > 0 && e->op.window == 0) {
-        e->decode.keys += e->decode.rows;
-        e->decode.pairs += e->decode.rows;
-        return;
-    }
-    e->decode = e->prefill = (ll_attention_span){0};
-    for (uint32_t i = 0; i < step->sequence_count; i++) {
-        const ll_sequence *sequence = &step->sequences[i];
-        ll_attention_span_add(sequence->new_tokens == 1 ? &e->decode : &e->prefill, sequence->context + ahead,
-                              sequence->new_tokens, e->op.window);
-    }
+    return model->always_eager || (shape->prefills && shape->rows[LL_OWN_TOKENS] > model->captured_tokens);
 }
 
-static double attention_ns(const ll_cost_model *model, const ll_step *step, uint32_t ahead)
+static const ll_device_time *rows_time(ll_cost_model *model, ll_row_kind kind, uint64_t rows)
 {
-    double ns = 0;
-    for (size_t i = 0; i < model->attention.count; i++) {
-        entry *e = &model->attention.entries[i];
-        span_step(e, step, ahead);
-        if (e->decode.rows > 0)
-            ns += price(model, e, ll_attention_work(&e->op, LL_WORK_DECODE_ATTENTION, e->decode));
-        if (e->prefill.rows > 0)
-            ns += price(model, e, ll_attention_work(&e->op, LL_WORK_PREFILL_ATTENTION, e->prefill));
+    remembered *slot = &model->known[kind][rows % REMEMBERED_ROWS];
+    if (slot->rows != rows) {
+        ll_bill bill = {0};
+        ll_bill_rows(&model->list, kind, (uint32_t)rows, model->device.overheads.routing_skew, &bill);
+        *slot = (remembered){rows, ll_stretch(&bill, &model->device.overheads)};
     }
-    return ns;
+    return &slot->time;
 }
 
-/* Each step is rounded by itself, so a stride takes just as long as its steps taken one by one. */
+/* Of all but history. For each guess, the drafter runs one layer and the head on a row of each sequence. */
+static ll_device_time steady_time(ll_cost_model *model, const ll_step_shape *shape)
+{
+    ll_device_time time = {0};
+    for (ll_row_kind kind = 0; kind < LL_ROW_KIND_COUNT; kind++) {
+        if (shape->rows[kind] == 0)
+            continue;
+        ll_device_time_add(&time, rows_time(model, kind, shape->rows[kind]), 1);
+        if (shape->guesses > 0)
+            ll_device_time_add(&time, rows_time(model, kind, shape->sequences),
+                               (double)shape->guesses / (kind == LL_OWN_OUTPUTS ? 1 : model->layers));
+    }
+    return time;
+}
+
+/* Rounds the keys of plain decodes, and gives the steps for which they round the same. */
+static uint64_t round_keys(ll_attention_span *span, uint64_t growth)
+{
+    if (span->keys != span->pairs)
+        return 1;
+    int digits = 64 - __builtin_clzll(span->keys | 1);
+    uint64_t unit = UINT64_C(1) << (digits > KEY_DIGITS ? digits - KEY_DIGITS : 0);
+    uint64_t past = span->keys & (unit - 1);
+    span->pairs = span->keys += unit / 2 - past;
+    return growth ? (unit - past - 1) / growth + 1 : UINT64_MAX;
+}
+
+/* In whole nanoseconds, so that sums are exact however the steps are grouped. */
+static double whole_ns(double ns)
+{
+    return (double)(int64_t)(ns < LONGEST_PART_NS ? ns + 0.5 : LONGEST_PART_NS);
+}
+
+/* Takes the steps that have the shape's price, within the limits, and moves the shape past them. */
+static void take_alike(ll_cost_model *model, const ll_device_time *steady, ll_step_shape *shape,
+                       ll_growth *growth, ll_stride most, ll_stride *taken)
+{
+    const ll_time_overheads *overheads = &model->device.overheads;
+    uint64_t steps = ll_min(growth->steps, ll_max(most.steps, 1) - taken->steps);
+    struct ll_spans rounded[LL_MOST_SIGHTS];
+    for (uint32_t i = 0; i < model->list.sights.count; i++) {
+        rounded[i] = shape->spans[i];
+        steps = ll_min(steps, round_keys(&rounded[i].decode, growth->keys[i]));
+    }
+    ll_bill bill = {0};
+    ll_bill_history(&model->list, rounded, &bill);
+    ll_device_time device = *steady;
+    ll_device_time history = ll_stretch(&bill, overheads);
+    ll_device_time_add(&device, &history, shape->guesses ? 1 + (double)shape->guesses / model->layers : 1);
+    ll_time_split one =
+        ll_with_host(&device, (double)shape->sequences, ll_cost_model_is_eager(model, shape), overheads);
+    one = (ll_time_split){whole_ns(one.compute_ns), whole_ns(one.memory_ns), whole_ns(one.launch_ns),
+                          whole_ns(one.communication_ns), whole_ns(one.host_ns)};
+    uint64_t step_ns = ll_max((uint64_t)ll_time_split_ns(&one), 1);
+    if (ll_mul(steps, step_ns) > most.ns - taken->ns)
+        steps = ll_max(ll_ceil_div(most.ns - taken->ns, step_ns), 1);
+
+    ll_time_split_add(&model->spent, &one, (double)steps);
+    taken->steps += (uint32_t)steps;
+    taken->ns = ll_add(taken->ns, ll_mul(steps, step_ns));
+    growth->steps -= steps;
+    for (uint32_t i = 0; i < model->list.sights.count; i++)
+        shape->spans[i].decode.pairs = shape->spans[i].decode.keys += steps * growth->keys[i];
+}
+
 static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
 {
-    const ll_cost_model *model = self;
+    ll_cost_model *model = self;
+    const ll_price_list *list = &model->list;
     (void)error;
-    ll_rows rows = ll_step_rows(step);
-    double fixed_ns = rows_ns(model, LL_PER_TOKEN, rows.tokens) + rows_ns(model, LL_PER_OUTPUT, rows.outputs);
+    ll_step_shape shape;
+    ll_growth growth;
+    ll_shape_step(step, 0, list->data_ranks, &list->sights, &shape, &growth);
+    ll_device_time steady = steady_time(model, &shape);
     *taken = (ll_stride){0, 0};
     do {
-        double ns = fixed_ns + attention_ns(model, step, taken->steps++);
-        taken->ns = ll_add(taken->ns, ns < 0x1p63 ? (uint64_t)ns + 1 : LL_OVERFLOW);
+        if (growth.steps == 0)
+            ll_shape_step(step, taken->steps, list->data_ranks, &list->sights, &shape, &growth);
+        take_alike(model, &steady, &shape, &growth, most, taken);
     } while (taken->steps < most.steps && taken->ns < most.ns);
     return LL_OK;
 }
 
 ll_stepper ll_cost_model_stepper(ll_cost_model *model)
 {
-    return (ll_stepper){.advance = advance, .self = model};
+    const ll_time_overheads *overheads = &model->device.overheads;
+    return (ll_stepper){advance, model, &model->spent, overheads->request_ns, overheads->request_token_ns};
 }

@@ -1,16 +1,26 @@
-/* The cost model: a stepper that prices the plan's own nodes. */
+/* The cost model: a stepper that prices the plan's own operations. */
 #ifndef LL_SIM_COST_COST_MODEL_H
 #define LL_SIM_COST_COST_MODEL_H
 
-#include "ops/stepper.h"
 #include "planner/plan.h"
+#include "sim/cost/overheads.h"
 
 typedef struct ll_cost_model ll_cost_model;
 
-/* The plan must outlive the model, which the caller frees. */
+/* A model of no operations yet, for the plan's device, engine and limits. It keeps no pointer into the plan.
+ * The caller frees it. */
+ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error);
+/* A step launches `op` so many times more. Every operation is added before the first step is priced. */
+ll_status ll_cost_model_add(ll_cost_model *model, const ll_op *op, uint32_t launches, ll_error *error);
+/* Creates a model, and adds the nodes of all the plan's pipeline stages. */
 ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error);
 void ll_cost_model_free(ll_cost_model *model);
 
 ll_stepper ll_cost_model_stepper(ll_cost_model *model);
+
+/* For a fit, which prices the same steps under many overheads. A bill leaves out the drafter. */
+ll_step_shape ll_cost_model_shape(const ll_cost_model *model, const ll_step *step, uint32_t ahead);
+ll_bill ll_cost_model_bill(const ll_cost_model *model, const ll_step_shape *shape, double routing_skew);
+bool ll_cost_model_is_eager(const ll_cost_model *model, const ll_step_shape *shape);
 
 #endif

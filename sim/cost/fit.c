@@ -1,88 +1,130 @@
-/* Calibration. Once the ratio of the two shares and the exposed share are chosen, the time is linear in the
- * launch cost and in one scale. So those two are searched on a grid, and these two solved by least squares
- * of the relative error. There is no starting point to get wrong. */
+/* Fitting each class of kernels to its timed launches, from a table or from this machine. */
 #include "sim/cost/fit.h"
 
 #include <math.h>
 
+#include "base/array.h"
+#include "base/statistics.h"
+#include "sim/cost/least_squares.h"
 #include "sim/cost/roofline.h"
 
+/* So little that it decides only what the samples leave open. */
+#define CONFIDENCE 0.002
+/* On a GPU, a share above this would come from warm caches or from bursts that a server never sees. */
+#define MOST_GPU_SHARE 1.0
+
 enum {
-    RATIO_STEPS = 160,    /* either side of 1 */
-    STEPS_AN_OCTAVE = 16, /* so the ratio runs from 1/1024 to 1024 */
-    EXPOSED_STEPS = 20
+    LAUNCH,
+    MEMORY,
+    COMPUTE,
+    EXPOSED,
+    CPU_UNKNOWNS, /* any launch fills a CPU's few units, so its time needs no more */
+    DEPTH = CPU_UNKNOWNS,
+    ELEMENT,
+    GPU_UNKNOWNS
 };
 
-typedef struct samples_of_class {
-    const ll_work_sample *first, *end; /* of every class */
-    ll_work_class kind;
+typedef struct class_fit {
     const ll_device *device;
-} samples_of_class;
+    ll_work_sample *samples;
+    double *scratch; /* a number for each */
+    size_t count;
+} class_fit;
 
-/* Finds the launch cost and the scale for a shape of roofline, and leaves its mean relative error in it. */
-static ll_efficiency solve(const samples_of_class *samples, ll_efficiency shape)
+static ll_efficiency efficiency_of(const class_fit *fit, const double *values)
 {
-    /* The sums of the normal equations for launch * u + scale * v = 1. */
-    struct {
-        double uu, uv, vv, u, v, count;
-    } sum = {0};
-    for (const ll_work_sample *sample = samples->first; sample < samples->end; sample++) {
-        if (sample->work.kind != samples->kind)
-            continue;
-        double u = 1 / sample->ns;
-        double v = ll_roofline_ns(samples->device, &shape, &sample->work) / sample->ns;
-        sum.uu += u * u, sum.uv += u * v, sum.vv += v * v;
-        sum.u += u, sum.v += v, sum.count++;
-    }
-    double determinant = sum.uu * sum.vv - sum.uv * sum.uv;
-    double launch_ns = determinant > 0 ? fmax((sum.u * sum.vv - sum.v * sum.uv) / determinant, 0) : 0;
-    double scale = (sum.v - launch_ns * sum.uv) / sum.vv;
-    if (!(scale > 0))
-        return (ll_efficiency){.error = INFINITY};
-
-    ll_efficiency fitted = {launch_ns, shape.memory_share / scale, shape.compute_share / scale,
-                            shape.exposed_share, 0};
-    for (const ll_work_sample *sample = samples->first; sample < samples->end; sample++)
-        if (sample->work.kind == samples->kind)
-            fitted.error +=
-                fabs(ll_roofline_ns(samples->device, &fitted, &sample->work) / sample->ns - 1) / sum.count;
-    return fitted;
+    bool gpu = fit->device->processor.sm != 0;
+    return (ll_efficiency){values[LAUNCH],
+                           values[MEMORY],
+                           values[COMPUTE],
+                           values[EXPOSED],
+                           gpu ? values[DEPTH] : 0,
+                           gpu ? values[ELEMENT] : 0,
+                           0};
 }
 
-static ll_efficiency search(const samples_of_class *samples)
+static void find_misses(const void *context, const double *values, double *misses)
 {
-    ll_efficiency best = {.error = INFINITY};
-    /* Outward from a ratio of 1, so that a share which the samples do not decide stays ordinary. */
-    for (int step = 0; step <= 2 * RATIO_STEPS; step++)
-        for (int exposed = 0; exposed <= EXPOSED_STEPS; exposed++) {
-            int signed_step = step % 2 ? (step + 1) / 2 : -step / 2;
-            ll_efficiency shape = {0, 1, exp2((double)signed_step / STEPS_AN_OCTAVE),
-                                   (double)exposed / EXPOSED_STEPS, 0};
-            ll_efficiency fitted = solve(samples, shape);
-            if (fitted.error < best.error - 1e-6)
-                best = fitted;
+    const class_fit *fit = context;
+    ll_efficiency efficiency = efficiency_of(fit, values);
+    for (size_t i = 0; i < fit->count; i++)
+        misses[i] = log(ll_roofline_ns(fit->device, &efficiency, &fit->samples[i].work) / fit->samples[i].ns);
+}
+
+/* What `unknown` comes to if the fastest samples spend all their time on it alone. 0 if none spends any. */
+static double value_alone(const class_fit *fit, size_t unknown)
+{
+    double values[GPU_UNKNOWNS] = {[MEMORY] = INFINITY, [COMPUTE] = INFINITY};
+    values[unknown] = 1;
+    ll_efficiency alone = efficiency_of(fit, values);
+    for (size_t i = 0; i < fit->count; i++)
+        fit->scratch[i] = ll_roofline_ns(fit->device, &alone, &fit->samples[i].work) / fit->samples[i].ns;
+    ll_sort_reals(fit->scratch, fit->count);
+    double share = ll_percentile(fit->scratch, fit->count, 0.97);
+    return unknown == MEMORY || unknown == COMPUTE || share == 0 ? share : 1 / share;
+}
+
+static void guess(const class_fit *fit, ll_unknown unknowns[GPU_UNKNOWNS])
+{
+    double most = fit->device->processor.sm ? MOST_GPU_SHARE : 0;
+    for (size_t i = 0; i < GPU_UNKNOWNS; i++)
+        unknowns[i] = (ll_unknown){i == EXPOSED ? 0 : value_alone(fit, i) / 2, 0, CONFIDENCE};
+    for (size_t i = MEMORY; i <= COMPUTE; i++) {
+        double share = unknowns[i].value > 0 ? 2.5 * unknowns[i].value : 1;
+        unknowns[i] = (ll_unknown){most > 0 ? fmin(share, most) : share, most, CONFIDENCE};
+    }
+    unknowns[EXPOSED] = (ll_unknown){0.3, 1, CONFIDENCE};
+}
+
+static ll_status fit_class(const class_fit *fit, ll_efficiency *efficiency, ll_error *error)
+{
+    ll_unknown unknowns[GPU_UNKNOWNS];
+    guess(fit, unknowns);
+    size_t count = fit->device->processor.sm ? GPU_UNKNOWNS : CPU_UNKNOWNS;
+    LL_TRY(ll_least_squares(&(ll_fit_problem){unknowns, count, fit->count, find_misses, fit}, error));
+    double values[GPU_UNKNOWNS];
+    for (size_t i = 0; i < GPU_UNKNOWNS; i++)
+        values[i] = unknowns[i].value;
+    *efficiency = efficiency_of(fit, values);
+    find_misses(fit, values, fit->scratch);
+    for (size_t i = 0; i < fit->count; i++)
+        efficiency->error += fabs(expm1(fit->scratch[i])) / (double)fit->count;
+    return LL_OK;
+}
+
+ll_status ll_fit_efficiencies(const ll_work_sample *samples, size_t count, ll_device *device, ll_error *error)
+{
+    class_fit fit = {device, ll_array(count, sizeof *samples), ll_array(count, sizeof(double)), 0};
+    ll_status status = fit.samples && fit.scratch ? LL_OK : LL_NO_MEMORY(error);
+    double errors = 0;
+    size_t fitted = 0;
+    for (ll_work_class kind = 0; status == LL_OK && kind < LL_WORK_CLASS_COUNT; kind++) {
+        fit.count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (samples[i].work.kind == kind)
+                fit.samples[fit.count++] = samples[i];
+        if (fit.count >= LL_LEAST_SAMPLES) {
+            status = fit_class(&fit, &device->efficiencies[kind], error);
+            fitted += fit.count;
+            errors += device->efficiencies[kind].error * (double)fit.count;
+            device->fit_error = errors / (double)fitted;
+            device->calibrated = true;
         }
-    return best;
-}
-
-void ll_fit_efficiencies(const ll_work_sample *samples, size_t count, ll_device *device)
-{
-    for (ll_work_class kind = 0; kind < LL_WORK_CLASS_COUNT; kind++) {
-        ll_efficiency fitted = search(&(samples_of_class){samples, samples + count, kind, device});
-        if (isfinite(fitted.error))
-            device->efficiencies[kind] = fitted;
     }
-    device->calibrated = true;
+    free(fit.samples);
+    free(fit.scratch);
+    return status;
 }
 
 void ll_fit_peaks(const ll_work_sample *samples, size_t count, ll_device *device)
 {
-    device->memory_bytes_per_s = device->f32_flops = 0;
+    device->memory_bytes_per_s = device->f32_flops = device->bf16_flops = 0;
     for (const ll_work_sample *sample = samples; sample < samples + count; sample++) {
         if (sample->work.kind != LL_WORK_NARROW_MATMUL && sample->work.kind != LL_WORK_WIDE_MATMUL)
             continue;
+        double *flops = sample->work.arithmetic == LL_F32 ? &device->f32_flops : &device->bf16_flops;
+        *flops = fmax(*flops, round(1e9 * sample->work.flops / sample->ns));
         device->memory_bytes_per_s =
             fmax(device->memory_bytes_per_s, round(1e9 * sample->work.bytes / sample->ns));
-        device->f32_flops = fmax(device->f32_flops, round(1e9 * sample->work.flops / sample->ns));
     }
 }

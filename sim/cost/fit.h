@@ -4,8 +4,14 @@
 
 #include "planner/device.h"
 
-/* Fits every class that has samples, against the device's peaks, and marks the device as calibrated. */
-void ll_fit_efficiencies(const ll_work_sample *samples, size_t count, ll_device *device);
+enum {
+    LL_LEAST_SAMPLES = 3
+};
+
+/* Fits every class that has that many samples, against the device's peaks. If there is one, the device is
+ * marked as calibrated. */
+ll_status ll_fit_efficiencies(const ll_work_sample *samples, size_t count, ll_device *device,
+                              ll_error *error);
 
 /* For a device without a data sheet: takes its peaks from the fastest matmuls among the samples. */
 void ll_fit_peaks(const ll_work_sample *samples, size_t count, ll_device *device);

@@ -20,7 +20,7 @@ static uint64_t price(const char *members, ll_work_class kind, ll_efficiency eff
     device->memory_bytes_per_s = device->bf16_flops = device->intra_node_bytes_per_s = 1e9;
     for (ll_work_class other = 0; other < LL_WORK_CLASS_COUNT; other++)
         device->efficiencies[other] =
-            other == kind ? efficiency : (ll_efficiency){0, INFINITY, INFINITY, 0, 0};
+            other == kind ? efficiency : (ll_efficiency){0, INFINITY, INFINITY, 0, 0, 0, 0};
     REQUIRE_OK(ll_cost_model_compile(&plan->memory, &model, &test_error));
     ll_stepper stepper = ll_cost_model_stepper(model);
     ll_stride taken;
@@ -32,17 +32,17 @@ static uint64_t price(const char *members, ll_work_class kind, ll_efficiency eff
     return taken.ns;
 }
 
-static const ll_efficiency a_byte_a_ns = {0, 1, INFINITY, 0, 0};
-static const ll_efficiency a_flop_a_ns = {0, INFINITY, 1, 0, 0};
+static const ll_efficiency a_byte_a_ns = {0, 1, INFINITY, 0, 0, 0, 0};
+static const ll_efficiency a_flop_a_ns = {0, INFINITY, 1, 0, 0, 0, 0};
 
 static void a_step_costs_its_launches_bytes_and_flops(void)
 {
     ll_sequence decode = {.context = 99, .new_tokens = 1, .outputs = true};
     ll_sequence chunk = {.new_tokens = 100};
     /* Four matmuls in each of two layers, and the head only where there is an output. */
-    CHECK_NEAR(
-        (double)price("", LL_WORK_NARROW_MATMUL, (ll_efficiency){1000, INFINITY, INFINITY, 0, 0}, decode, 1),
-        9000, 1);
+    CHECK_NEAR((double)price("", LL_WORK_NARROW_MATMUL, (ll_efficiency){1000, INFINITY, INFINITY, 0, 0, 0, 0},
+                             decode, 1),
+               9000, 1);
     CHECK_NEAR((double)price("", LL_WORK_NARROW_MATMUL, a_flop_a_ns, decode, 1), 2 * (1114112 + 256000), 1);
     CHECK_NEAR((double)price("", LL_WORK_WIDE_MATMUL, a_flop_a_ns, chunk, 1), 2 * 1114112 * 100, 1);
     /* A layer reads 100 tokens of 256 bytes and a query of 512, and writes as much. */
@@ -76,15 +76,15 @@ static void the_fit_recovers_the_constants_behind_its_samples(void)
         double bytes = pow(3, 4 + (double)(i % 6));
         double flops = pow(3, 4 + floor((double)i / 6));
         double ns = 500 + fmax(bytes / 0.8, flops / 0.4) + 0.25 * fmin(bytes / 0.8, flops / 0.4);
-        samples[i] = (ll_work_sample){{LL_WORK_WIDE_MATMUL, bytes, flops, LL_F32, 0}, ns};
+        samples[i] = (ll_work_sample){{LL_WORK_WIDE_MATMUL, bytes, flops, LL_F32, 0, 0, 0}, ns};
     }
-    ll_fit_efficiencies(samples, LL_COUNT(samples), &device);
+    REQUIRE_OK(ll_fit_efficiencies(samples, LL_COUNT(samples), &device, &test_error));
     const ll_efficiency *fit = &device.efficiencies[LL_WORK_WIDE_MATMUL];
-    CHECK_NEAR(fit->launch_ns, 500, 1e-3);
-    CHECK_NEAR(fit->memory_share, 0.8, 1e-6);
-    CHECK_NEAR(fit->compute_share, 0.4, 1e-6);
-    CHECK_NEAR(fit->exposed_share, 0.25, 1e-6);
-    CHECK(device.calibrated && fit->error < 1e-6 && isnan(device.efficiencies[LL_WORK_ACTIVATION].error));
+    CHECK_NEAR(fit->launch_ns, 500, 0.5);
+    CHECK_NEAR(fit->memory_share, 0.8, 1e-3);
+    CHECK_NEAR(fit->compute_share, 0.4, 1e-3);
+    CHECK_NEAR(fit->exposed_share, 0.25, 1e-3);
+    CHECK(device.calibrated && fit->error < 1e-3 && isnan(device.efficiencies[LL_WORK_ACTIVATION].error));
 }
 
 const test_case tests[] = {

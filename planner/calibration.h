@@ -1,0 +1,42 @@
+/* The constants of the cost model, for one engine on one device. NaN means that a constant is not given, and
+ * the cost model then takes its own. docs/accuracy.md has the formulas. */
+#ifndef LL_PLANNER_CALIBRATION_H
+#define LL_PLANNER_CALIBRATION_H
+
+#include "base/record.h"
+#include "ops/work.h"
+
+/* How near a class of kernels comes to the device's peaks. */
+typedef struct ll_efficiency {
+    double launch_ns;
+    double memory_share;  /* of the peak bandwidth; above 1 where the data stay in a cache */
+    double compute_share; /* of the peak flops */
+    double exposed_share; /* of the shorter of the memory time and the compute time, that the longer leaves */
+    double depth_ns;      /* for each link of the work's longest chain */
+    double element_ns;    /* for each element that it handles outside the main loop */
+    double error;         /* the fit's mean relative error on its own samples */
+} ll_efficiency;
+
+/* What serving adds to kernels that were timed alone. */
+typedef struct ll_time_overheads {
+    double step_ns,
+        sequence_ns; /* host work for a step and for each of its sequences, while the device waits */
+    double hidden_step_ns, hidden_sequence_ns; /* the same, beside the device's work */
+    double eager_launch_ns;                    /* the host's time for a launch outside a captured graph */
+    double request_ns, request_token_ns;       /* in the front end, before the scheduler sees a request */
+    /* The time in a server, over the time alone. */
+    double small_stretch, launch_stretch, memory_stretch, compute_stretch, attention_stretch, link_stretch;
+    double routing_skew; /* see ops/routing.h */
+    double error;        /* the expected relative error of the time per output token */
+} ll_time_overheads;
+
+extern const ll_field ll_efficiency_fields[], ll_time_overheads_fields[];
+/* Of an array of ll_efficiency, and like it indexed by ll_work_class. */
+extern const ll_field ll_work_class_fields[];
+
+/* These two take records whose fields are all doubles. */
+void ll_constants_clear(const ll_field *fields, void *record);
+/* Gives each constant that is not given the value that it has in `from`. */
+void ll_constants_fill(const ll_field *fields, void *record, const void *from);
+
+#endif

@@ -1,0 +1,30 @@
+/* Fitting positive constants to measurements, some of which are far off. */
+#ifndef LL_SIM_COST_LEAST_SQUARES_H
+#define LL_SIM_COST_LEAST_SQUARES_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum {
+    LL_MOST_UNKNOWNS = 96
+};
+
+typedef struct ll_unknown {
+    double value;      /* the first guess, and then the answer */
+    double most;       /* or 0 for no limit */
+    double confidence; /* in the guess: the weight of log(value / guess) beside the misses; above 0 */
+} ll_unknown;
+
+typedef struct ll_fit_problem {
+    ll_unknown *unknowns;
+    size_t unknown_count, miss_count;
+    /* Writes each miss: log(predicted / measured), perhaps with a weight. */
+    void (*misses)(const void *context, const double *values, double *misses);
+    const void *context;
+} ll_fit_problem;
+
+/* Minimizes the squares of small misses and the sizes of large ones. */
+ll_status ll_least_squares(const ll_fit_problem *problem, ll_error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* From the time of kernels that run alone to the time of a step in a server. */
+#ifndef LL_SIM_COST_OVERHEADS_H
+#define LL_SIM_COST_OVERHEADS_H
+
+#include "ops/stepper.h"
+#include "sim/cost/price_list.h"
+
+/* The device's part of a step, or of some of its kernels. */
+typedef struct ll_device_time {
+    double compute_ns, memory_ns, launch_ns, communication_ns;
+    double launches;
+} ll_device_time;
+
+static inline void ll_device_time_add(ll_device_time *sum, const ll_device_time *part, double times)
+{
+    sum->compute_ns += times * part->compute_ns;
+    sum->memory_ns += times * part->memory_ns;
+    sum->launch_ns += times * part->launch_ns;
+    sum->communication_ns += times * part->communication_ns;
+    sum->launches += times * part->launches;
+}
+
+ll_device_time ll_stretch(const ll_bill *bill, const ll_time_overheads *overheads);
+
+/* `eager` says that the host launches each kernel, where it would otherwise replay a captured graph. */
+ll_time_split ll_with_host(const ll_device_time *device, double sequences, bool eager,
+                           const ll_time_overheads *overheads);
+
+#endif

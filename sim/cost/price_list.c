@@ -1,0 +1,153 @@
+/* Equal operations share an entry, so equal layers are priced once. */
+#include "sim/cost/price_list.h"
+
+#include "base/array.h"
+#include "base/size.h"
+#include "ops/routing.h"
+#include "sim/cost/library.h"
+
+/* Which kernel runs an operation depends on its size: a few rows or many, decodes or prefills. */
+enum {
+    FEW,
+    MANY,
+    SIZE_COUNT
+};
+
+typedef struct ll_price_entry {
+    ll_op op;
+    double count;
+    ll_rates rates[SIZE_COUNT];
+    ll_part part;
+    bool launches;
+    ll_row_kind rows; /* for one that is priced by rows */
+    uint32_t sight;   /* these two for one that reads history */
+    ll_op prefill_op;
+} entry;
+
+static ll_rates rates_of(const ll_price_list *list, const ll_op *op, ll_work work)
+{
+    if (list->uses_library)
+        work = ll_library_work(list->device, op, work);
+    return ll_rates_for(list->device, &list->device->efficiencies[work.kind], &work);
+}
+
+static ll_part part_of(const ll_op *op, const ll_work *work)
+{
+    if (work->kind == LL_WORK_COLLECTIVE)
+        return LL_PART_LINKS;
+    if (op->family == LL_OP_EXPERTS)
+        return LL_PART_EXPERTS;
+    return work->kind == LL_WORK_NARROW_MATMUL || work->kind == LL_WORK_WIDE_MATMUL ? LL_PART_MATMULS
+                                                                                    : LL_PART_SMALL;
+}
+
+static void describe_by_rows(const ll_price_list *list, entry *e)
+{
+    ll_work work = ll_op_work(&e->op, 1);
+    e->part = part_of(&e->op, &work);
+    bool multiplies = e->part == LL_PART_MATMULS || e->part == LL_PART_EXPERTS;
+    for (int size = FEW; size < SIZE_COUNT; size++) {
+        if (multiplies)
+            work.kind = size == FEW ? LL_WORK_NARROW_MATMUL : LL_WORK_WIDE_MATMUL;
+        e->rates[size] = rates_of(list, &e->op, work);
+        e->rates[size].launch_ns *= e->launches;
+    }
+    bool pooled = list->data_ranks > 1 && (e->op.fan_out > 1 || e->op.family == LL_OP_ALL_TO_ALL);
+    e->rows = e->op.extent == LL_PER_OUTPUT ? LL_OWN_OUTPUTS : pooled ? LL_POOLED_TOKENS : LL_OWN_TOKENS;
+}
+
+static ll_status describe_by_history(ll_price_list *list, entry *e, ll_error *error)
+{
+    ll_sights *known = &list->sights;
+    ll_sight sight = ll_op_sight(&e->op);
+    while (e->sight < known->count &&
+           (known->sights[e->sight].window != sight.window || known->sights[e->sight].kind != sight.kind))
+        e->sight++;
+    if (e->sight == LL_MOST_SIGHTS)
+        return LL_REFUSE(error, "a model with more than %d kinds of window cannot be priced", LL_MOST_SIGHTS);
+    known->sights[e->sight] = sight;
+    known->count = (uint32_t)ll_max(known->count, e->sight + 1);
+
+    ll_attention_span one = {1, 1, 1, 1};
+    e->prefill_op = list->uses_library ? ll_library_prefill_op(&e->op) : e->op;
+    e->rates[FEW] = rates_of(list, &e->op, ll_attention_work(&e->op, LL_WORK_DECODE_ATTENTION, one));
+    e->rates[MANY] =
+        rates_of(list, &e->prefill_op, ll_attention_work(&e->prefill_op, LL_WORK_PREFILL_ATTENTION, one));
+    e->part = LL_PART_HISTORY;
+    return LL_OK;
+}
+
+/* Layers repeat, so the search starts after the last entry that was found. */
+static entry *find(struct ll_price_entries *entries, const ll_op *op)
+{
+    for (size_t tried = 0; tried < entries->count; tried++) {
+        entries->last = entries->last + 1 < entries->count ? entries->last + 1 : 0;
+        if (ll_op_equal(&entries->items[entries->last].op, op))
+            return &entries->items[entries->last];
+    }
+    return NULL;
+}
+
+ll_status ll_price_list_add(ll_price_list *list, const ll_op *op, uint32_t launches, ll_error *error)
+{
+    ll_fusion fusion = list->uses_library ? ll_library_fusion(op) : LL_OWN_LAUNCH;
+    if (op->family == LL_OP_INPUT || op->family == LL_OP_RECEIVE || fusion == LL_IN_EXPERTS)
+        return LL_OK;
+    ll_op plain = *op;
+    plain.scale = 0; /* it costs nothing, and some models change it with every layer */
+    struct ll_price_entries *entries = ll_op_reads_history(op) ? &list->by_history : &list->by_rows;
+    entry *e = find(entries, &plain);
+    if (e) {
+        e->count += launches;
+        return LL_OK;
+    }
+    if (!LL_RESERVE(entries->items, entries->capacity, entries->count + 1))
+        return LL_NO_MEMORY(error);
+    e = &entries->items[entries->count++];
+    *e = (entry){.op = plain, .count = launches, .launches = fusion == LL_OWN_LAUNCH};
+    if (entries == &list->by_history)
+        return describe_by_history(list, e, error);
+    describe_by_rows(list, e);
+    return LL_OK;
+}
+
+void ll_price_list_free(ll_price_list *list)
+{
+    free(list->by_rows.items);
+    free(list->by_history.items);
+}
+
+static void charge(ll_bill *bill, const entry *e, int size, ll_work work)
+{
+    ll_launch_time time = ll_roofline(&e->rates[size], &work);
+    ll_launch_time *sum = &bill->parts[e->part];
+    sum->latency_ns += e->count * time.latency_ns;
+    sum->memory_ns += e->count * time.memory_ns;
+    sum->compute_ns += e->count * time.compute_ns;
+    bill->launches += e->count * e->launches;
+}
+
+void ll_bill_rows(const ll_price_list *list, ll_row_kind kind, uint32_t rows, double skew, ll_bill *bill)
+{
+    for (size_t i = 0; rows > 0 && i < list->by_rows.count; i++) {
+        const entry *e = &list->by_rows.items[i];
+        if (e->rows != kind)
+            continue;
+        ll_work work = e->part == LL_PART_EXPERTS
+                           ? ll_experts_work(&e->op, rows, ll_routed_load(&e->op, rows, skew))
+                           : ll_op_work(&e->op, rows);
+        charge(bill, e, work.kind == LL_WORK_WIDE_MATMUL ? MANY : FEW, work);
+    }
+}
+
+void ll_bill_history(const ll_price_list *list, const struct ll_spans *spans, ll_bill *bill)
+{
+    for (size_t i = 0; i < list->by_history.count; i++) {
+        const entry *e = &list->by_history.items[i];
+        const struct ll_spans *own = &spans[e->sight];
+        if (own->decode.rows > 0)
+            charge(bill, e, FEW, ll_attention_work(&e->op, LL_WORK_DECODE_ATTENTION, own->decode));
+        if (own->prefill.rows > 0)
+            charge(bill, e, MANY, ll_attention_work(&e->prefill_op, LL_WORK_PREFILL_ATTENTION, own->prefill));
+    }
+}

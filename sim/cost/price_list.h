@@ -1,0 +1,46 @@
+/* A price list: the distinct operations of a step, each with its count and the rates of its kernel. */
+#ifndef LL_SIM_COST_PRICE_LIST_H
+#define LL_SIM_COST_PRICE_LIST_H
+
+#include "sim/cost/roofline.h"
+#include "sim/cost/shape.h"
+
+/* The kernels that a server slows alike. */
+typedef enum ll_part {
+    LL_PART_SMALL, /* norms, rotations, activations, cache writes */
+    LL_PART_MATMULS,
+    LL_PART_EXPERTS,
+    LL_PART_HISTORY, /* attention and recurrence */
+    LL_PART_LINKS,
+    LL_PART_COUNT
+} ll_part;
+
+/* The time of some kernels as if each ran alone. */
+typedef struct ll_bill {
+    ll_launch_time parts[LL_PART_COUNT];
+    double launches;
+} ll_bill;
+
+/* Starts as zeros but for the first three. */
+typedef struct ll_price_list {
+    const ll_device *device; /* with every constant given */
+    bool uses_library;       /* see library.h; otherwise each operation is one launch of our own kernel */
+    uint32_t data_ranks;
+
+    ll_sights sights;
+    struct ll_price_entries {
+        struct ll_price_entry *items;
+        size_t count, capacity, last;
+    } by_rows, by_history;
+} ll_price_list;
+
+/* The step launches `op` so many times more. */
+ll_status ll_price_list_add(ll_price_list *list, const ll_op *op, uint32_t launches, ll_error *error);
+void ll_price_list_free(ll_price_list *list);
+
+/* Each adds to the bill: the operations on one kind of rows, and those that read history.
+ * `skew` is ll_routed_load's. */
+void ll_bill_rows(const ll_price_list *list, ll_row_kind kind, uint32_t rows, double skew, ll_bill *bill);
+void ll_bill_history(const ll_price_list *list, const struct ll_spans *spans, ll_bill *bill);
+
+#endif

@@ -1,0 +1,95 @@
+/* Summing up a step. */
+#include "sim/cost/shape.h"
+
+#include "base/size.h"
+
+/* One rank's sequences. */
+typedef struct batch {
+    const ll_sequence *first, *end;
+    uint64_t tokens, outputs, context;
+} batch;
+
+ll_sight ll_op_sight(const ll_op *op)
+{
+    if (op->family == LL_OP_LATENT_ATTENTION && op->top > 0)
+        return (ll_sight){op->top, LL_SPARSE};
+    return (ll_sight){op->window, op->window && op->chunked ? LL_CHUNKED : LL_SLIDING};
+}
+
+static bool decodes(const ll_sequence *sequence)
+{
+    return sequence->new_tokens == 1 + sequence->drafts;
+}
+
+static batch next_batch(const ll_sequence *first, const ll_sequence *end, uint64_t *prefills)
+{
+    batch b = {.first = first};
+    bool all_decode = true;
+    for (b.end = first; b.end < end && b.end->rank == first->rank; b.end++) {
+        b.tokens += b.end->new_tokens;
+        b.outputs += b.end->outputs + b.end->drafts;
+        b.context += b.end->context;
+        all_decode &= decodes(b.end);
+    }
+    *prefills |= !all_decode;
+    return b;
+}
+
+static void add_sequence(ll_attention_span *span, ll_sight sight, uint32_t context, uint32_t new_tokens)
+{
+    if (sight.kind == LL_CHUNKED) {
+        ll_chunked_span_add(span, context, new_tokens, sight.window);
+        return;
+    }
+    ll_attention_span before = *span;
+    ll_attention_span_add(span, context, new_tokens, sight.window);
+    if (sight.kind == LL_SPARSE)
+        span->keys = before.keys + ll_min((uint64_t)context + new_tokens, span->pairs - before.pairs);
+}
+
+/* Gives the keys that a repeat adds, and lowers `steps` to where that first changes. */
+static uint64_t span_batch(const batch *b, uint32_t ahead, ll_sight sight, struct ll_spans *spans,
+                           uint64_t *steps)
+{
+    uint64_t count = (uint64_t)(b->end - b->first);
+    if (sight.window == 0 && b->tokens == count) {
+        uint64_t keys = b->context + count * (ahead + UINT64_C(1));
+        spans->decode = (ll_attention_span){count, keys, keys, count};
+        return count;
+    }
+    uint64_t growing = 0;
+    for (const ll_sequence *sequence = b->first; sequence < b->end; sequence++) {
+        uint32_t context = sequence->context + ahead;
+        add_sequence(decodes(sequence) ? &spans->decode : &spans->prefill, sight, context,
+                     sequence->new_tokens);
+        uint32_t behind = sight.kind == LL_CHUNKED ? context % sight.window : context;
+        if (behind < sight.window) {
+            growing++;
+            *steps = ll_min(*steps, sight.window - behind);
+        }
+    }
+    return growing;
+}
+
+void ll_shape_step(const ll_step *step, uint32_t ahead, uint32_t data_ranks, const ll_sights *sights,
+                   ll_step_shape *shape, ll_growth *growth)
+{
+    const ll_sequence *end = step->sequences + step->sequence_count;
+    *shape = (ll_step_shape){.guesses = step->speculative_tokens};
+    batch busiest = {step->sequences, step->sequences, 0, 0, 0};
+    uint64_t tokens = 0;
+    for (const ll_sequence *first = step->sequences; first < end;) {
+        batch b = next_batch(first, end, &shape->prefills);
+        if (b.tokens > busiest.tokens || (b.tokens == busiest.tokens && b.context > busiest.context))
+            busiest = b;
+        tokens += b.tokens;
+        first = b.end;
+    }
+    shape->rows[LL_OWN_TOKENS] = busiest.tokens;
+    shape->rows[LL_OWN_OUTPUTS] = busiest.outputs;
+    shape->rows[LL_POOLED_TOKENS] = data_ranks > 1 ? ll_ceil_div(tokens, data_ranks) : 0;
+    shape->sequences = (uint64_t)(busiest.end - busiest.first);
+    growth->steps = UINT64_MAX;
+    for (uint32_t i = 0; i < sights->count; i++)
+        growth->keys[i] = span_batch(&busiest, ahead, sights->sights[i], &shape->spans[i], &growth->steps);
+}
