@@ -92,6 +92,13 @@ static ll_status check_executable(const execution *e, ll_error *error)
     if (model->quantization.format)
         return LL_REFUSE(error, "cannot run %s: it is quantized with %s", plan->workload->name,
                          model->quantization.method);
+    if (plan->workload->checkpoint.remote)
+        return LL_REFUSE(error,
+                         "cannot run %s: only its headers are here; fetch its weights with hf download",
+                         plan->workload->name);
+    if (plan->workload->checkpoint.gguf)
+        return LL_REFUSE(error, "cannot run %s: GGUF files are planned, but not executed",
+                         plan->workload->name);
     if (plan->workload->unread_weights[0])
         return LL_REFUSE(
             error,

@@ -23,5 +23,9 @@ foreach(name igraph sqlite zstd zlib json csv expat)
     target_link_libraries(loadline_dependencies INTERFACE ${${name}_LIBRARY})
 endforeach()
 
+# libcurl is loaded when the hub is first asked, so only its header is needed here.
+loadline_find(curl curl/curl.h curl)
+target_include_directories(loadline_dependencies SYSTEM INTERFACE ${curl_INCLUDE})
+
 find_package(Threads REQUIRED)
 target_link_libraries(loadline_dependencies INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})

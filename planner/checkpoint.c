@@ -2,23 +2,23 @@
 #include "planner/checkpoint.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/input.h"
-#include "base/json.h"
 #include "base/path.h"
 #include "base/size.h"
-#include "planner/safetensors.h"
+#include "planner/sources/safetensors.h"
 
-static ll_status add_path(void *argument, const char *path, ll_error *error)
+ll_status ll_checkpoint_add_path(ll_checkpoint *checkpoint, const char *path, ll_error *error)
 {
-    ll_checkpoint *checkpoint = argument;
     for (size_t i = checkpoint->path_count; i > 0; i--)
         if (strcmp(checkpoint->paths[i - 1], path) == 0)
             return LL_OK;
+    if (checkpoint->path_count == LL_MOST_SHARDS)
+        return LL_REFUSE(error, "there are more than %d shards", LL_MOST_SHARDS);
     if (!LL_RESERVE(checkpoint->paths, checkpoint->path_capacity, checkpoint->path_count + 1))
         return LL_NO_MEMORY(error);
     char *copy = strdup(path);
@@ -28,59 +28,24 @@ static ll_status add_path(void *argument, const char *path, ll_error *error)
     return LL_OK;
 }
 
-static ll_status add_shards(json_object *map, const char *folder, ll_checkpoint *checkpoint, ll_error *error)
+ll_stored_tensor *ll_checkpoint_add(ll_checkpoint *checkpoint, const char *name, const ll_stored_tensor *like)
 {
-    enum {
-        MOST_SHARDS = 4096
-    };
-    if (!json_object_is_type(map, json_type_object))
-        return LL_REFUSE(error, "the key weight_map is missing");
-    struct json_object_iter entry;
-    json_object_object_foreachC(map, entry)
-    {
-        if (!json_object_is_type(entry.val, json_type_string) ||
-            strchr(json_object_get_string(entry.val), '/'))
-            return LL_REFUSE(error, "%s is not mapped to a file of this folder", entry.key);
-        LL_TRY(add_path(checkpoint, ll_path_join(folder, json_object_get_string(entry.val)).text, error));
-        if (checkpoint->path_count > MOST_SHARDS)
-            return LL_REFUSE(error, "it lists more than %d shards", MOST_SHARDS);
-    }
-    return LL_OK;
+    char *copy =
+        LL_RESERVE(checkpoint->tensors, checkpoint->capacity, checkpoint->count + 1) ? strdup(name) : NULL;
+    if (!copy)
+        return NULL;
+    ll_stored_tensor *tensor = &checkpoint->tensors[checkpoint->count++];
+    *tensor = *like;
+    tensor->name = copy;
+    return tensor;
 }
 
-static ll_status read_index(const char *path, const char *folder, ll_checkpoint *checkpoint, ll_error *error)
+static int by_offset(const void *a, const void *b)
 {
-    char *text = NULL;
-    size_t length = 0;
-    json_object *index = NULL;
-    LL_TRY(ll_read_text(path, 256 * LL_MIB, &text, &length, error));
-    ll_status status = ll_json_parse(text, length, path, 1, &index, error);
-    if (status == LL_OK)
-        status = ll_error_within(add_shards(ll_json_member(index, "weight_map"), folder, checkpoint, error),
-                                 error, "%s", path);
-    if (!ll_json_as_whole(ll_json_member(ll_json_member(index, "metadata"), "total_size"),
-                          &checkpoint->index_bytes))
-        checkpoint->index_bytes = 0;
-    json_object_put(index);
-    free(text);
-    return status;
-}
-
-/* An index without any of its shards is what downloading only the small files leaves. */
-static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, bool *downloaded, ll_error *error)
-{
-    ll_path single = ll_path_join(folder, "model.safetensors");
-    ll_path index = ll_path_join(folder, "model.safetensors.index.json");
-    *downloaded = true;
-    if (ll_path_exists(single.text))
-        return add_path(checkpoint, single.text, error);
-    if (!ll_path_exists(index.text))
-        return ll_visit_folder(folder, "*.safetensors", add_path, checkpoint, error);
-    LL_TRY(read_index(index.text, folder, checkpoint, error));
-    *downloaded = false;
-    for (size_t i = 0; i < checkpoint->path_count; i++)
-        *downloaded |= ll_path_exists(checkpoint->paths[i]);
-    return LL_OK;
+    const ll_stored_tensor *first = a;
+    const ll_stored_tensor *second = b;
+    int order = ll_compare(first->offset, second->offset);
+    return order ? order : ll_compare(first->bytes, second->bytes);
 }
 
 static int by_name(const void *a, const void *b)
@@ -88,13 +53,29 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const ll_stored_tensor *)a)->name, ((const ll_stored_tensor *)b)->name);
 }
 
-ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error)
+ll_status ll_checkpoint_check_extents(ll_checkpoint *checkpoint, size_t first, uint64_t file_bytes,
+                                      ll_error *error)
 {
-    *checkpoint = (ll_checkpoint){0};
-    bool downloaded = false;
-    LL_TRY(find_files(folder, checkpoint, &downloaded, error));
-    for (size_t i = 0; downloaded && i < checkpoint->path_count; i++)
-        LL_TRY(ll_safetensors_read(checkpoint->paths[i], checkpoint, error));
+    ll_stored_tensor *tensors = checkpoint->tensors;
+    if (checkpoint->count > first)
+        qsort(tensors + first, checkpoint->count - first, sizeof *tensors, by_offset);
+    uint64_t end = 0;
+    for (size_t i = first; i < checkpoint->count; i++) {
+        if (tensors[i].offset < end)
+            return LL_REFUSE(error, "corrupt header: the data of %s and %s overlap", tensors[i - 1].name,
+                             tensors[i].name);
+        end = ll_add(tensors[i].offset, tensors[i].bytes);
+    }
+    if (end > file_bytes)
+        return LL_REFUSE(error,
+                         "truncated: it has %" PRIu64 " bytes, and its header describes %" PRIu64
+                         "; download it again",
+                         file_bytes, end);
+    return LL_OK;
+}
+
+ll_status ll_checkpoint_sort(ll_checkpoint *checkpoint, ll_error *error)
+{
     ll_stored_tensor *tensors = checkpoint->tensors;
     if (!tensors)
         return LL_OK;
@@ -104,6 +85,50 @@ ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_e
             return LL_REFUSE(error, "%s is in both %s and %s", tensors[i].name, tensors[i - 1].path,
                              tensors[i].path);
     return LL_OK;
+}
+
+static ll_status add_path(void *checkpoint, const char *path, ll_error *error)
+{
+    return ll_checkpoint_add_path(checkpoint, path, error);
+}
+
+/* An index without any of its shards is what downloading only the small files leaves. */
+static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, bool *downloaded, ll_error *error)
+{
+    ll_path single = ll_path_join(folder, LL_SAFETENSORS_FILE);
+    *downloaded = true;
+    if (ll_head_exists(single.text))
+        return add_path(checkpoint, single.text, error);
+    if (!ll_path_exists(ll_path_join(folder, LL_SAFETENSORS_INDEX).text))
+        return ll_visit_folder(folder, "*.safetensors", add_path, checkpoint, error);
+    LL_TRY(ll_safetensors_read_index(folder, checkpoint, error));
+    *downloaded = false;
+    for (size_t i = 0; i < checkpoint->path_count && !*downloaded; i++)
+        *downloaded = ll_head_exists(checkpoint->paths[i]);
+    return LL_OK;
+}
+
+static ll_status read_file(const char *path, ll_checkpoint *checkpoint, ll_error *error)
+{
+    ll_head head;
+    uint64_t wanted = 0;
+    ll_status status = ll_head_open(path, &head, error);
+    if (status == LL_OK)
+        status =
+            ll_error_within(ll_safetensors_read(&head, path, checkpoint, &wanted, error), error, "%s", path);
+    checkpoint->remote |= head.remote;
+    ll_head_close(&head);
+    return wanted ? LL_REFUSE(error, "%.800s" LL_HEAD_SUFFIX " is damaged; delete it", path) : status;
+}
+
+ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error)
+{
+    *checkpoint = (ll_checkpoint){0};
+    bool downloaded = false;
+    LL_TRY(find_files(folder, checkpoint, &downloaded, error));
+    for (size_t i = 0; downloaded && i < checkpoint->path_count; i++)
+        LL_TRY(read_file(checkpoint->paths[i], checkpoint, error));
+    return ll_checkpoint_sort(checkpoint, error);
 }
 
 void ll_checkpoint_free(ll_checkpoint *checkpoint)
@@ -139,6 +164,21 @@ bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path)
     return false;
 }
 
+uint64_t ll_stored_elements(const ll_stored_tensor *tensor)
+{
+    uint64_t elements = 1;
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        elements = ll_mul(elements, tensor->shape[i]);
+    return elements;
+}
+
+ll_format ll_stored_nearest_format(const ll_stored_tensor *tensor)
+{
+    if (tensor->format)
+        return tensor->format;
+    return ll_mul(tensor->bytes, 8) / ll_max(ll_stored_elements(tensor), 1) >= 6 ? LL_INT8 : LL_INT4;
+}
+
 static bool read_middle(const ll_stored_tensor *tensor, char *sample, size_t size)
 {
     int file = open(tensor->path, O_RDONLY | O_CLOEXEC);
@@ -153,6 +193,9 @@ bool ll_stored_tensors_alike(const ll_stored_tensor *a, const ll_stored_tensor *
 {
     char samples[2][16 * LL_KIB];
     size_t size = ll_min(a->bytes, sizeof *samples);
-    return a->format == b->format && a->bytes == b->bytes && read_middle(a, samples[0], size) &&
-           read_middle(b, samples[1], size) && memcmp(samples[0], samples[1], size) == 0;
+    if (a->format != b->format || a->bytes != b->bytes)
+        return false;
+    return !ll_path_exists(a->path) ||
+           (read_middle(a, samples[0], size) && read_middle(b, samples[1], size) &&
+            memcmp(samples[0], samples[1], size) == 0);
 }

@@ -36,7 +36,10 @@ static ll_status name_target(ll_memory_plan *plan, ll_error *error)
         snprintf(arch, sizeof arch, "sm_%u", plan->device.processor.sm);
     ll_format weights =
         plan->resolved.weights ? plan->resolved.weights : ll_model_weights(&plan->workload->model);
-    return ll_kernel_target_init(&plan->target, arch, plan->workload->name, ll_format_name(weights), error);
+    const ll_checkpoint *checkpoint = &plan->workload->checkpoint;
+    const char *quant =
+        checkpoint->gguf && !plan->resolved.weights ? checkpoint->main_dtype : ll_format_name(weights);
+    return ll_kernel_target_init(&plan->target, arch, plan->workload->name, quant, error);
 }
 
 static ll_status pack_runs(ll_memory_plan *plan, ll_error *error)

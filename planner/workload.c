@@ -9,8 +9,11 @@
 #include "base/size.h"
 #include "planner/models/builtin.h"
 #include "planner/models/stored.h"
+#include "planner/sources/gguf.h"
+#include "planner/sources/head.h"
+#include "planner/sources/hub.h"
 
-/* The last part of a path or a hub id, in lower case and without "ORGANIZATION--" or ".json". */
+/* The last part of a path or a hub id, in lower case and without "ORGANIZATION--" or its ending. */
 static void set_name(ll_workload *workload, const char *source)
 {
     const char *name = ll_path_name(source);
@@ -19,6 +22,7 @@ static void set_name(ll_workload *workload, const char *source)
     ll_copy(workload->name, sizeof workload->name, name);
     if (ll_ends_with(workload->name, ".json"))
         *strrchr(workload->name, '.') = '\0';
+    workload->name[ll_gguf_split_of(workload->name).stem_length] = '\0';
     for (char *c = workload->name; *c; c += ll_utf8_length(c)) {
         if (*c >= 'A' && *c <= 'Z')
             *c += 'a' - 'A';
@@ -39,9 +43,27 @@ static ll_status note_unread_weights(void *argument, const char *path, ll_error 
     return LL_OK;
 }
 
+/* The file's own name is kept, since the hub's cache links it to a blob, and a split file's parts go by it.
+ */
+static ll_status attach_gguf(const char *path, ll_workload *workload, ll_error *error)
+{
+    ll_path folder;
+    ll_model_follow_checkpoint(&workload->model, &workload->checkpoint);
+    if (!realpath(ll_path_folder(path).text, folder.text))
+        return LL_FAIL_ERRNO(error, "find", path);
+    workload->folder = ll_path_join(folder.text, ll_path_name(path));
+    return LL_OK;
+}
+
 static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll_error *error)
 {
     ll_model *model = &workload->model;
+    if (ll_head_exists(folder) && ll_gguf_is_file(folder)) {
+        char *config = NULL;
+        ll_status status = ll_gguf_read(folder, &config, &workload->checkpoint, error);
+        free(config);
+        return status == LL_OK ? attach_gguf(folder, workload, error) : status;
+    }
     if (!ll_path_is_folder(folder))
         return LL_OK;
     LL_TRY(ll_checkpoint_read(folder, &workload->checkpoint, error));
@@ -62,6 +84,22 @@ static ll_status read_config(const char *path, ll_workload *workload, ll_error *
     ll_copy(workload->config_path.text, sizeof workload->config_path.text, path);
     LL_TRY(ll_read_text(path, 16 * LL_MIB, &workload->config, &length, error));
     return parse_model(path, workload, error);
+}
+
+static ll_status open_gguf(const char *path, ll_workload *workload, ll_error *error)
+{
+    set_name(workload, path);
+    LL_TRY(ll_gguf_read(path, &workload->config, &workload->checkpoint, error));
+    LL_TRY(parse_model(path, workload, error));
+    return attach_gguf(path, workload, error);
+}
+
+static ll_status open_only_gguf(const char *folder, ll_workload *workload, ll_error *error)
+{
+    ll_gguf_choice choice = {.wanted = ""};
+    LL_TRY(ll_gguf_offer_folder(&choice, folder, error));
+    LL_TRY(ll_gguf_decide(&choice, folder, "name one", error));
+    return open_gguf(choice.chosen.text, workload, error);
 }
 
 static ll_status open_folder(const char *folder, ll_workload *workload, ll_error *error)
@@ -94,13 +132,14 @@ static ll_status open_weights(const char *path, ll_workload *workload, ll_error 
 static ll_status open_file(const char *path, ll_workload *workload, ll_error *error)
 {
     static const char *const unsupported[][2] = {
-        {".gguf", "GGUF"}, {".mtx", "graph"},   {".graphml", "graph"},
-        {".el", "graph"},  {".bin", "PyTorch"}, {".pth", "PyTorch"},
+        {".mtx", "graph"}, {".graphml", "graph"}, {".el", "graph"}, {".bin", "PyTorch"}, {".pth", "PyTorch"},
     };
     if (strcmp(ll_path_name(path), "config.json") == 0)
         return open_folder(ll_path_folder(path).text, workload, error);
     if (ll_ends_with(path, ".safetensors"))
         return open_weights(path, workload, error);
+    if (ll_gguf_is_file(path))
+        return open_gguf(path, workload, error);
     for (size_t i = 0; i < LL_COUNT(unsupported); i++)
         if (ll_ends_with(path, unsupported[i][0]))
             return LL_REFUSE(error,
@@ -110,34 +149,22 @@ static ll_status open_file(const char *path, ll_workload *workload, ll_error *er
     return read_config(path, workload, error);
 }
 
-static ll_path hub_cache(void)
+static ll_status open_hub_id(const ll_hub_id *id, ll_workload *workload, ll_error *error)
 {
-    const char *cache = getenv("HF_HUB_CACHE");
-    const char *home = getenv("HF_HOME");
-    if (cache && *cache)
-        return ll_path_join(cache, ".");
-    return home && *home ? ll_path_join(home, "hub") : ll_path_in_cache("huggingface/hub");
+    ll_path found;
+    LL_TRY(ll_hub_find(id, &found, error));
+    return (ll_path_is_folder(found.text) ? open_folder : open_gguf)(found.text, workload, error);
 }
 
-static ll_status open_hub_id(const char *id, ll_workload *workload, ll_error *error)
+static bool is_hub_id(const char *source, ll_hub_id *id)
 {
-    char entry[512] = "";
-    const char *name = ll_path_name(id);
-    ll_append(entry, sizeof entry, "models--%.*s--%s", (int)(name - id - 1), id, name);
-    ll_path model = ll_path_join(hub_cache().text, entry);
-    ll_path reference = ll_path_join(model.text, "refs/main");
-    if (!ll_path_exists(reference.text))
-        return LL_REFUSE(error,
-                         "%s is neither a path nor in the Hugging Face cache; if it is a hub id, fetch it "
-                         "with: hf download %s",
-                         id, id);
-    char *commit = NULL;
-    size_t length = 0;
-    LL_TRY(ll_read_text(reference.text, LL_KIB, &commit, &length, error));
-    commit[strcspn(commit, "\r\n")] = '\0';
-    ll_path folder = ll_path_join(ll_path_join(model.text, "snapshots").text, commit);
-    free(commit);
-    return open_folder(folder.text, workload, error);
+    static const char *const endings[] = {".json", ".safetensors", ".gguf"};
+    if (!ll_hub_id_parse(source, id))
+        return false;
+    for (size_t i = 0; i < LL_COUNT(endings); i++)
+        if (ll_ends_with(id->repository, endings[i]))
+            return false;
+    return true;
 }
 
 ll_status ll_workload_open_builtin(size_t index, ll_workload *workload, ll_error *error)
@@ -155,17 +182,16 @@ ll_status ll_workload_open_builtin(size_t index, ll_workload *workload, ll_error
 ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *error)
 {
     *workload = (ll_workload){0};
+    ll_hub_id id;
     if (ll_path_is_folder(source))
-        return open_folder(source, workload, error);
+        return (ll_path_exists(ll_path_join(source, "config.json").text) ? open_folder : open_only_gguf)(
+            source, workload, error);
     if (ll_path_exists(source))
         return open_file(source, workload, error);
-    const char *slash = strchr(source, '/');
-    bool is_path = source[0] == '.' || slash == source || slash != strrchr(source, '/') ||
-                   ll_ends_with(source, ".json") || ll_ends_with(source, "/");
-    if (is_path)
+    if (is_hub_id(source, &id))
+        return open_hub_id(&id, workload, error);
+    if (source[0] == '.' || strchr(source, '/') || ll_ends_with(source, ".json") || ll_gguf_is_file(source))
         return LL_REFUSE(error, "there is no file or folder %.800s", source);
-    if (slash)
-        return open_hub_id(source, workload, error);
     size_t index = 0;
     LL_TRY(ll_name_find(ll_builtin_names(), "model or path", source, &index, error));
     return ll_workload_open_builtin(index, workload, error);

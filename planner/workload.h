@@ -13,12 +13,12 @@ typedef struct ll_workload {
     ll_path config_path;       /* or empty */
     ll_model model;
     ll_checkpoint checkpoint; /* of no tensors where there is only a config */
-    ll_path folder;           /* the checkpoint's, absolute, or empty */
+    ll_path folder;           /* the checkpoint's, or its GGUF file; absolute, or empty */
     char
         unread_weights[64]; /* without a checkpoint: a file that shows that the model has weights, or empty */
 } ll_workload;
 
-/* `source` is a folder, a config file, a built-in name, or the id of a model in the Hugging Face cache.
+/* `source` is a folder, a config file, a GGUF file, a built-in name, or a hub id.
  * The caller frees the workload, after a failure too. */
 ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *error);
 

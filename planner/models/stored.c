@@ -135,6 +135,8 @@ void ll_model_follow_checkpoint(ll_model *model, const ll_checkpoint *checkpoint
     const ll_stored_tensor *head = elements_of(checkpoint, "", model->names.head);
     if (tokens && ll_format_is_float(tokens->format))
         model->format = tokens->format;
+    if (checkpoint->gguf && !ll_format_is_float(checkpoint->main_format))
+        model->quantization = (ll_quantization){.method = "gguf", .format = checkpoint->main_format};
     if (model->tied && tokens && head)
         model->tied = ll_stored_tensors_alike(tokens, head);
 }

@@ -67,7 +67,7 @@ static ll_status check_packed(const ll_builder *builder, source *s, ll_stored_mo
     const ll_stored_tensor *tensor = module.elements;
     s->part->transposed = false;
     if (builder->workload->checkpoint.gguf) {
-        s->scheme.format = ll_mul(module.bytes, 8) / elements >= 6 ? LL_INT8 : LL_INT4;
+        s->scheme.format = ll_stored_nearest_format(tensor);
         return ll_ends_with(tensor->name, ".weight") ? check_shape(builder, s, tensor) : LL_OK;
     }
     if (s->scheme.format == LL_FORMAT_NONE)
@@ -187,7 +187,7 @@ static void add_part(ll_builder *builder, const ll_matrix *matrix, const ll_slic
         .module_columns = bias ? 1 : matrix->columns,
         .stored = LL_NONE,
         .stacked = matrix->stacked,
-        .transposed = matrix->transposed && !bias,
+        .transposed = matrix->transposed && !bias && !builder->workload->checkpoint.gguf,
     };
     source s = {matrix, slice, part, bias, .floats = builder->model->format};
     if (builder->workload->checkpoint.count > 0)

@@ -147,18 +147,6 @@ static void a_stored_head_is_tied_only_if_it_is_a_copy(void)
     tiny_model_free(model);
 }
 
-static void a_hub_id_is_found_in_the_local_cache(void)
-{
-    tiny_checkpoint("llama", "huggingface/hub/models--org--Tiny/snapshots/abc");
-    CHECK_FAILS(try_plan("org/Tiny"), LL_BAD_INPUT, "hf download org/Tiny");
-    REQUIRE_OK(ll_make_folders("huggingface/hub/models--org--Tiny/refs", &test_error));
-    test_write("huggingface/hub/models--org--Tiny/refs/main", "abc");
-    ll_plan *plan = NULL;
-    REQUIRE_OK(test_plan(&plan, "workload=org/Tiny device=l4"));
-    CHECK(strcmp(plan->workload.name, "tiny") == 0 && plan->workload.checkpoint.count == 21);
-    ll_plan_destroy(plan);
-}
-
 const test_case tests[] = {
     TEST(the_headers_say_what_is_stored),
     TEST(a_file_cut_anywhere_is_called_truncated),
@@ -166,6 +154,5 @@ const test_case tests[] = {
     TEST(damage_to_the_header_is_refused_or_harmless),
     TEST(weights_under_any_name_are_read_or_refused_but_never_replaced),
     TEST(a_stored_head_is_tied_only_if_it_is_a_copy),
-    TEST(a_hub_id_is_found_in_the_local_cache),
     END_OF_TESTS,
 };

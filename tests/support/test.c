@@ -94,6 +94,7 @@ int main(int argc, char **argv)
     setenv("XDG_CACHE_HOME", folder, 1);
     unsetenv("HF_HOME");
     unsetenv("HF_HUB_CACHE");
+    setenv("HF_HUB_OFFLINE", "1", 1);
 
     bool passed = test_run_suite(argv[0], argc > 1 ? argv[1] : "");
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);

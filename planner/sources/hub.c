@@ -1,0 +1,125 @@
+/* Finding a hub id in the two caches, which are laid out alike: models--ORGANIZATION--NAME has refs/REVISION,
+ * which names a commit, and snapshots/COMMIT. */
+#include "planner/sources/hub.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/input.h"
+#include "base/output.h"
+#include "base/size.h"
+#include "planner/sources/gguf.h"
+#include "planner/sources/hub_fetch.h"
+
+/* Takes what follows the mark off the text. */
+static bool split_off(char *text, char mark, char *part, size_t size)
+{
+    char *found = strchr(text, mark);
+    if (!found)
+        return true;
+    *found = '\0';
+    return found[1] && ll_copy(part, size, found + 1);
+}
+
+bool ll_hub_id_parse(const char *text, ll_hub_id *id)
+{
+    char rest[sizeof *id];
+    *id = (ll_hub_id){.revision = "main"};
+    if (!ll_copy(rest, sizeof rest, text) || !split_off(rest, ':', id->gguf, sizeof id->gguf) ||
+        !split_off(rest, '@', id->revision, sizeof id->revision))
+        return false;
+    const char *slash = strchr(rest, '/');
+    return slash && slash == strrchr(rest, '/') && ll_hub_is_plain_path(rest) &&
+           ll_hub_is_plain_path(id->revision) && ll_copy(id->repository, sizeof id->repository, rest);
+}
+
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+ll_path ll_hub_home(void)
+{
+    return setting("HF_HOME") ? ll_path_join(setting("HF_HOME"), "") : ll_path_in_cache("huggingface");
+}
+
+static ll_path entry_in(const char *cache, const ll_hub_id *id)
+{
+    char entry[sizeof id->repository + 16] = "";
+    const char *name = ll_path_name(id->repository);
+    ll_append(entry, sizeof entry, "models--%.*s--%s", (int)(name - id->repository - 1), id->repository,
+              name);
+    return ll_path_join(cache, entry);
+}
+
+static ll_path reference_in(const char *entry, const ll_hub_id *id)
+{
+    return ll_path_join(ll_path_join(entry, "refs").text, id->revision);
+}
+
+static bool find_in(const char *entry, const ll_hub_id *id, ll_path *found)
+{
+    char *commit = NULL;
+    size_t length = 0;
+    if (ll_read_text(reference_in(entry, id).text, LL_KIB, &commit, &length, NULL) == LL_OK)
+        commit[strcspn(commit, "\r\n")] = '\0';
+    *found = ll_path_join(ll_path_join(entry, "snapshots").text, commit ? commit : id->revision);
+    free(commit);
+    if (!id->gguf[0] && ll_path_exists(ll_path_join(found->text, "config.json").text))
+        return true;
+    ll_gguf_choice choice = {.wanted = id->gguf};
+    ll_gguf_offer_folder(&choice, found->text, NULL);
+    *found = choice.chosen;
+    return choice.matches == 1;
+}
+
+static bool is_offline(void)
+{
+    static const char *const truths[] = {"1", "true", "yes", "on"};
+    for (size_t i = 0; setting("HF_HUB_OFFLINE") && i < LL_COUNT(truths); i++)
+        if (strcasecmp(setting("HF_HUB_OFFLINE"), truths[i]) == 0)
+            return true;
+    return false;
+}
+
+static ll_status write_text(void *text, FILE *stream, ll_error *error)
+{
+    (void)error;
+    fputs(text, stream);
+    return LL_OK;
+}
+
+/* The reference is written last, so that it never names a snapshot that is half there. */
+static ll_status fetch(const char *entry, const ll_hub_id *id, ll_path *found, ll_error *error)
+{
+    ll_hub_snapshot snapshot;
+    ll_path reference = reference_in(entry, id);
+    LL_TRY(ll_hub_fetch(id, ll_path_join(entry, "snapshots").text, &snapshot, error));
+    LL_TRY(ll_make_folders(ll_path_folder(reference.text).text, error));
+    *found = snapshot.model;
+    return ll_write_file(reference.text, write_text, snapshot.commit, error);
+}
+
+ll_status ll_hub_find(const ll_hub_id *id, ll_path *found, ll_error *error)
+{
+    const char *moved = setting("HF_HUB_CACHE") ? setting("HF_HUB_CACHE") : setting("HUGGINGFACE_HUB_CACHE");
+    ll_path usual = ll_path_join(ll_hub_home().text, "hub");
+    if (find_in(entry_in(moved ? moved : usual.text, id).text, id, found))
+        return LL_OK;
+    ll_path cache = ll_path_in_cache("loadline/hub");
+    if (!cache.text[0])
+        return LL_FAIL(error, LL_ENVIRONMENT,
+                       "there is no folder for what the hub sends; set XDG_CACHE_HOME");
+    ll_path entry = entry_in(cache.text, id);
+    ll_status status =
+        is_offline()
+            ? LL_REFUSE(error,
+                        "%s is neither a path nor in the Hugging Face cache, and HF_HUB_OFFLINE is set",
+                        id->repository)
+            : fetch(entry.text, id, found, error);
+    /* What was fetched earlier stands in for a hub that is out of reach, but not for one that refuses. */
+    bool out_of_reach = status == LL_ENVIRONMENT || is_offline();
+    return out_of_reach && find_in(entry.text, id, found) ? LL_OK : status;
+}
