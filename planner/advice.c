@@ -42,7 +42,9 @@ static bool weights_could_fit(const ll_memory_plan *plan, const ll_trial *t)
     if (t->settings.expert_weights)
         bits = (uint32_t)ll_min(bits, ll_format_bits(t->settings.expert_weights));
     double bytes = (double)plan->graph.parameters * fmin(bits, 16) / 8 / ll_settings_gpus(&t->settings);
-    return bytes < (double)(t->settings.budget_bytes ? t->settings.budget_bytes : t->device.memory_bytes);
+    bool is_given = t->settings.budget_bytes > 0 || t->settings.gpu_memory_utilization > 0;
+    return bytes <
+           (double)(is_given ? ll_settings_budget_bytes(&t->settings, &t->device) : t->device.memory_bytes);
 }
 
 static ll_trial with_length(ll_trial t, uint32_t log2_length)

@@ -38,16 +38,23 @@ static ll_reach reach_of(const ll_op *op, uint32_t length)
     return op->window > 0 && op->window < length ? (ll_reach){op->window, op->chunked} : (ll_reach){0};
 }
 
+static uint32_t place_among_kinds(const grouping *g, ll_reach reach)
+{
+    uint32_t i = 0;
+    while (i < g->kind_count && !same_reach(g->kinds[i].reach, reach))
+        i++;
+    return i;
+}
+
 /* The last kind that there is room for keeps everything, which suits any layer. */
 static uint32_t find_kind(grouping *g, ll_reach reach)
 {
-    for (uint32_t i = 0; i < g->kind_count; i++)
-        if (same_reach(g->kinds[i].reach, reach))
-            return i;
-    if (g->kind_count + 1 >= LL_MOST_CACHE_GROUPS && reach.window > 0)
-        return find_kind(g, (ll_reach){0});
-    g->kinds[g->kind_count] = (kind){.reach = reach};
-    return g->kind_count++;
+    if (place_among_kinds(g, reach) + 1 >= LL_MOST_CACHE_GROUPS)
+        reach = (ll_reach){0};
+    uint32_t i = place_among_kinds(g, reach);
+    if (i == g->kind_count)
+        g->kinds[g->kind_count++] = (kind){.reach = reach};
+    return i;
 }
 
 /* Leaves each owner's kind in its `group`. A cache whose readers disagree keeps everything. */

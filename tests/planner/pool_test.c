@@ -9,7 +9,7 @@ static void vllm_counts_blocks_as_its_hybrid_allocator_does(void)
 {
     static const struct {
         const char *options;
-        uint64_t groups, block_size, block_bytes, sequence_blocks;
+        uint32_t groups, block_size, block_bytes, sequence_blocks;
     } cases[] = {
         /* 10 full layers and 52 that slide over 1,024 make seven groups of ten. */
         {"workload=gemma-3-27b", 7, 16, 10 * 16 * 8192, 512 + 6 * (192 + 1)},
@@ -78,7 +78,7 @@ static void recurrent_states_take_slots_and_leave_half_to_the_blocks(void)
         &plan, "workload=qwen3-next-80b-a3b weights=fp8 device=h200-sxm max-model-len=4K max-num-seqs=64"));
     CHECK_EQUAL(plan->memory.pool.slot_bytes, slot_bytes);
     CHECK_EQUAL(plan->memory.state_slots, 64);
-    CHECK_EQUAL(ll_capacity_needed_bytes(&plan->memory), slot_bytes + 4096 * 12 * 2048);
+    CHECK_EQUAL(ll_capacity_needed_bytes(&plan->memory), slot_bytes + UINT64_C(4096) * 12 * 2048);
     ll_plan_destroy(plan);
     REQUIRE_OK(test_plan(
         &plan, "workload=qwen3-next-80b-a3b weights=fp8 device=h200-sxm max-model-len=4K max-num-seqs=2K"));
