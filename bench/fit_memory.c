@@ -131,9 +131,9 @@ static ll_status read_rows(ll_csv *csv, const char *models, table *t, ll_error *
         ll_status status = t->count < MOST_ROWS ? ll_options_create(&options, error)
                                                 : LL_REFUSE(error, "more than %d rows", MOST_ROWS);
         if (status == LL_OK)
-            status = ll_csv_at_row(plan_row(csv, models, options, &plan, error), csv, error);
-        if (status == LL_OK)
-            status = fill_row(csv, &plan->memory, &t->rows[t->count++], error);
+            status = plan_row(csv, models, options, &plan, error);
+        status = status == LL_OK ? fill_row(csv, &plan->memory, &t->rows[t->count++], error)
+                                 : ll_csv_at_row(status, csv, error);
         ll_plan_destroy(plan);
         ll_options_destroy(options);
         LL_TRY(status);

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/random.h"
 #include "base/size.h"
+#include "planner/capacity.h"
 #include "planner/engines/profile.h"
 #include "planner/layout.h"
 #include "planner/models/decoder.h"
@@ -107,12 +108,23 @@ static ll_status build_graph(ll_memory_plan *plan, ll_error *error)
     return shape_pool(plan, error);
 }
 
+/* The most that a native plan's margin can be, whatever its arena and its driver take. */
+static double margin_at_best(const ll_memory_plan *plan)
+{
+    return (double)plan->budget_bytes - (double)ll_add(plan->layout.bytes, ll_capacity_needed_bytes(plan));
+}
+
 /* Completes a plan whose settings are resolved, as far as its verdict. Another engine's does not depend on
  * our runs. */
-static ll_status plan_stage(ll_memory_plan *plan, ll_error *error)
+static ll_status plan_stage(ll_memory_plan *plan, bool hasty, ll_error *error)
 {
     LL_TRY(build_graph(plan, error));
     ll_layout_weights(plan);
+    if (hasty && plan->settings.engine.kind == LL_NATIVE && margin_at_best(plan) < 0) {
+        plan->margin = ll_exactly(margin_at_best(plan));
+        plan->verdict = LL_FAILS;
+        return LL_OK;
+    }
     if (plan->settings.engine.kind == LL_NATIVE) {
         LL_TRY(pack_runs(plan, error));
         ll_layout_scratch(plan);
@@ -164,7 +176,7 @@ static void replace(ll_memory_plan *plan, ll_memory_plan *other)
     *other = (ll_memory_plan){0};
 }
 
-/* `hasty` stops at the first stage that fails. */
+/* `hasty` stops as soon as the plan is sure to fail. */
 static ll_status plan_fullest_stage(const ll_workload *workload, const ll_device *device,
                                     const ll_plan_settings *settings, bool hasty, ll_memory_plan *plan,
                                     ll_error *error)
@@ -177,13 +189,13 @@ static ll_status plan_fullest_stage(const ll_workload *workload, const ll_device
     LL_TRY(ll_settings_for_graph(settings, workload, device, &plan->limits, &plan->resolved, error));
     LL_TRY(name_target(plan, error));
     const ll_memory_plan blank = *plan;
-    ll_status status = plan_stage(plan, error);
+    ll_status status = plan_stage(plan, hasty, error);
     for (uint32_t stage = 1; stage < blank.resolved.stages && status == LL_OK; stage++) {
         if ((hasty && plan->verdict == LL_FAILS) || repeats_a_stage(plan, stage))
             continue;
         ll_memory_plan other = blank;
         other.resolved.stage = stage;
-        status = plan_stage(&other, error);
+        status = plan_stage(&other, hasty, error);
         if (status == LL_OK && is_fuller(&other, plan))
             replace(plan, &other);
         ll_memory_plan_free(&other);
