@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "api/calibration.h"
+#include "api/frontier_calibration.h"
 #include "base/number.h"
 #include "kernels/module.h"
 #include "ops/gpu_set.h"
@@ -99,26 +100,56 @@ static ll_status recall_or_measure(const ll_options *options, const ll_machine *
     LL_TRY(ll_calibration_recall(machine, device, error));
     if (device->calibrated || machine->info.emulated)
         return LL_OK;
+    ll_frontier_rates frontier = device->frontier;
     LL_TRY(ll_calibration_measure(options, machine, device, error));
+    device->frontier = frontier;
     /* The run's own record keeps a copy, so a cache that cannot be written only costs time. */
     ll_path path;
     ll_calibration_save(machine, device, &path, NULL);
     return LL_OK;
 }
 
-ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error)
+static ll_status recall_or_measure_frontier(const ll_options *options, const ll_machine *machine,
+                                            ll_device *device, ll_error *error)
 {
-    if (device->calibrated || !(is_host(options->device) || is_gpu(options->device)))
+    LL_TRY(ll_calibration_recall(machine, device, error));
+    if (device->frontier.calibrated || machine->info.emulated)
+        return LL_OK;
+    LL_TRY(ll_frontier_calibrate(options, machine, device, error));
+    ll_path path;
+    ll_calibration_save(machine, device, &path, NULL);
+    return LL_OK;
+}
+
+typedef ll_status calibrate_fn(const ll_options *options, const ll_machine *machine, ll_device *device,
+                               ll_error *error);
+
+static ll_status calibrate_if_local(const ll_options *options, calibrate_fn *calibrate, ll_device *device,
+                                    ll_error *error)
+{
+    if (!is_host(options->device) && !is_gpu(options->device))
         return LL_OK;
     uint64_t memory_bytes = device->memory_bytes;
     const char *kernels = is_gpu(options->device) ? device->kernels : options->kernels;
     ll_machine machine;
     ll_status status = open_named(options->device, options->threads, kernels, &machine, error);
     if (status == LL_OK)
-        status = recall_or_measure(options, &machine, device, error);
+        status = calibrate(options, &machine, device, error);
     ll_machine_close(&machine);
     device->memory_bytes = memory_bytes;
     return status;
+}
+
+ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error)
+{
+    return device->calibrated ? LL_OK : calibrate_if_local(options, recall_or_measure, device, error);
+}
+
+ll_status ll_calibrate_frontier_if_needed(const ll_options *options, ll_device *device, ll_error *error)
+{
+    return device->frontier.calibrated
+               ? LL_OK
+               : calibrate_if_local(options, recall_or_measure_frontier, device, error);
 }
 
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error)
@@ -132,6 +163,8 @@ ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *pa
     ll_status status = open_named(options->device, options->threads, options->kernels, &machine, error);
     if (status == LL_OK)
         status = ll_calibration_measure(options, &machine, device, error);
+    if (status == LL_OK && !machine.info.emulated)
+        status = ll_frontier_calibrate(options, &machine, device, error);
     if (status == LL_OK && !machine.info.emulated)
         status = ll_calibration_save(&machine, device, path, error);
     ll_machine_close(&machine);

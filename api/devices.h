@@ -16,6 +16,9 @@ ll_status ll_device_resolve(const ll_options *options, ll_device *device, ll_err
  * made without it stands; on a GPU it also measures the driver's share. An emulated GPU is left as it is. */
 ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, ll_error *error);
 
+/* The same for the rates of traversals, which are measured apart from a model's kernels. */
+ll_status ll_calibrate_frontier_if_needed(const ll_options *options, ll_device *device, ll_error *error);
+
 /* Measures the device, and saves the result in the user's cache folder, at `path`. For an emulated GPU
  * nothing is saved, and `path` is empty. */
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error);

@@ -154,6 +154,8 @@ static ll_status plan_model(const ll_options *options, ll_plan *plan, ll_error *
 static ll_status make(const ll_options *options, ll_plan *plan, ll_error *error)
 {
     LL_TRY(ll_workload_kind_of(options, &plan->kind, error));
+    if (plan->kind == LL_WORKLOAD_GRAPH)
+        return ll_plan_graph(options, plan, error);
     return plan->kind == LL_WORKLOAD_OPERATORS ? ll_plan_operators(options, plan, error)
                                                : plan_model(options, plan, error);
 }
@@ -174,6 +176,7 @@ void ll_plan_destroy(ll_plan *plan)
     if (!plan)
         return;
     ll_operator_plan_free(&plan->operators);
+    ll_graph_plan_free(&plan->graph);
     ll_memory_plan_free(&plan->memory);
     ll_workload_free(&plan->workload);
     free(plan);

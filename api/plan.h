@@ -2,6 +2,7 @@
 #ifndef LL_API_PLAN_H
 #define LL_API_PLAN_H
 
+#include "api/graph_plan.h"
 #include "api/workload_kind.h"
 #include "base/json_writer.h"
 #include "planner/advice.h"
@@ -24,6 +25,7 @@ struct ll_plan {
     ll_workload_kind kind;
     ll_plan_view view;
     ll_operator_plan operators;
+    ll_graph_plan graph; /* with the device, the target and the totals in `memory` */
 
     /* The rest is a model's. */
     ll_workload workload;
@@ -38,6 +40,8 @@ extern const ll_field ll_totals_fields[];
 
 /* Opens the workload that the options name. The caller frees it, after a failure too. */
 ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error);
+
+ll_status ll_plan_graph(const ll_options *options, ll_plan *plan, ll_error *error);
 
 /* An ll_write_fn for an ll_plan. */
 ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error);

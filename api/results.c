@@ -86,8 +86,9 @@ ll_results *ll_results_append(ll_results *last)
 
 static bool beats(const ll_results *a, const ll_results *b, bool measured)
 {
-    if (a->tally.launched != b->tally.launched && a->scenario.kind == LL_WORKLOAD_HINTS)
-        return a->tally.launched > b->tally.launched;
+    uint64_t refused = a->tally.decisions[LL_TOPOLOGY_REFUSED];
+    if (refused != b->tally.decisions[LL_TOPOLOGY_REFUSED])
+        return refused < b->tally.decisions[LL_TOPOLOGY_REFUSED];
     return (measured ? &a->measured : &a->predicted)->summary.busy_ms <
            (measured ? &b->measured : &b->predicted)->summary.busy_ms;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "api/devices.h"
+#include "api/dispatched.h"
 #include "planner/advice.h"
 
 ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *error)
@@ -40,14 +41,18 @@ static void set_regrets(ll_results *first)
     while (best && best->policy != LL_POLICY_BEST)
         best = best->next;
     for (ll_results *result = first; best && result; result = result->next)
-        if (isnan(result->regret))
+        if (isnan(result->regret) && !result->tally.decisions[LL_TOPOLOGY_REFUSED])
             result->regret = result->predicted.summary.busy_ms / best->predicted.summary.busy_ms - 1;
 }
 
 static ll_status work_on(ll_session *session, ll_session_fn *work, ll_error *error)
 {
-    if (session->first->scenario.kind != LL_WORKLOAD_MODEL)
-        return LL_REFUSE(error, "graphs and hints are not supported; name a model");
+    if (session->first->scenario.kind == LL_WORKLOAD_GRAPH)
+        return ll_traverse_graph(session, error);
+    if (session->first->scenario.kind == LL_WORKLOAD_HINTS)
+        return ll_replay_hints(session, error);
+    if (session->first->scenario.kind == LL_WORKLOAD_OPERATORS)
+        return LL_REFUSE(error, "an operator graph has sizes and no kernels, so only plan takes it");
     return serve_under_each_policy(session, work, error);
 }
 

@@ -9,6 +9,7 @@
 #include "base/json_stream.h"
 #include "base/path.h"
 #include "planner/operators/file.h"
+#include "traces/graphs/graph.h"
 
 /* A model's file is JSON or binary, so any other text is taken for a graph. */
 static bool holds_other_text(const char *path)
@@ -42,8 +43,7 @@ static bool is_graph(const char *workload)
     /* A pipe can be read only once, so it is not looked into. */
     if (ll_path_exists(workload))
         return ll_path_is_file(workload) && holds_other_text(workload);
-    return strcmp(workload, "-") == 0 || ll_starts_with(workload, "kronecker:") ||
-           ll_starts_with(workload, "grid:");
+    return strcmp(workload, "-") == 0 || ll_is_generated_graph(workload);
 }
 
 static bool is_among(ll_names names, const char *name)

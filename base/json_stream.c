@@ -132,6 +132,9 @@ ll_status ll_json_decimal(const char *name, json_object *number, ll_fixed_point 
     if (form.decimals == 0 && json_object_is_type(number, json_type_int) && ll_json_as_whole(number, value) &&
         *value <= form.most)
         return LL_OK;
+    /* json-c clamps a larger integer to this one. */
+    if (json_object_is_type(number, json_type_int) && json_object_get_uint64(number) == UINT64_MAX)
+        return LL_REFUSE(error, "%s has 20 digits or more, which is above the limit", name);
     /* json-c keeps the text of a number with a fraction or an exponent. */
     const char *text = json_object_get_string(number);
     if (!text)

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "cli/command.h"
+#include "cli/dispatched.h"
 #include "cli/operators.h"
 #include "cli/table.h"
 #include "cli/totals.h"
@@ -130,6 +131,8 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
         return ll_plan_write_json(plan, stdout, error);
     if (plan->kind == LL_WORKLOAD_OPERATORS)
         return print_operator_plan(&plan->operators, options->all_nodes, error);
+    if (plan->kind == LL_WORKLOAD_GRAPH)
+        return print_graph_plan(&plan->graph, &plan->memory.device, error);
     print_verdict(plan);
     if (plan->questions)
         return print_answers(plan, error);
@@ -165,6 +168,7 @@ const command plan_command = {
     "plan qwen3-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 16K\n"
     "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
     "plan ./my-checkpoint --budget 4GiB --dot graph.dot\n"
+    "plan kronecker:20 --device l4 --policy memory-constrained\n"
     "plan my-operators.json --device l4",
     run,
 };

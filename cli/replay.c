@@ -6,6 +6,7 @@
 
 #include "base/json_writer.h"
 #include "base/number.h"
+#include "cli/dispatched.h"
 #include "cli/policies.h"
 #include "sim/store/store.h"
 
@@ -58,9 +59,9 @@ static void print_run_ids(const ll_results *results, const char *db)
     printf(" in %s.\n", db);
 }
 
-static bool any_is_refuted(const ll_results *results)
+static bool any_answer_is_no(const ll_results *results)
 {
-    while (results && strcmp(results->verdict, "refuted") != 0)
+    while (results && strcmp(results->verdict, "refuted") != 0 && strcmp(results->verdict, "refused") != 0)
         results = results->next;
     return results != NULL;
 }
@@ -73,12 +74,14 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
         print_no_results(error);
     LL_TRY(status);
     warn_of_budget(&results->plan);
-    if (results->next)
+    if (results->scenario.kind != LL_WORKLOAD_MODEL)
+        print = print_dispatched;
+    else if (results->next)
         print = print_several;
     status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
     if (!options->json && !ll_store_keeps_nothing(options->db))
         print_run_ids(results, options->db);
-    if (status == LL_OK && any_is_refuted(results))
+    if (status == LL_OK && any_answer_is_no(results))
         status = answer_no(error);
     ll_results_destroy(results);
     return status;

@@ -1,7 +1,9 @@
 /* loadline trace info, make and convert. */
 #include <math.h>
 
+#include "api/graph_plan.h"
 #include "api/traffic.h"
+#include "api/workload_kind.h"
 #include "base/clock.h"
 #include "base/json_writer.h"
 #include "cli/command.h"
@@ -14,6 +16,12 @@ static const ll_field summary_fields[] = {
     LL_FIELD(ll_trace_summary, longest_input),   LL_FIELD(ll_trace_summary, longest_output),
     LL_FIELD(ll_trace_summary, longest_request), LL_FIELD(ll_trace_summary, empty_requests),
     LL_FIELD(ll_trace_summary, out_of_order),    LL_END_OF_FIELDS,
+};
+
+static const ll_field hints_fields[] = {
+    LL_FIELD(ll_hints_summary, dispatches),    LL_FIELD(ll_hints_summary, empty),
+    LL_FIELD(ll_hints_summary, longest_queue), LL_FIELD(ll_hints_summary, queues_inferred),
+    LL_FIELD(ll_hints_summary, span_s),        LL_END_OF_FIELDS,
 };
 
 static ll_status need_trace(const ll_options *options, ll_error *error)
@@ -47,15 +55,42 @@ static ll_status print_summary(const ll_trace_summary *s, double span_s, ll_erro
     return table_print(&t, error);
 }
 
+static ll_status print_hints(const ll_options *options, ll_input *input, ll_error *error)
+{
+    ll_hints_summary s;
+    LL_TRY(ll_hints_summarize(input, options->limit, &s, error));
+    if (options->json) {
+        ll_json_writer json = {.stream = stdout};
+        ll_json_begin_object(&json, NULL);
+        ll_json_put(&json, "format", ll_text("hints"));
+        ll_json_put_fields(&json, hints_fields, &s);
+        ll_json_end(&json);
+        return LL_OK;
+    }
+    table t = {.layout = "lrl"};
+    puts("Format: hints");
+    table_add(&t, "dispatches\t%s\t%s of them empty", ll_show_count(s.dispatches).text,
+              ll_show_count(s.empty).text);
+    table_add(&t, "longest queue\t%s\t%s queues are inferred from the density",
+              ll_show_count(s.longest_queue).text, ll_show_count(s.queues_inferred).text);
+    table_add(&t, "span\t%.1f s", s.span_s);
+    return table_print(&t, error);
+}
+
 static ll_status info(const ll_options *options, ll_error *error)
 {
     ll_input *input = NULL;
     ll_trace_summary summary;
     LL_TRY(need_trace(options, error));
     LL_TRY(ll_input_open(options->trace, &input, error));
-    ll_status status = ll_trace_summarize(input, options->limit, &summary, error);
+    bool is_hints = false;
+    ll_status status = ll_hints_detect(input, &is_hints, error);
+    if (status == LL_OK)
+        status = is_hints ? print_hints(options, input, error)
+                          : ll_trace_summarize(input, options->limit, &summary, error);
     ll_input_close(input);
-    LL_TRY(status);
+    if (status != LL_OK || is_hints)
+        return status;
     double span_s = summary.timed ? (double)summary.span_ns / (double)LL_NS_PER_S : NAN;
     if (!options->json)
         return print_summary(&summary, span_s, error);
@@ -67,11 +102,29 @@ static ll_status info(const ll_options *options, ll_error *error)
     return LL_OK;
 }
 
-static ll_status write_traffic(const ll_options *options, ll_error *error)
+static ll_status write_hints(const ll_options *options, const char *out, ll_error *error)
+{
+    ll_workload_kind kind = LL_WORKLOAD_MODEL;
+    uint64_t count = 0;
+    LL_TRY(ll_workload_kind_of(options, &kind, error));
+    if (kind != LL_WORKLOAD_GRAPH)
+        return LL_REFUSE(error,
+                         "%.200s is not a graph; for a model's hints, export the dispatches of "
+                         "sim --record dispatches",
+                         options->workload);
+    LL_TRY(ll_graph_write_trace(options, out, &count, error));
+    if (is_a_file(out))
+        print_written(options, out, "levels", count);
+    return LL_OK;
+}
+
+static ll_status write_trace(const ll_options *options, ll_error *error)
 {
     const char *out = options->out ? options->out : "-";
     if (options->json && !is_a_file(out))
         return LL_REFUSE(error, "--json needs --out FILE, since the trace would go to standard output");
+    if (options->workload)
+        return write_hints(options, out, error);
     ll_traffic traffic;
     ll_status status = ll_traffic_load(options, NULL, 0, &traffic, error);
     if (status == LL_OK)
@@ -87,25 +140,26 @@ static ll_status write_traffic(const ll_options *options, ll_error *error)
 static ll_status convert(const ll_options *options, ll_error *error)
 {
     LL_TRY(need_trace(options, error));
-    return write_traffic(options, error);
+    return write_trace(options, error);
 }
 
 const command trace_info_command = {
     "trace info",
     "trace",
     LL_FOR_TRACE_INFO,
-    "say what a request trace holds",
+    "say what a trace of requests or of hints holds",
     "trace info AzureLLMInferenceTrace_conv.csv",
     info,
 };
 
 const command trace_make_command = {
     "trace make",
-    NULL,
+    "workload",
     LL_FOR_TRACE_MAKE,
-    "generate a request trace, as CSV or as .jsonl",
-    "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv",
-    write_traffic,
+    "generate requests, or record the hints of a graph's traversal, as CSV or .jsonl",
+    "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv\n"
+    "trace make grid:300x300 --source 0 --out hints.csv",
+    write_trace,
 };
 
 const command trace_convert_command = {

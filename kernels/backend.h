@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "ops/batch.h"
+#include "ops/frontier.h"
 #include "ops/workspace.h"
 
 /* One operation, bound to device addresses. One that runs in place has output == inputs[0]. */
@@ -88,6 +89,8 @@ typedef struct ll_backend {
 
     /* Every operation has passed `supports`. The launches stay as they are until `wait` returns. */
     ll_status (*dispatch)(ll_context *context, const ll_dispatch *dispatch, ll_error *error);
+    /* Queues one level of a graph's traversal, or for `fused` several. */
+    ll_status (*propagate)(ll_context *context, const ll_propagation *propagation, ll_error *error);
     /* Waits for the queue, and gives the device's time in the dispatches since the last wait. */
     ll_status (*wait)(ll_context *context, uint64_t *elapsed_ns, ll_error *error);
 

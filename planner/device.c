@@ -95,6 +95,22 @@ static ll_status check(const ll_device *device, ll_error *error)
     return LL_OK;
 }
 
+/* A rate that the file leaves out would be 0, so it must give both shares and every size. */
+static ll_status read_frontier(json_object *object, ll_device *device, ll_error *error)
+{
+    ll_json_reader reader = {ll_json_member(object, "frontier"), LL_OK, error};
+    if (reader.object) {
+        for (const ll_field *field = ll_frontier_rates_fields; field->name; field++)
+            ll_json_require(&reader, field->name);
+        if (reader.status == LL_OK)
+            reader.status =
+                ll_json_read_record(reader.object, ll_frontier_rates_fields, &device->frontier, error);
+        device->frontier.calibrated = true;
+    }
+    json_object_object_del(object, "frontier");
+    return ll_error_within(reader.status, error, "frontier");
+}
+
 /* Starts from the catalog's device that "base" names, or else from a blank one. */
 static ll_status read_object(json_object *object, const char *path, ll_device *device, ll_error *error)
 {
@@ -108,6 +124,7 @@ static ll_status read_object(json_object *object, const char *path, ll_device *d
         LL_TRY(ll_catalog_find(base, device, error));
     json_object_object_del(object, "base");
     ll_copy(device->name, sizeof device->name, ll_path_name(path));
+    LL_TRY(read_frontier(object, device, error));
     LL_TRY(ll_json_read_record(object, ll_device_fields, device, error));
     return check(device, error);
 }
@@ -165,6 +182,8 @@ static void put_given(ll_json_writer *json, const ll_field *fields, const char *
 void ll_device_put(ll_json_writer *json, const ll_device *device)
 {
     put_given(json, ll_device_fields, (const char *)device);
+    if (device->frontier.calibrated)
+        ll_json_put_record(json, "frontier", ll_frontier_rates_fields, &device->frontier);
 }
 
 ll_status ll_device_write(void *device, FILE *stream, ll_error *error)

@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "ops/workspace.h"
 #include "planner/calibration.h"
+#include "planner/frontier_rates.h"
 
 typedef struct ll_device {
     char name[64];
@@ -25,6 +26,7 @@ typedef struct ll_device {
     double fit_error;     /* the mean relative error of the fitted classes on their samples, or NaN */
     ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
     ll_time_overheads overheads;
+    ll_frontier_rates frontier; /* a file has them only once they are calibrated */
 } ll_device;
 
 extern const ll_field ll_device_fields[];

@@ -2,17 +2,14 @@
 #include "planner/graph.h"
 
 #include <igraph/igraph.h>
-#include <pthread.h>
 
 #include "base/array.h"
+#include "base/igraph_lock.h"
 #include "base/size.h"
 
 struct ll_dag {
     igraph_t igraph;
 };
-
-/* igraph's error handler and clean-up stack are the process's, unless it was built for threads. */
-static pthread_mutex_t igraph_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static igraph_error_t create_dag(igraph_t *dag, uint32_t node_count, const ll_edge *edges, size_t count)
 {
@@ -49,7 +46,7 @@ ll_status ll_graph_connect(ll_graph *graph, const ll_edge *edges, size_t count, 
     if (!dag)
         return LL_NO_MEMORY(error);
 
-    pthread_mutex_lock(&igraph_lock);
+    ll_igraph_lock();
     igraph_error_handler_t *previous = igraph_set_error_handler(igraph_error_handler_ignore);
     igraph_error_t code = create_dag(&dag->igraph, graph->node_count, edges, count);
     if (code == IGRAPH_SUCCESS) {
@@ -59,7 +56,7 @@ ll_status ll_graph_connect(ll_graph *graph, const ll_edge *edges, size_t count, 
         free(dag);
     }
     igraph_set_error_handler(previous);
-    pthread_mutex_unlock(&igraph_lock);
+    ll_igraph_unlock();
 
     if (code == IGRAPH_ENOMEM)
         return LL_NO_MEMORY(error);

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "kernels/cpu/frontier.h"
 #include "kernels/cpu/host.h"
 #include "kernels/cpu/job.h"
 #include "kernels/cpu/memory.h"
@@ -182,6 +183,13 @@ static ll_status cpu_dispatch(ll_context *context, const ll_dispatch *dispatch, 
     return LL_OK;
 }
 
+static ll_status cpu_propagate(ll_context *context, const ll_propagation *propagation, ll_error *error)
+{
+    (void)error;
+    ll_cpu_propagate(context->pool, propagation);
+    return LL_OK;
+}
+
 static ll_status cpu_wait(ll_context *context, uint64_t *elapsed_ns, ll_error *error)
 {
     (void)error;
@@ -207,6 +215,7 @@ const ll_backend ll_cpu_backend = {
     .upload = cpu_copy,
     .download = cpu_copy,
     .dispatch = cpu_dispatch,
+    .propagate = cpu_propagate,
     .wait = cpu_wait,
     .used_bytes = cpu_used_bytes,
 };

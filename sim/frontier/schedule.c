@@ -1,0 +1,136 @@
+/* Scheduling dispatches. */
+#include "sim/frontier/schedule.h"
+
+#include <math.h>
+
+#define LONGEST_NS 0x1p62
+
+static uint64_t scratch_for(const ll_ledger *ledger, const ll_hints_record *record, ll_topology topology)
+{
+    if (ledger->scratch_bytes)
+        return ledger->scratch_bytes[topology];
+    return ll_scratch_bytes(ledger->thresholds, record->queue_len,
+                            topology == LL_TOPOLOGY_MEMORY_CONSTRAINED);
+}
+
+static ll_decision decide(const ll_ledger *ledger, ll_policy policy, const ll_hints_record *record)
+{
+    ll_topology previous = ledger->previous;
+    ll_choices choices = {.hints = &record->hints, .queue_len = record->queue_len};
+    if (policy < LL_TOPOLOGY_COUNT)
+        choices.scratch_bytes[policy] = scratch_for(ledger, record, (ll_topology)policy);
+    return ll_policy_decide(policy, &choices, ledger->thresholds, &previous);
+}
+
+/* Viterbi's step. `totals` has the least time that ends in each topology, or in none. `came_from` gets the
+ * topology before each. False, with no change, if nothing can launch. */
+static bool extend(const ll_ledger *ledger, const ll_priced_dispatch *dispatch, double *totals,
+                   uint8_t *came_from)
+{
+    double next[LL_TOPOLOGY_COUNT];
+    bool launches = false;
+    for (ll_topology topology = 0; ll_topology_launches(topology); topology++) {
+        next[topology] = INFINITY;
+        if (dispatch->record.queue_len == 0 ||
+            ll_exceeds_budget(&dispatch->record.hints, scratch_for(ledger, &dispatch->record, topology)))
+            continue;
+        launches = true;
+        for (ll_topology before = 0; before <= LL_TOPOLOGY_EMPTY; before++) {
+            double total = totals[before] + ll_price_after(&dispatch->price, before, topology);
+            came_from[topology] = total < next[topology] ? (uint8_t)before : came_from[topology];
+            next[topology] = total < next[topology] ? total : next[topology];
+        }
+    }
+    for (ll_topology topology = 0; launches && topology <= LL_TOPOLOGY_EMPTY; topology++)
+        totals[topology] = ll_topology_launches(topology) ? next[topology] : INFINITY;
+    return launches;
+}
+
+/* For a dispatch that cannot launch the way holds any topology, since each gives the same decision. */
+static void find_cheapest_way(const ll_ledger *ledger, const ll_priced_dispatch *dispatches, size_t count,
+                              uint8_t *way)
+{
+    uint8_t came_from[LL_LOOKAHEAD][LL_TOPOLOGY_COUNT] = {0};
+    bool launches[LL_LOOKAHEAD];
+    double totals[LL_TOPOLOGY_EMPTY + 1];
+    for (ll_topology topology = 0; topology <= LL_TOPOLOGY_EMPTY; topology++)
+        totals[topology] = topology == ledger->previous ? 0 : INFINITY;
+    for (size_t i = 0; i < count; i++)
+        launches[i] = extend(ledger, &dispatches[i], totals, came_from[i]);
+    uint8_t last = 0;
+    for (uint8_t topology = 1; topology < LL_TOPOLOGY_COUNT; topology++)
+        last = totals[topology] < totals[last] ? topology : last;
+    for (size_t i = count; i-- > 0;) {
+        way[i] = launches[i] ? last : LL_TOPOLOGY_SPARSE;
+        last = launches[i] ? came_from[i][last] : last;
+    }
+}
+
+static void explain(ll_explanation *e, uint64_t seq, const ll_hints_record *record, ll_decision decision)
+{
+    for (size_t rule = 0; rule < LL_RULE_COUNT; rule++)
+        e->uses[rule] += decision.rule == ll_rules[rule].name;
+    const char *topology = ll_topology_name(decision.topology);
+    if (topology == e->last_topology && decision.rule == e->last_rule)
+        return;
+    e->last_topology = topology;
+    e->last_rule = decision.rule;
+    if (e->turn_count++ >= LL_MOST_EXPLAINED)
+        return;
+    ll_topology none = LL_TOPOLOGY_EMPTY;
+    ll_decision inferred =
+        ll_choose_topology(&record->hints, record->queue_len, &LL_DEFAULT_THRESHOLDS, &none);
+    e->turns[e->turn_count - 1] = (ll_turn){
+        seq, record->queue_len, inferred.density_bps, inferred.pressure_bps, topology, decision.rule};
+}
+
+static ll_scheduled enter(ll_ledger *ledger, const ll_priced_dispatch *dispatch, ll_decision decision)
+{
+    const ll_hints_record *record = &dispatch->record;
+    ll_scheduled scheduled = {decision, ll_max(ledger->clock_ns, record->time_ns), 0};
+    if (ll_topology_launches(decision.topology)) {
+        double ns = ll_price_after(&dispatch->price, ledger->previous, decision.topology);
+        scheduled.ns = (uint64_t)(int64_t)(ns < LONGEST_NS ? ns + 0.5 : LONGEST_NS);
+        ledger->previous = decision.topology;
+        ledger->peak_bytes =
+            ll_max(ledger->peak_bytes, ll_add(record->hints.resident_device_bytes, decision.scratch_bytes));
+    }
+    if (ledger->explanation)
+        explain(ledger->explanation, ledger->dispatches, record, decision);
+    if (ledger->dispatches++ == 0)
+        ledger->first_ns = record->time_ns;
+    ledger->clock_ns = ll_add(scheduled.start_ns, scheduled.ns);
+    ledger->busy_ns = ll_add(ledger->busy_ns, scheduled.ns);
+    ll_tally_add(&ledger->tally, decision.topology, 1);
+    return scheduled;
+}
+
+void ll_schedule(ll_ledger *ledger, const ll_priced_dispatch *dispatches, size_t count,
+                 ll_scheduled *scheduled)
+{
+    uint8_t way[LL_LOOKAHEAD] = {0};
+    bool is_best = ledger->policy == LL_POLICY_BEST;
+    for (size_t i = 0; i < count; i++) {
+        if (is_best && i % LL_LOOKAHEAD == 0)
+            find_cheapest_way(ledger, dispatches + i, ll_min(count - i, LL_LOOKAHEAD), way);
+        ll_decision decision =
+            decide(ledger, is_best ? way[i % LL_LOOKAHEAD] : ledger->policy, &dispatches[i].record);
+        if (is_best && ll_topology_launches(decision.topology))
+            decision.rule = ll_rules[LL_RULE_CHEAPEST].name;
+        scheduled[i] = enter(ledger, &dispatches[i], decision);
+    }
+}
+
+ll_level_price ll_hints_price(ll_hints_pricer *pricer, const ll_hints_record *record)
+{
+    const ll_workload_hints *hints = &record->hints;
+    double queue_len = (double)ll_max(record->queue_len, 1);
+    double nodes = hints->graph_node_count;
+    if (nodes == 0 && hints->frontier_density_bps && queue_len <= UINT32_MAX)
+        nodes = queue_len * LL_WHOLE_BPS / hints->frontier_density_bps;
+    nodes = nodes < queue_len ? queue_len : nodes;
+    if (nodes != pricer->last.node_count || hints->graph_edge_count != pricer->last.edge_count)
+        pricer->last = ll_level_pricer_for(&pricer->rates, pricer->processor, nodes, hints->graph_edge_count);
+    ll_level level = ll_level_estimate(queue_len, nodes, hints->graph_edge_count);
+    return ll_level_price_of(&pricer->last, &level);
+}

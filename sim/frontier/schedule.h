@@ -1,0 +1,72 @@
+/* Scheduling: a policy's decision for each of some dispatches whose prices are known, and what they sum to.
+ */
+#ifndef LL_SIM_FRONTIER_SCHEDULE_H
+#define LL_SIM_FRONTIER_SCHEDULE_H
+
+#include "sim/frontier/price.h"
+#include "sim/policy.h"
+#include "traces/hints.h"
+
+enum {
+    LL_LOOKAHEAD = 1024, /* the dispatches that `best` plans together */
+    LL_MOST_EXPLAINED = 20
+};
+
+typedef struct ll_priced_dispatch {
+    ll_hints_record record;
+    ll_level_price price;
+} ll_priced_dispatch;
+
+typedef struct ll_scheduled {
+    ll_decision decision;
+    uint64_t start_ns, ns;
+} ll_scheduled;
+
+/* A dispatch that is decided otherwise than the one before it. */
+typedef struct ll_turn {
+    uint64_t seq, queue_len;
+    uint16_t density_bps, pressure_bps;
+    const char *topology, *rule;
+} ll_turn;
+
+typedef struct ll_explanation {
+    uint64_t uses[LL_RULE_COUNT];     /* of each rule */
+    ll_turn turns[LL_MOST_EXPLAINED]; /* the first */
+    uint64_t turn_count;              /* of all */
+    const char *last_topology, *last_rule;
+} ll_explanation;
+
+/* One policy's way through the dispatches. */
+typedef struct ll_ledger {
+    ll_policy policy;
+    const ll_thresholds *thresholds;
+    const uint64_t *scratch_bytes; /* for each topology; NULL means what the thresholds make of the queue */
+    ll_explanation *explanation;   /* or NULL */
+
+    ll_topology previous;
+    ll_tally tally;
+    uint64_t dispatches;
+    uint64_t first_ns, clock_ns, busy_ns;
+    uint64_t peak_bytes;
+} ll_ledger;
+
+static inline ll_ledger ll_ledger_for(ll_policy policy, const ll_thresholds *thresholds)
+{
+    return (ll_ledger){.policy = policy, .thresholds = thresholds, .previous = LL_TOPOLOGY_EMPTY};
+}
+
+/* Decides the next dispatches, and enters them. `best` takes the cheapest way through each LL_LOOKAHEAD of
+ * them, changes of topology included. A dispatch starts at its time, or when the one before it ends. */
+void ll_schedule(ll_ledger *ledger, const ll_priced_dispatch *dispatches, size_t count,
+                 ll_scheduled *scheduled);
+
+/* Prices dispatches from their hints alone. Starts with `rates` and `processor` set, and the rest zero. */
+typedef struct ll_hints_pricer {
+    ll_frontier_rates rates;
+    ll_processor processor;
+    ll_level_pricer last;
+} ll_hints_pricer;
+
+ll_level_price ll_hints_price(ll_hints_pricer *pricer, const ll_hints_record *record);
+
+#endif

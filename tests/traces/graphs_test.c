@@ -1,0 +1,133 @@
+/* Reading and generating graphs. */
+#include "base/array.h"
+#include "base/text.h"
+#include "tests/support/test.h"
+#include "traces/graphs/graph.h"
+
+/* "FROM>TO FROM>TO ..." by ids, in the graph's own order. It lasts until the next call. */
+static const char *edges_of(const char *name, const char *text)
+{
+    static char edges[512];
+    ll_named_graph named;
+    REQUIRE_OK(ll_named_graph_open(text ? test_write(name, text) : name, 0, &named, &test_error));
+    const ll_adjacency out = named.graph.out;
+    edges[0] = '\0';
+    for (uint32_t node = 0; node < named.graph.node_count; node++)
+        for (uint32_t edge = out.starts[node]; edge < out.starts[node + 1]; edge++)
+            ll_append(edges, sizeof edges, "%s%s>%s", *edges ? " " : "", ll_named_graph_id(&named, node).text,
+                      ll_named_graph_id(&named, out.nodes[edge]).text);
+    ll_named_graph_free(&named);
+    return edges;
+}
+
+static void check_refused(const char *name, const char *text, const char *message)
+{
+    ll_named_graph named;
+    CHECK_FAILS(ll_named_graph_open(text ? test_write(name, text) : name, 0, &named, &test_error),
+                LL_BAD_INPUT, message);
+    ll_named_graph_free(&named);
+}
+
+static void an_edge_list_reads_alike_however_it_was_saved(void)
+{
+    static const char *const texts[] = {
+        "10 2\n2 7\n7 10\n",
+        "# a comment\r\n10\t2\r\n% another\r\n\r\n2\t7\r\n7\t10",
+        "\xef\xbb\xbfsource,target\n10,2\n2,7\n7,10\n",
+        "Edges of March\n\nFrom;To;Weight\n10;2;0,5\n2;7;1,5\n;;\n7;10;2\n",
+        "id,Target,Source\n1,2,10\n2,7,2\n3,10,7\n",
+        "u v\n 010  2 {'weight': 1, 'x': 2}\n2 7\n7 10\n10 2\n7 7\n",
+        "\"10\",\"2\"\n\"2\",\"7\"\n\"7\",\"10\"\n",
+        "1.0e+01 2.0\n2.0 7.0\n7.0 10.0\n",
+    };
+    for (size_t i = 0; i < LL_COUNT(texts); i++)
+        CHECK_TEXT(edges_of("edges.txt", texts[i]), "2>7 7>10 10>2");
+    CHECK_TEXT(edges_of("names.csv", "source,target\nNew York,Boston\nBoston,7\n7,8\n"),
+               "New York>Boston Boston>7 7>8");
+    CHECK_TEXT(edges_of("names.el", "b a\na c\n"), "b>a a>c");
+}
+
+static void a_bad_edge_is_refused_with_its_line(void)
+{
+    check_refused("bad.el", "1 2\n3 1O\n", "bad.el:2: the node \"1O\" is not a whole number");
+    check_refused("bad.el", "1 2\n\n3\n", "bad.el:3: the edge has only one end");
+    check_refused("bad.el", "1 2\n-3 1\n", "bad.el:2: the node \"-3\"");
+    check_refused("bad.el", "1 2\n99999999999999999999 1\n", "bad.el:2:");
+    check_refused("bad.el", "Dear reader this is a letter\n", "bad.el:1: this is not an edge");
+    check_refused("bad.el", "# nothing\n", "it has no nodes");
+}
+
+#define BANNER "%%MatrixMarket matrix coordinate "
+
+static void a_matrix_has_an_edge_for_each_entry_off_its_diagonal(void)
+{
+    CHECK_TEXT(edges_of("m", BANNER "real general\n% note\n4 4 3\n1 1 .5\n3 1 -1e3\n1 2 0\n"), "1>2 3>1");
+    CHECK_TEXT(edges_of("m", BANNER "PATTERN Symmetric\r\n3 3 1\r\n3 1\r\n\r\n"), "1>3 3>1");
+    check_refused("m", BANNER "real general\n3 3 3\n1 2 1\n2 3 1\n",
+                  "m:4: the matrix is truncated: it ends after 2 of its 3");
+    check_refused("m", BANNER "real general\n30 30 2\n1 2 1\n2 3", "m:4: the entry is truncated");
+    check_refused("m", BANNER "pattern general\n3 3 1\n1 2\n2 3\n", "m:4: the matrix has more than the 1");
+    check_refused("m", BANNER "pattern general\n3 3 1\n1 4\n", "m:3: the column is \"4\"");
+    check_refused("m", BANNER "pattern general\n3 3 1\n0 1\n", "m:3: the row is \"0\"");
+    check_refused("m", BANNER "pattern general\n3 4 0\n", "m:2: the matrix has 3 rows and 4 columns");
+    check_refused("m", BANNER "pattern general\n5000000000 5000000000 1\n",
+                  "m:2: 5,000,000,000 nodes are above");
+    check_refused("m", "%%MatrixMarket matrix array real general\n1 1\n5\n",
+                  "m:1: the matrix is in array form");
+    check_refused("m.mtx", "3 3 1\n1 2\n", "m.mtx:1: a matrix must start");
+}
+
+#define GRAPHML "<?xml version='1.0'?>\n<graphml><graph edgedefault='undirected'>\n"
+
+static void graphml_follows_each_edges_direction(void)
+{
+    CHECK_TEXT(
+        edges_of("g", GRAPHML
+                 "<edge source='a&amp;' target='b'/><node id='a&amp;'><data><node id='x'/></data></node>"
+                 "<!-- <node id='y'/> --><node id='b'/><node id='c'/>"
+                 "<edge source='b' target='c' directed='true'/></graph></graphml>"),
+        "a&>b b>a& b>c");
+    check_refused("g", GRAPHML "<node id='a'/>\n<edge source='a' target='z'/></graph></graphml>",
+                  "g:4: the edge names \"z\"");
+    check_refused("g", GRAPHML "<node id='a'/>\n<node", "g:4: not valid XML: it is truncated");
+    check_refused("g", GRAPHML "<node/></graph></graphml>", "g:3: the element has no id");
+}
+
+static void a_source_is_found_by_its_id(void)
+{
+    ll_named_graph named;
+    uint32_t node = 0;
+    REQUIRE_OK(ll_named_graph_open(test_write("e.el", "30 4\n30 9\n9 4\n9 30\n"), 0, &named, &test_error));
+    REQUIRE_OK(ll_named_graph_find(&named, NULL, &node, &test_error));
+    CHECK_TEXT(ll_named_graph_id(&named, node).text, "9");
+    REQUIRE_OK(ll_named_graph_find(&named, "030", &node, &test_error));
+    CHECK_EQUAL(node, 2);
+    CHECK_FAILS(ll_named_graph_find(&named, "5", &node, &test_error), LL_BAD_INPUT,
+                "--source 5 is not a node of e.el");
+    ll_named_graph_free(&named);
+}
+
+static void generated_graphs_have_their_shapes(void)
+{
+    CHECK_TEXT(edges_of("grid:2x2", NULL), "0>1 0>2 1>0 1>3 2>0 2>3 3>1 3>2");
+    ll_named_graph named;
+    REQUIRE_OK(ll_named_graph_open("kronecker:12", 1, &named, &test_error));
+    CHECK_EQUAL(named.graph.node_count, 4096);
+    CHECK(ll_digraph_is_symmetric(&named.graph));
+    /* The corner node is an end of 2 x 65536 x 0.76^12 = 4867 draws, where the mean node is of 32. */
+    CHECK(ll_degree(named.graph.out, ll_digraph_hub(&named.graph)) > 1000);
+    ll_named_graph_free(&named);
+    check_refused("kronecker:40", NULL, "a scale up to");
+    check_refused("grid:0x4", NULL, "write grid:WxH");
+    check_refused("grid:100000x100000", NULL, "above the limit");
+}
+
+const test_case tests[] = {
+    TEST(an_edge_list_reads_alike_however_it_was_saved),
+    TEST(a_bad_edge_is_refused_with_its_line),
+    TEST(a_matrix_has_an_edge_for_each_entry_off_its_diagonal),
+    TEST(graphml_follows_each_edges_direction),
+    TEST(a_source_is_found_by_its_id),
+    TEST(generated_graphs_have_their_shapes),
+    END_OF_TESTS,
+};

@@ -1,0 +1,31 @@
+/* A graph while it is read or generated, and the readers and generators. Only this folder includes it. */
+#ifndef LL_TRACES_GRAPHS_DRAFT_H
+#define LL_TRACES_GRAPHS_DRAFT_H
+
+#include "base/input.h"
+#include "base/name_table.h"
+#include "ops/digraph.h"
+
+/* Nodes have names in `ids`, or else list.node_count of them are numbered from `first_id`. */
+typedef struct ll_graph_draft {
+    ll_arc_list list;
+    ll_name_table ids;
+    uint32_t first_id;
+} ll_graph_draft;
+
+ll_status ll_draft_add_arc(ll_graph_draft *draft, uint32_t from, uint32_t to, ll_error *error);
+/* If every name is a whole number, renumbers the nodes in that order, which keeps the locality that the
+ * numbers have. */
+ll_status ll_draft_sort_ids(ll_graph_draft *draft, ll_error *error);
+/* Cuts a line at its blanks into at most `most` words, and returns how many. */
+size_t ll_split_words(char *line, char **words, size_t most);
+
+/* Errors start with the input's name and the line. */
+typedef ll_status ll_graph_reader(ll_input *input, ll_graph_draft *draft, ll_error *error);
+ll_graph_reader ll_read_edge_list, ll_read_matrix_market, ll_read_graphml;
+
+/* `size` is what follows the colon in the workload's name. */
+typedef ll_status ll_graph_generator(const char *size, uint64_t seed, ll_graph_draft *draft, ll_error *error);
+ll_graph_generator ll_generate_kronecker, ll_generate_grid;
+
+#endif

@@ -1,0 +1,142 @@
+/* Opening a graph. */
+#include "traces/graphs/graph.h"
+
+#include <strings.h>
+
+#include "base/array.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "traces/graphs/draft.h"
+
+static const struct {
+    const char *prefix;
+    ll_graph_generator *generate;
+} generators[] = {{"kronecker:", ll_generate_kronecker}, {"grid:", ll_generate_grid}};
+
+/* A file that starts as none of these does, and has none of their endings, is an edge list. */
+static const struct {
+    const char *start, *ending;
+    ll_graph_reader *read;
+} formats[] = {
+    {"%%MatrixMarket", ".mtx", ll_read_matrix_market},
+    {"%MatrixMarket", ".mtx", ll_read_matrix_market},
+    {"<", ".graphml", ll_read_graphml},
+};
+
+static bool has_ending(const char *path, const char *ending)
+{
+    const char *found = strcasestr(ll_path_name(path), ending);
+    const char *rest = found ? found + strlen(ending) : NULL;
+    return rest && (!*rest || strcmp(rest, ".gz") == 0 || strcmp(rest, ".zst") == 0);
+}
+
+static ll_status read_any_format(ll_input *input, ll_graph_draft *draft, ll_error *error)
+{
+    enum {
+        LOOKAHEAD_BYTES = 256
+    };
+    char *start = NULL;
+    size_t size = 0;
+    LL_TRY(ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, error));
+    start += strspn(start, " \t\r\n");
+    for (size_t i = 0; i < LL_COUNT(formats); i++)
+        if (strncasecmp(start, formats[i].start, strlen(formats[i].start)) == 0)
+            return formats[i].read(input, draft, error);
+    for (size_t i = 0; i < LL_COUNT(formats); i++)
+        if (has_ending(ll_input_name(input), formats[i].ending))
+            return formats[i].read(input, draft, error);
+    return ll_read_edge_list(input, draft, error);
+}
+
+static size_t generator_of(const char *name)
+{
+    size_t i = 0;
+    while (i < LL_COUNT(generators) && !ll_starts_with(name, generators[i].prefix))
+        i++;
+    return i;
+}
+
+bool ll_is_generated_graph(const char *name)
+{
+    return generator_of(name) < LL_COUNT(generators);
+}
+
+static ll_status make_draft(const char *name, uint64_t seed, ll_graph_draft *draft, ll_error *error)
+{
+    if (ll_is_generated_graph(name) && !ll_path_exists(name)) {
+        ll_status status = generators[generator_of(name)].generate(strchr(name, ':') + 1, seed, draft, error);
+        return ll_error_within(status, error, "%.80s", name);
+    }
+    ll_input *input = NULL;
+    LL_TRY(ll_input_open(name, &input, error));
+    ll_status status = read_any_format(input, draft, error);
+    ll_input_close(input);
+    return status;
+}
+
+static ll_status finish(ll_graph_draft *draft, ll_digraph *graph, ll_error *error)
+{
+    if (draft->ids.count) {
+        draft->list.node_count = draft->ids.count;
+        LL_TRY(ll_draft_sort_ids(draft, error));
+    }
+    if (draft->list.node_count == 0)
+        return LL_REFUSE(error, "it has no nodes; a graph is an edge list, Matrix Market or GraphML");
+    return ll_digraph_build(&draft->list, graph, error);
+}
+
+ll_status ll_named_graph_open(const char *name, uint64_t seed, ll_named_graph *named, ll_error *error)
+{
+    ll_graph_draft draft = {0};
+    *named = (ll_named_graph){.name = ll_excerpt_of(ll_path_name(name))};
+    ll_status status = make_draft(name, seed, &draft, error);
+    if (status == LL_OK)
+        status = ll_error_within(finish(&draft, &named->graph, error), error, "%.800s", name);
+    free(draft.list.arcs);
+    named->ids = draft.ids;
+    named->first_id = draft.first_id;
+    return status;
+}
+
+void ll_named_graph_free(ll_named_graph *named)
+{
+    ll_digraph_free(&named->graph);
+    ll_name_table_free(&named->ids);
+}
+
+ll_excerpt ll_named_graph_id(const ll_named_graph *named, uint32_t node)
+{
+    if (named->ids.count)
+        return ll_excerpt_of(named->ids.names[node]);
+    ll_excerpt number = {""};
+    ll_append(number.text, sizeof number.text, "%u", named->first_id + node);
+    return number;
+}
+
+static bool find(const ll_named_graph *named, const char *id, uint32_t *node)
+{
+    uint64_t number = 0;
+    bool is_number = ll_parse_whole(id, &number);
+    if (!named->ids.count) {
+        *node = (uint32_t)(number - named->first_id);
+        return is_number && number >= named->first_id && number - named->first_id < named->graph.node_count;
+    }
+    *node = ll_name_table_find(&named->ids, id);
+    while (*node == LL_NO_NAME && is_number && *id == '0')
+        *node = ll_name_table_find(&named->ids, ++id);
+    return *node != LL_NO_NAME;
+}
+
+ll_status ll_named_graph_find(const ll_named_graph *named, const char *id, uint32_t *node, ll_error *error)
+{
+    if (id && find(named, id, node))
+        return LL_OK;
+    *node = ll_digraph_hub(&named->graph);
+    if (!id)
+        return LL_OK;
+    return LL_REFUSE(
+        error, "--source %s is not a node of %s, whose first is %s and last %s; most edges leave %s",
+        ll_excerpt_of(id).text, named->name.text, ll_named_graph_id(named, 0).text,
+        ll_named_graph_id(named, named->graph.node_count - 1).text, ll_named_graph_id(named, *node).text);
+}

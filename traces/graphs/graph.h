@@ -1,0 +1,28 @@
+/* Graph workloads: read from a file or generated, with the names of their nodes. */
+#ifndef LL_TRACES_GRAPHS_GRAPH_H
+#define LL_TRACES_GRAPHS_GRAPH_H
+
+#include "base/lines.h"
+#include "base/name_table.h"
+#include "ops/digraph.h"
+
+typedef struct ll_named_graph {
+    ll_excerpt name;
+    ll_digraph graph;  /* of one node or more */
+    ll_name_table ids; /* none if the nodes are numbered from `first_id` */
+    uint32_t first_id;
+} ll_named_graph;
+
+/* Whether the name starts as "kronecker:20" and "grid:100x50" do. */
+bool ll_is_generated_graph(const char *name);
+
+/* Generates the graph, or reads a file whose format its content tells. The caller frees the graph, after a
+ * failure too. */
+ll_status ll_named_graph_open(const char *name, uint64_t seed, ll_named_graph *named, ll_error *error);
+void ll_named_graph_free(ll_named_graph *named);
+
+/* The node that has this id, or for NULL the first of those that most edges leave. */
+ll_status ll_named_graph_find(const ll_named_graph *named, const char *id, uint32_t *node, ll_error *error);
+ll_excerpt ll_named_graph_id(const ll_named_graph *named, uint32_t node);
+
+#endif

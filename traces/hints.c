@@ -1,0 +1,194 @@
+/* Reading and writing hints. */
+#include "traces/hints.h"
+
+#include <inttypes.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/csv.h"
+#include "base/json_numbers.h"
+#include "base/lines.h"
+#include "ops/topology.h"
+
+enum {
+    QUEUE_LEN,
+    TIME_MS = 9,
+    FIELD_COUNT,
+    LOOKAHEAD_BYTES = 4096
+};
+
+static const ll_json_number fields[FIELD_COUNT] = {
+    [QUEUE_LEN] = {"queue_len", {0, UINT64_MAX}},    {"hot_opcode_count", {0, UINT32_MAX}},
+    {"hot_window_count", {0, UINT32_MAX}},           {"graph_node_count", {0, UINT32_MAX}},
+    {"graph_edge_count", {0, UINT32_MAX}},           {"frontier_density_bps", {0, LL_WHOLE_BPS}},
+    {"memory_pressure_bps", {0, LL_WHOLE_BPS}},      {"resident_device_bytes", {0, UINT64_MAX}},
+    {"device_memory_budget_bytes", {0, UINT64_MAX}}, [TIME_MS] = {"time_ms", {6, INT64_MAX}},
+};
+
+/* One dispatch's numbers, in the order of `fields`. One that is not given is 0. */
+typedef struct row {
+    uint64_t values[FIELD_COUNT];
+    unsigned given; /* a bit for each */
+} row;
+
+struct ll_hints_reader {
+    ll_csv *csv; /* NULL for JSON */
+    size_t columns[FIELD_COUNT];
+    ll_json_stream stream;
+};
+
+static const char advice[] = "a trace of hints has columns such as queue_len, graph_node_count and "
+                             "frontier_density_bps; for a trace of requests, name a model";
+
+static ll_hints_record record_of(const row *r)
+{
+    const uint64_t *v = r->values;
+    ll_hints_record record = {{(uint32_t)v[1], (uint32_t)v[2], (uint32_t)v[3], (uint32_t)v[4], (uint16_t)v[5],
+                               (uint16_t)v[6], v[7], v[8]},
+                              v[QUEUE_LEN],
+                              v[TIME_MS],
+                              !(r->given & 1U << QUEUE_LEN)};
+    uint64_t active_bps = (uint64_t)record.hints.frontier_density_bps * record.hints.graph_node_count;
+    if (record.queue_inferred)
+        record.queue_len = ll_max(ll_ceil_div(active_bps, LL_WHOLE_BPS), 1);
+    return record;
+}
+
+static row row_of(const ll_hints_record *record)
+{
+    const ll_workload_hints *h = &record->hints;
+    return (row){.values = {record->queue_len, h->hot_opcode_count, h->hot_window_count, h->graph_node_count,
+                            h->graph_edge_count, h->frontier_density_bps, h->memory_pressure_bps,
+                            h->resident_device_bytes, h->device_memory_budget_bytes, record->time_ns}};
+}
+
+/* Other columns and keys are ignored, but a misspelt hint would silently count as 0. */
+static ll_status find_field(const char *name, size_t *field, ll_error *error)
+{
+    *field = ll_column_among(LL_NAMES(fields), name);
+    const char *nearest = *field == LL_NO_COLUMN ? ll_name_nearest(LL_NAMES(fields), name) : NULL;
+    return nearest
+               ? LL_REFUSE(error, "\"%s\" is not read; did you mean %s?", ll_excerpt_of(name).text, nearest)
+               : LL_OK;
+}
+
+static bool is_header(ll_names cells)
+{
+    for (size_t field = 0; field < TIME_MS; field++)
+        if (ll_column_among(cells, fields[field].name) != LL_NO_COLUMN)
+            return true;
+    return false;
+}
+
+static ll_status open_csv(ll_hints_reader *reader, ll_input *input, ll_error *error)
+{
+    LL_TRY(ll_csv_open(input, is_header, advice, &reader->csv, error));
+    ll_names header = ll_csv_header(reader->csv);
+    for (size_t column = 0, field = 0; column < header.count; column++)
+        LL_TRY(ll_csv_at_row(find_field(ll_name_at(header, column), &field, error), reader->csv, error));
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        LL_TRY(ll_csv_column(reader->csv, fields[field].name, &reader->columns[field], error));
+    return LL_OK;
+}
+
+static ll_status read_csv(ll_hints_reader *reader, row *r, bool *more, ll_error *error)
+{
+    LL_TRY(ll_csv_next(reader->csv, more, error));
+    for (size_t field = 0; *more && field < FIELD_COUNT; field++) {
+        if (!*ll_csv_text(reader->csv, reader->columns[field]))
+            continue;
+        LL_TRY(
+            ll_csv_number(reader->csv, reader->columns[field], fields[field].form, &r->values[field], error));
+        r->given |= 1U << field;
+    }
+    return LL_OK;
+}
+
+static ll_status take_member(const char *key, json_object *value, row *r, ll_error *error)
+{
+    size_t field = 0;
+    LL_TRY(find_field(key, &field, error));
+    if (field == LL_NO_COLUMN || !value)
+        return LL_OK;
+    r->given |= 1U << field;
+    return ll_json_decimal(fields[field].name, value, fields[field].form, &r->values[field], error);
+}
+
+static ll_status take_object(json_object *object, row *r, ll_error *error)
+{
+    struct json_object_iter member;
+    json_object_object_foreachC(object, member)
+    {
+        LL_TRY(take_member(member.key, member.val, r, error));
+    }
+    return r->given ? LL_OK : LL_REFUSE(error, "the object holds no hint; %s", advice);
+}
+
+static ll_status read_json(ll_json_stream *stream, row *r, bool *more, ll_error *error)
+{
+    LL_TRY(ll_json_stream_numbers(stream, fields, FIELD_COUNT, r->values, &r->given, error));
+    *more = true;
+    if (r->given)
+        return LL_OK;
+    *r = (row){0};
+    LL_TRY(ll_json_stream_next(stream, error));
+    *more = stream->object != NULL;
+    return *more ? ll_at_line(take_object(stream->object, r, error), stream->input, stream->line, error)
+                 : LL_OK;
+}
+
+ll_status ll_hints_detect(ll_input *input, bool *is_hints, ll_error *error)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    char start[LOOKAHEAD_BYTES];
+    LL_TRY(ll_input_peek(input, sizeof start, &bytes, &size, error));
+    ll_copy(start, sizeof start, bytes);
+    *is_hints = false;
+    for (char *rest = start; rest && !*is_hints;)
+        *is_hints = ll_column_among(LL_NAMES(fields), strsep(&rest, ",;|\t\r\n\"")) < TIME_MS;
+    return LL_OK;
+}
+
+ll_status ll_hints_open(ll_input *input, ll_hints_reader **reader, ll_error *error)
+{
+    *reader = calloc(1, sizeof **reader);
+    if (!*reader)
+        return LL_NO_MEMORY(error);
+    (*reader)->stream.input = input;
+    bool is_json = false;
+    LL_TRY(ll_json_stream_detect(input, &is_json, error));
+    return is_json ? LL_OK : open_csv(*reader, input, error);
+}
+
+ll_status ll_hints_next(ll_hints_reader *reader, ll_hints_record *record, bool *more, ll_error *error)
+{
+    row r = {0};
+    LL_TRY(reader->csv ? read_csv(reader, &r, more, error) : read_json(&reader->stream, &r, more, error));
+    *record = record_of(&r);
+    return LL_OK;
+}
+
+void ll_hints_close(ll_hints_reader *reader)
+{
+    if (!reader)
+        return;
+    ll_csv_close(reader->csv);
+    ll_json_stream_close(&reader->stream);
+    free(reader);
+}
+
+void ll_hints_write(const ll_hints_record *record, bool as_json, bool is_first, FILE *stream)
+{
+    for (size_t field = 0; is_first && !as_json && field < FIELD_COUNT; field++)
+        fprintf(stream, "%s%c", fields[field].name, field == TIME_MS ? '\n' : ',');
+    row r = row_of(record);
+    for (size_t field = 0; field < FIELD_COUNT; field++) {
+        if (as_json)
+            fprintf(stream, "%s\"%s\":", field ? "" : "{", fields[field].name);
+        if (field != TIME_MS)
+            fprintf(stream, "%" PRIu64 ",", r.values[field]);
+    }
+    fprintf(stream, "%" PRIu64 ".%06" PRIu64 "%s\n", record->time_ns / LL_NS_PER_MS,
+            record->time_ns % LL_NS_PER_MS, as_json ? "}" : "");
+}
