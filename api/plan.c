@@ -85,8 +85,12 @@ static void write_advice(ll_json_writer *json, const ll_advice *advice)
 static void write_runs(ll_json_writer *json, const ll_memory_plan *plan)
 {
     ll_json_begin_array(json, "runs");
-    for (size_t i = 0; i < LL_RUN_COUNT; i++)
-        ll_json_put_record(json, NULL, run_fields, &plan->runs[i]);
+    for (const ll_plan_run *run = plan->runs; run < plan->runs + plan->run_count; run++) {
+        ll_json_begin_line(json, NULL);
+        ll_json_put_fields(json, run_fields, run);
+        ll_json_put(json, "topology", ll_text(ll_topology_name(run->topology)));
+        ll_json_end(json);
+    }
     ll_json_end(json);
     ll_json_put(json, "peak_run", ll_text(plan->peak_run->label));
     ll_json_begin_array(json, "alive_at_peak");
@@ -118,6 +122,7 @@ static void put_members(ll_json_writer *json, const ll_plan *plan)
     ll_json_put(json, "sequences_held", ll_real(ll_plan_sequences_held(&plan->memory)));
     ll_write_estimates(json, &plan->memory);
     ll_write_startup(json, &plan->startup);
+    ll_write_policy_plans(json, &plan->policies);
     write_runs(json, &plan->memory);
     write_nodes(json, &plan->memory);
 }
@@ -134,7 +139,10 @@ static ll_status plan_model(const ll_options *options, ll_plan *plan, ll_error *
     LL_TRY(ll_device_resolve(options, &device, error));
     ll_plan_settings settings = options->plan;
     settings.concurrency = options->concurrency;
+    const ll_policy_list *policies = &options->policies;
+    LL_TRY(ll_policy_apply(policies->count == 1 ? policies->policies[0] : LL_POLICY_BEST, &settings, error));
     LL_TRY(ll_memory_plan_make(&plan->workload, &device, &settings, &plan->memory, error));
+    LL_TRY(ll_plan_policies(&plan->memory, policies, &plan->policies, error));
     ll_startup_describe(&plan->memory, options->workload, &plan->startup);
     plan->questions = options->questions;
     for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)

@@ -3,6 +3,7 @@
 #define LL_API_PLAN_H
 
 #include "api/graph_plan.h"
+#include "api/policy_plans.h"
 #include "api/workload_kind.h"
 #include "base/json_writer.h"
 #include "planner/advice.h"
@@ -30,6 +31,7 @@ struct ll_plan {
     /* The rest is a model's. */
     ll_workload workload;
     ll_memory_plan memory;
+    ll_policy_plans policies;
     ll_advice advice;
     ll_startup startup;
     uint32_t questions; /* a bit for each ll_question that was asked */

@@ -26,14 +26,32 @@ typedef struct node_group {
 
 static ll_status print_runs(const ll_memory_plan *plan, ll_error *error)
 {
-    table t = {.layout = "lrrrrr"};
+    table t = {.layout = "llrrrrr"};
     puts("\nRuns");
-    table_heading(&t, "run\ttokens\toutputs\tarena\tlower bound\twithout reuse");
-    for (const ll_plan_run *run = plan->runs; run < plan->runs + LL_RUN_COUNT; run++)
-        table_add(&t, "%s\t%u\t%u\t%s\t%s\t%s", run->label, run->rows.tokens, run->rows.outputs,
-                  bytes_cell(run->arena_bytes).text, bytes_cell(run->lower_bound_bytes).text,
-                  bytes_cell(run->materialized_bytes).text);
+    table_heading(&t, "run\ttopology\ttokens\toutputs\tarena\tlower bound\twithout reuse");
+    for (const ll_plan_run *run = plan->runs; run < plan->runs + plan->run_count; run++)
+        table_add(&t, "%s\t%s\t%u\t%u\t%s\t%s\t%s", run->label, ll_topology_name(run->topology),
+                  run->rows.tokens, run->rows.outputs, bytes_cell(run->arena_bytes).text,
+                  bytes_cell(run->lower_bound_bytes).text, bytes_cell(run->materialized_bytes).text);
     return table_print(&t, error);
+}
+
+static ll_status print_policy_plans(const ll_plan *plan, ll_error *error)
+{
+    const ll_policy_plans *plans = &plan->policies;
+    table t = {.layout = "llrrrrr"};
+    if (plans->count == 0)
+        return LL_OK;
+    puts("\nPolicies");
+    table_heading(&t, "policy\tverdict\ttokens at a time\tarena\twithout reuse\tworkspace\tKV tokens");
+    for (const ll_policy_plan *row = plans->plans; row < plans->plans + plans->count; row++)
+        table_add(&t, "%s\t%s\t%s\t%s\t%s\t%s\t%s", row->policy, row->verdict, ll_show_count(row->rows).text,
+                  bytes_cell(row->activations).text, bytes_cell(row->materialized_bytes).text,
+                  bytes_cell(row->workspace).text, ll_show_count(row->kv_pool_tokens).text);
+    LL_TRY(table_print(&t, error));
+    if (plan->memory.graph.expert_layers == 0)
+        puts("  The model has no experts, so sparse, dense and hybrid are the same.");
+    return LL_OK;
 }
 
 static ll_status print_peak(const ll_memory_plan *plan, ll_error *error)
@@ -141,6 +159,7 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
     /* The runs are those of our own arena, which another engine does not have. */
     if (plan->memory.settings.engine.kind != LL_NATIVE)
         return options->all_nodes ? print_nodes(&plan->memory, true, error) : LL_OK;
+    LL_TRY(print_policy_plans(plan, error));
     LL_TRY(print_nodes(&plan->memory, options->all_nodes, error));
     LL_TRY(print_runs(&plan->memory, error));
     return print_peak(&plan->memory, error);
@@ -167,6 +186,7 @@ const command plan_command = {
     "plan llama-3.1-70b --device h100-sxm --tp 2 --weights fp8 --max-model-len 32K\n"
     "plan qwen3-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 16K\n"
     "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
+    "plan qwen3-30b-a3b --device h100-sxm --policy all\n"
     "plan ./my-checkpoint --budget 4GiB --dot graph.dot\n"
     "plan kronecker:20 --device l4 --policy memory-constrained\n"
     "plan my-operators.json --device l4",

@@ -6,11 +6,18 @@
 #include "exec/machine.h"
 #include "planner/plan.h"
 
+/* A run's launches, in order. */
+typedef struct ll_program {
+    ll_launch *launches;
+    size_t count;
+} ll_program;
+
 typedef struct ll_executor {
     const ll_machine *machine;
     const ll_memory_plan *plan;
     char *memory;
-    ll_launch *launches;      /* for each run, one for each node but the input */
+    ll_launch *launches;
+    ll_program programs[LL_MOST_RUNS];
     ll_batch_link batch;      /* the caller writes a step's tokens into batch.host.tokens */
     const ll_launch *sampler; /* the last launch of the last step */
     /* In use before the allocation; on a GPU only by others, since its plan counts the driver's share. */
@@ -28,10 +35,13 @@ ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan
                            ll_progress progress, ll_executor *executor, ll_error *error);
 void ll_executor_close(ll_executor *executor);
 
-/* Runs a step within the plan's limits. Writes the greedy token of each output to `sampled`, and the time
- * from packing the step to having those tokens. */
+/* Runs a step that one of the plan's runs holds. Writes the greedy token of each output to `sampled`, and the
+ * time from packing the step to having those tokens. */
 ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t *sampled,
                            uint64_t *elapsed_ns, ll_error *error);
+
+/* Counts the (layer, expert) slots that tokens were routed to since the last count. */
+ll_status ll_executor_count_experts(ll_executor *executor, uint32_t *used, ll_error *error);
 
 /* Brings `peak_bytes` up to date, as every step does. */
 ll_status ll_executor_read_memory(ll_executor *executor, ll_error *error);

@@ -2,9 +2,9 @@
 #include "exec/generator.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/array.h"
+#include "base/size.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checkpoints and logits are copied as they are");
 
@@ -58,11 +58,14 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
 {
     const ll_generator *generator = self;
     const ll_sequence *end = step->sequences + step->sequence_count;
+    /* One rank's shard has the embeddings of only its share of the vocabulary. */
+    const ll_memory_plan *plan = generator->executor->plan;
+    uint32_t own_tokens = (uint32_t)ll_ceil_div(plan->workload->model.vocabulary, plan->resolved.ranks);
     (void)most;
     uint32_t *row = generator->executor->batch.host.tokens;
-    for (const ll_sequence *sequence = step->sequences; sequence < end;
-         row += sequence->new_tokens, sequence++)
-        memcpy(row, tokens_of(generator, sequence) + sequence->context, sequence->new_tokens * sizeof *row);
+    for (const ll_sequence *sequence = step->sequences; sequence < end; sequence++)
+        for (uint32_t i = 0; i < sequence->new_tokens; i++)
+            *row++ = tokens_of(generator, sequence)[sequence->context + i] % own_tokens;
     taken->steps = 1;
     LL_TRY(ll_executor_step(generator->executor, step, generator->sampled, &taken->ns, error));
     uint32_t output = 0;

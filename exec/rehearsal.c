@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/topologies.h"
 
 typedef struct stage {
     ll_executor *executor;
@@ -11,16 +12,22 @@ typedef struct stage {
     uint32_t *blocks; /* all zeros */
 } stage;
 
-/* A step of `tokens`, in sequences of at most `tokens_each`. */
+/* A step of `tokens`, in sequences of at most `tokens_each`, in each topology that holds it. */
 static ll_status rehearse_step(const stage *s, uint32_t tokens, uint32_t tokens_each, ll_error *error)
 {
+    const ll_memory_plan *plan = s->executor->plan;
     ll_step step = {.sequences = s->sequences};
     for (uint32_t row = 0; row < tokens; row += tokens_each)
         s->sequences[step.sequence_count++] = (ll_sequence){
             .new_tokens = (uint32_t)ll_min(tokens_each, tokens - row), .outputs = true, .blocks = s->blocks};
     uint64_t elapsed_ns = 0;
-    for (uint32_t i = 0; i < ll_machine_rehearsals(s->executor->machine, &step); i++)
-        LL_TRY(ll_executor_step(s->executor, &step, s->sampled, &elapsed_ns, error));
+    for (; step.topology < LL_TOPOLOGY_MEMORY_CONSTRAINED; step.topology++) {
+        bool is_distinct = ll_task_topology(&plan->graph, step.topology) == step.topology;
+        if (!is_distinct || !ll_plan_run_for(plan, step.topology, ll_step_rows(&step)))
+            continue;
+        for (uint32_t i = 0; i < ll_machine_rehearsals(s->executor->machine, &step); i++)
+            LL_TRY(ll_executor_step(s->executor, &step, s->sampled, &elapsed_ns, error));
+    }
     return LL_OK;
 }
 

@@ -45,7 +45,8 @@ typedef enum ll_family {
     LL_OP_ROUTE,   /* x is f32 logits, and scores are their softmax or sigmoid. y is the `top` experts, as
                       uint32, then their f32 weights: scale * their scores, over the sum of those if
                       normalized. The choice, but not the weight, adds w to the scores, and with `groups` stays
-                      in the top_groups best: by their best score, or under sigmoid the sum of their best two */
+                      in the top_groups best: by their best score, or under sigmoid the sum of their best two.
+  It marks each   choice by setting that byte of its workspace to 1 */
     LL_OP_EXPERTS, /* y[route] = x w[expert]^T, plus w2[expert]. x2 is the routing, and x has a row for each
                       route, or if `spreads` for each token. w is [own_experts, output_width, input_width] */
     LL_OP_COMBINE, /* y[token] = the sum of x[route] * its weight. x2 is the routing */

@@ -35,6 +35,7 @@ typedef struct ll_sequence {
 typedef struct ll_step {
     const ll_sequence *sequences;
     uint32_t sequence_count;
+    ll_topology topology;        /* that it is launched in, by the native engine */
     uint32_t speculative_tokens; /* that a drafter then guesses for each sequence, one after the other */
 } ll_step;
 
@@ -57,5 +58,10 @@ static inline ll_rows ll_step_rows(const ll_step *step)
     }
     return rows;
 }
+
+/* Cuts each rank's share of a step into slices of at most `most.tokens` tokens in `most.outputs` sequences,
+ * which run one after the other. Writes the sequences of slice `index`, and returns their number: 0 past the
+ * last. */
+uint32_t ll_step_slice(const ll_step *step, ll_rows most, uint32_t index, ll_sequence *pieces);
 
 #endif

@@ -75,6 +75,8 @@ uint64_t ll_op_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_proc
 {
     if (op->family == LL_OP_INPUT)
         return ll_batch_bytes(limits);
+    if (op->family == LL_OP_ROUTE)
+        return op->experts;
     return processor.sm ? gpu_workspace(op, limits, processor)
                         : ll_mul(cpu_floats(op, processor.units), sizeof(float));
 }

@@ -19,6 +19,8 @@ typedef struct ll_node {
     ll_op op;
     uint32_t weights[LL_MOST_WEIGHTS]; /* indices, or LL_NONE */
     uint32_t cache;                    /* the node whose cache or state it uses, or LL_NONE */
+    uint32_t partner;                  /* that it shares a kernel with when they are fused, or LL_NONE */
+    bool fused_away;                   /* and that kernel is launched as the partner */
     uint32_t first_edge, input_count;  /* its incoming edges are consecutive, in the order of its inputs */
 } ll_node;
 
@@ -31,6 +33,7 @@ typedef struct ll_graph {
     uint32_t weight_count;
     const ll_stored_tensor **stored; /* what the weights' parts are read from */
     uint32_t stored_count;
+    uint32_t expert_layers; /* that this rank routes in */
 
     /* Of the whole model, however it is split. */
     uint64_t parameters, kv_bytes_per_token, index_bytes_per_token, state_bytes_per_sequence;

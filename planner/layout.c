@@ -2,7 +2,9 @@
 #include "planner/layout.h"
 
 #include "base/size.h"
+#include "ops/topology.h"
 #include "planner/capacity.h"
+#include "planner/topologies.h"
 
 static uint64_t reserve(ll_layout *layout, uint64_t bytes)
 {
@@ -32,16 +34,25 @@ void ll_layout_weights(ll_memory_plan *plan)
         }
 }
 
+static void widen_workspaces(ll_memory_plan *plan, ll_topology topology)
+{
+    for (uint32_t i = 0; i < plan->graph.node_count; i++) {
+        ll_task task = ll_task_of(&plan->graph, i, topology);
+        uint64_t *bytes = &plan->workspace_bytes[task.op.family];
+        if (!task.fused_away)
+            *bytes = ll_max(*bytes, ll_op_workspace_bytes(&task.op, &plan->limits, plan->device.processor));
+    }
+}
+
 void ll_layout_scratch(ll_memory_plan *plan)
 {
     const ll_graph *graph = &plan->graph;
     plan->totals.activations = plan->peak_run->arena_bytes;
     plan->layout.arena = reserve(&plan->layout, plan->totals.activations);
-    for (uint32_t i = 0; i < graph->node_count; i++) {
-        const ll_op *op = &graph->nodes[i].op;
-        uint64_t *bytes = &plan->workspace_bytes[op->family];
-        *bytes = ll_max(*bytes, ll_op_workspace_bytes(op, &plan->limits, plan->device.processor));
-    }
+    for (ll_topology topology = 0; ll_topology_launches(topology); topology++)
+        if (ll_plan_allows(plan, topology))
+            widen_workspaces(plan, ll_task_topology(graph, topology));
+    plan->workspace_bytes[LL_OP_ROUTE] *= graph->expert_layers; /* each layer keeps its own marks */
     for (size_t family = 0; family < LL_FAMILY_COUNT; family++) {
         plan->layout.workspaces[family] = reserve(&plan->layout, plan->workspace_bytes[family]);
         plan->totals.workspace = ll_add(plan->totals.workspace, plan->workspace_bytes[family]);

@@ -11,6 +11,7 @@
 #include "planner/engines/profile.h"
 #include "planner/layout.h"
 #include "planner/models/decoder.h"
+#include "planner/topologies.h"
 #include "planner/validator.h"
 
 const char *ll_verdict_name(ll_verdict verdict)
@@ -41,27 +42,6 @@ static ll_status name_target(ll_memory_plan *plan, ll_error *error)
     const char *quant =
         checkpoint->gguf && !plan->resolved.weights ? checkpoint->main_dtype : ll_format_name(weights);
     return ll_kernel_target_init(&plan->target, arch, plan->workload->name, quant, error);
-}
-
-static ll_status pack_runs(ll_memory_plan *plan, ll_error *error)
-{
-    const ll_limits *limits = &plan->limits;
-    const struct {
-        const char *label;
-        ll_rows rows;
-    } classes[LL_RUN_COUNT] = {
-        {"decode", {limits->sequences, limits->sequences}},
-        {"prefill", {(uint32_t)ll_min(limits->tokens, limits->length), 1}},
-        {"mixed", {limits->tokens, limits->sequences}},
-    };
-    plan->peak_run = &plan->runs[0];
-    for (size_t i = 0; i < LL_RUN_COUNT; i++) {
-        ll_plan_run *run = &plan->runs[i];
-        LL_TRY(ll_plan_run_pack(&plan->graph, classes[i].label, classes[i].rows, run, error));
-        if (run->arena_bytes >= plan->peak_run->arena_bytes)
-            plan->peak_run = run;
-    }
-    return LL_OK;
 }
 
 /* vLLM sets a sliding layer apart even where no sequence is longer than its window. */
@@ -126,7 +106,7 @@ static ll_status plan_stage(ll_memory_plan *plan, bool hasty, ll_error *error)
         return LL_OK;
     }
     if (plan->settings.engine.kind == LL_NATIVE) {
-        LL_TRY(pack_runs(plan, error));
+        LL_TRY(ll_plan_pack_runs(plan, error));
         ll_layout_scratch(plan);
         ll_layout_pool(plan);
     } else {
@@ -208,8 +188,9 @@ ll_status ll_memory_plan_make(const ll_workload *workload, const ll_device *devi
 {
     LL_TRY(plan_fullest_stage(workload, device, settings, false, plan, error));
     if (!plan->peak_run)
-        LL_TRY(pack_runs(plan, error));
-    for (size_t i = 0; i < LL_RUN_COUNT; i++)
+        LL_TRY(ll_plan_pack_runs(plan, error));
+    LL_TRY(ll_plan_pack_other_runs(plan, error));
+    for (size_t i = 0; i < plan->run_count; i++)
         LL_TRY(ll_validate_run(&plan->graph, &plan->runs[i], error));
     return LL_OK;
 }
@@ -228,7 +209,7 @@ ll_judgement ll_memory_plan_judge(const ll_workload *workload, const ll_device *
 void ll_memory_plan_free(ll_memory_plan *plan)
 {
     ll_graph_free(&plan->graph);
-    for (size_t i = 0; i < LL_RUN_COUNT; i++)
+    for (size_t i = 0; i < plan->run_count; i++)
         free(plan->runs[i].tensors);
     ll_pool_shape_free(&plan->pool);
     free(plan->nodes);

@@ -44,7 +44,7 @@ typedef struct ll_layout {
 } ll_layout;
 
 enum {
-    LL_RUN_COUNT = 3
+    LL_MOST_RUNS = 6
 };
 
 typedef struct ll_memory_plan {
@@ -56,7 +56,8 @@ typedef struct ll_memory_plan {
     ll_kernel_target target;
 
     ll_graph graph;
-    ll_plan_run runs[LL_RUN_COUNT]; /* the last one covers every step */
+    ll_plan_run runs[LL_MOST_RUNS];
+    uint32_t run_count;
     const ll_plan_run *peak_run;
     ll_node_memory *nodes;
     uint64_t workspace_bytes[LL_FAMILY_COUNT];

@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "ops/workspace.h"
 #include "planner/pack/repeats.h"
+#include "planner/tasks.h"
 
 /* A few milliseconds, which only a run that misses its lower bound spends. */
 static const ll_pack_settings effort = {.steps = 4000000};
@@ -19,11 +20,12 @@ static uint32_t find_lifetimes(const ll_graph *graph, ll_plan_run *run, ll_buffe
         const ll_node *node = &graph->nodes[index];
         for (uint32_t i = 0; i < node->input_count; i++)
             buffers[buffer_of[ll_graph_input(graph, index, i)]].upper = time + 1;
-        if (ll_op_in_place(&node->op)) {
+        ll_task task = ll_task_of(graph, index, ll_task_topology(graph, run->topology));
+        if (task.aliases) {
             buffer_of[index] = buffer_of[ll_graph_input(graph, index, 0)];
             continue;
         }
-        run->tensors[index].bytes = ll_round_up(ll_tensor_bytes(&node->op, run->rows), LL_ALIGNMENT);
+        run->tensors[index].bytes = ll_round_up(ll_tensor_bytes(&task.op, run->rows), LL_ALIGNMENT);
         run->materialized_bytes = ll_add(run->materialized_bytes, run->tensors[index].bytes);
         buffers[count] = (ll_buffer){.lower = time, .upper = time + 1, .bytes = run->tensors[index].bytes};
         buffer_of[index] = count++;
@@ -48,11 +50,13 @@ static ll_status place(const ll_graph *graph, ll_plan_run *run, ll_buffer *buffe
     return LL_OK;
 }
 
-ll_status ll_plan_run_pack(const ll_graph *graph, const char *label, ll_rows rows, ll_plan_run *run,
-                           ll_error *error)
+ll_status ll_plan_run_pack(const ll_graph *graph, const char *label, ll_topology topology, ll_rows rows,
+                           ll_plan_run *run, ll_error *error)
 {
-    *run = (ll_plan_run){
-        .label = label, .rows = rows, .tensors = ll_array(graph->node_count, sizeof *run->tensors)};
+    *run = (ll_plan_run){.label = label,
+                         .topology = topology,
+                         .rows = rows,
+                         .tensors = ll_array(graph->node_count, sizeof *run->tensors)};
     ll_buffer *buffers = ll_array(graph->node_count, sizeof *buffers);
     uint32_t *buffer_of = ll_array(graph->node_count, sizeof *buffer_of);
     ll_status status = run->tensors && buffers && buffer_of ? place(graph, run, buffers, buffer_of, error)

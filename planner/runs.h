@@ -1,4 +1,4 @@
-/* Runs: a class of step at its largest, with a place in the arena for every tensor. */
+/* Runs: a class of step at its largest under one topology, with a place in the arena for every tensor. */
 #ifndef LL_PLANNER_RUNS_H
 #define LL_PLANNER_RUNS_H
 
@@ -13,6 +13,7 @@ typedef struct ll_placement {
 
 typedef struct ll_plan_run {
     const char *label;
+    ll_topology topology;
     ll_rows rows;
     uint64_t arena_bytes;
     uint64_t lower_bound_bytes;  /* the most bytes alive at once */
@@ -29,7 +30,7 @@ static inline bool ll_alive_at_peak(const ll_plan_run *run, uint32_t node)
 }
 
 /* The caller frees run->tensors, after a failure too. */
-ll_status ll_plan_run_pack(const ll_graph *graph, const char *label, ll_rows rows, ll_plan_run *run,
-                           ll_error *error);
+ll_status ll_plan_run_pack(const ll_graph *graph, const char *label, ll_topology topology, ll_rows rows,
+                           ll_plan_run *run, ll_error *error);
 
 #endif

@@ -28,6 +28,8 @@ typedef struct ll_plan_settings {
     uint32_t tp, pp, dp, ep;
     bool expert_parallel; /* ep is tp x dp */
     bool enforce_eager;
+    bool fixes_topology; /* every step is launched in `topology` */
+    ll_topology topology;
     ll_switch prefix_caching;
     uint32_t max_model_len, max_num_seqs, max_num_batched_tokens, block_size;
     uint32_t concurrency; /* sequences of the greatest length that the pools must hold at once */

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "ops/workspace.h"
+#include "planner/tasks.h"
 
 typedef struct held {
     uint32_t node;
@@ -19,35 +20,48 @@ typedef struct walk {
     uint32_t held_count;
 } walk;
 
-/* A node may write over its first input if its kernel allows that and nothing reads that input later. */
-static bool may_replace(const walk *w, const held *output, const held *other)
+/* A task may write over its first input if its kernel allows that and nothing reads that input later. */
+static bool may_replace(const walk *w, const ll_task *task, const held *output, const held *other)
 {
-    return ll_op_in_place(&w->graph->nodes[output->node].op) &&
-           other->node == ll_graph_input(w->graph, output->node, 0) && other->start == output->start &&
-           w->readers[other->node] == 0;
+    return task->aliases && other->node == ll_graph_input(w->graph, output->node, 0) &&
+           other->start == output->start && w->readers[other->node] == 0;
+}
+
+/* What is fused away writes nothing, and passes on its first input to its own readers. */
+static void pass_on(walk *w, uint32_t index)
+{
+    const held *input = w->held;
+    while (input->node != ll_graph_input(w->graph, index, 0))
+        input++;
+    w->held[w->held_count++] = (held){index, input->start, input->end};
 }
 
 static ll_status write_output(walk *w, uint32_t index, ll_error *error)
 {
     const ll_node *node = &w->graph->nodes[index];
-    uint64_t bytes = ll_tensor_bytes(&node->op, w->run->rows);
+    ll_task task = ll_task_of(w->graph, index, ll_task_topology(w->graph, w->run->topology));
+    uint64_t bytes = ll_tensor_bytes(&task.op, w->run->rows);
     uint64_t start = w->run->tensors[index].offset;
     if (start % LL_ALIGNMENT != 0)
         return LL_REFUSE(error, "%s is not aligned", node->name);
-    if (start > w->run->arena_bytes || bytes > w->run->arena_bytes - start)
+    if (!task.fused_away && (start > w->run->arena_bytes || bytes > w->run->arena_bytes - start))
         return LL_REFUSE(error, "%s ends outside the arena", node->name);
-    if (ll_op_in_place(&node->op) && start != w->run->tensors[ll_graph_input(w->graph, index, 0)].offset)
+    if (task.aliases && start != w->run->tensors[ll_graph_input(w->graph, index, 0)].offset)
         return LL_REFUSE(error, "%s runs in place, but is not where its input is", node->name);
+    w->written[index] = true;
+    if (task.fused_away) {
+        pass_on(w, index);
+        return LL_OK;
+    }
 
     held output = {index, start, start + bytes};
     for (const held *other = w->held; other < w->held + w->held_count; other++) {
         bool overlap =
             other->start < output.end && output.start < other->end && bytes && other->start < other->end;
-        if (overlap && !may_replace(w, &output, other))
+        if (overlap && !may_replace(w, &task, &output, other))
             return LL_REFUSE(error, "%s overwrites %s", node->name, w->graph->nodes[other->node].name);
     }
     w->held[w->held_count++] = output;
-    w->written[index] = true;
     return LL_OK;
 }
 

@@ -27,6 +27,16 @@ ll_decision ll_policy_decide(ll_policy policy, const ll_choices *choices, const 
                          .scratch_bytes = choices->scratch_bytes[topology]};
 }
 
+ll_status ll_policy_apply(ll_policy policy, ll_plan_settings *settings, ll_error *error)
+{
+    if (settings->engine.kind != LL_NATIVE && policy != LL_POLICY_BEST)
+        return LL_REFUSE(error, "--policy is for the native engine; %s launches in its own way",
+                         ll_engine_title(settings->engine).text);
+    settings->fixes_topology = policy < LL_TOPOLOGY_COUNT;
+    settings->topology = settings->fixes_topology ? (ll_topology)policy : LL_TOPOLOGY_HYBRID;
+    return LL_OK;
+}
+
 ll_topology ll_model_topology(ll_policy policy)
 {
     return policy == LL_POLICY_BEST ? LL_TOPOLOGY_DENSE : (ll_topology)policy;

@@ -61,6 +61,10 @@ static inline void ll_tally_add(ll_tally *tally, ll_topology topology, uint64_t 
     tally->last = topology;
 }
 
+/* Makes a plan's settings those of `policy`: one that names a topology sizes the arena for it. A third-party
+ * engine launches in its own way, and refuses any policy but the default. */
+ll_status ll_policy_apply(ll_policy policy, ll_plan_settings *settings, ll_error *error);
+
 /* What a policy launches every step of a model in. Without experts, sparse, dense and hybrid are the same. */
 ll_topology ll_model_topology(ll_policy policy);
 /* Leaves out of "all" the policies that a model cannot take, and refuses one that is asked for by name. */

@@ -57,6 +57,7 @@ void ll_cpu_route(const ll_job *job, size_t row)
     for (size_t i = 0; i < op->top; i++) {
         uint32_t expert = (uint32_t)job->set->argmax(merits, op->experts);
         merits[expert] = -INFINITY;
+        __atomic_store_n((uint8_t *)job->launch->workspace + expert, 1, __ATOMIC_RELAXED);
         memcpy(ll_output_row(job, row) + i, &expert, sizeof expert);
         total += weights[i] = scores[expert];
     }

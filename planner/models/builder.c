@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "planner/models/extras.h"
+#include "planner/tasks.h"
 
 bool ll_builder_has_room(ll_builder *builder, bool reserved)
 {
@@ -83,6 +84,7 @@ uint32_t ll_builder_node(ll_builder *builder, const char *name, ll_op op, ll_ope
         builder->edges[builder->edge_count++] = (ll_edge){operands.inputs[node->input_count++], index};
     if (node->input_count > 0)
         follow_input(&node->op, &graph->nodes[operands.inputs[0]].op);
+    graph->expert_layers += op.family == LL_OP_ROUTE;
     return index;
 }
 
@@ -112,6 +114,8 @@ ll_status ll_builder_finish(ll_builder *builder, ll_graph *graph)
     ll_status status = builder->status == LL_OK ? count_left_out(builder) : builder->status;
     if (status == LL_OK)
         status = ll_graph_connect(&builder->graph, builder->edges, builder->edge_count, builder->error);
+    if (status == LL_OK)
+        status = ll_graph_find_fusions(&builder->graph, builder->error);
     *graph = builder->graph;
     free(builder->edges);
     free(builder->used);

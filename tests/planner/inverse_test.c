@@ -97,7 +97,7 @@ static void a_pipeline_is_planned_by_its_fullest_stage(void)
     CHECK_EQUAL(plan->memory.resolved.stage, 3);
     CHECK_EQUAL(plan->memory.pool.block_bytes, 8 * 16 * 4096);
     CHECK(plan->memory.peak_run >= plan->memory.runs &&
-          plan->memory.peak_run < plan->memory.runs + LL_RUN_COUNT);
+          plan->memory.peak_run < plan->memory.runs + plan->memory.run_count);
     ll_plan_destroy(plan);
     REQUIRE_OK(test_plan(&plan, "workload=qwen3-8b device=h100-sxm pp=2 engine=vllm@0.16"));
     CHECK_EQUAL(plan->memory.resolved.stage, 1);

@@ -7,7 +7,7 @@
 #include "kernels/backend.h"
 
 enum {
-    RIG_MOST_TENSORS = 16,
+    RIG_MOST_TENSORS = 24,
     RIG_MOST_LAUNCHES = 1024
 };
 

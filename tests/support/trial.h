@@ -18,6 +18,13 @@ ll_op trial_op(const test_rig *rig, ll_family family, uint32_t input_width, uint
 ll_op trial_head_op(const test_rig *rig, ll_family family, uint32_t heads, uint32_t kv_heads,
                     uint32_t head_dim);
 
+/* Zeros, which the caller frees. */
+double *trial_array(size_t count);
+/* Where `op` is to write: NaN, or random values if it adds to them. */
+rig_tensor trial_output(test_rig *rig, const ll_op *op, uint32_t rows);
+/* A cache or a state, as earlier sequences have left it. */
+rig_tensor trial_stale(test_rig *rig, ll_format format, uint64_t bytes);
+
 /* Sets a step of one sequence that starts at position 3, and whose last row is its one output. */
 void trial_step(test_rig *rig, uint32_t rows);
 /* For the families of oracle_apply. Inputs are within `amplitude` of 0. */
