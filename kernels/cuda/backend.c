@@ -137,6 +137,12 @@ static ll_status cuda_dispatch(ll_context *context, const ll_dispatch *dispatch,
     return ll_stopwatch_stop(&context->stopwatch, error);
 }
 
+static ll_status cuda_propagate(ll_context *context, const ll_propagation *propagation, ll_error *error)
+{
+    LL_TRY(enter(context, error));
+    return ll_cuda_propagate(&context->queue, propagation, error);
+}
+
 static ll_status cuda_wait(ll_context *context, uint64_t *elapsed_ns, ll_error *error)
 {
     LL_TRY(enter(context, error));
@@ -163,6 +169,7 @@ static const ll_backend backend = {
     .upload = cuda_upload,
     .download = cuda_download,
     .dispatch = cuda_dispatch,
+    .propagate = cuda_propagate,
     .wait = cuda_wait,
     .used_bytes = cuda_used_bytes,
 };

@@ -45,6 +45,9 @@ ll_status ll_cuda_quantize_rows(const ll_cuda_job *job, void *codes, float *scal
 ll_status ll_cuda_finish_product(const ll_cuda_job *job, ll_format format, const float *row_scales,
                                  ll_error *error);
 
+/* Queues a launch of a graph's traversal. */
+ll_status ll_cuda_propagate(const ll_cuda_queue *queue, const ll_propagation *propagation, ll_error *error);
+
 /* The virtual architecture of the code that the current device would run: 90 for compute_90. */
 cudaError_t ll_cuda_code_version(int *version);
 

@@ -103,6 +103,7 @@ static double hybrid_ns(const ll_level_pricer *p, const ll_level *level)
     return level->hybrid.pushes ? ns + push_ns(p, alone_ns, level->push, 1) : ns;
 }
 
+/* On a GPU each pass is a kernel, and one more publishes the result. `fused` is one kernel in all. */
 ll_level_price ll_level_price_of(const ll_level_pricer *pricer, const ll_level *level)
 {
     const double *rate = pricer->ns;
@@ -122,11 +123,11 @@ ll_level_price ll_level_price_of(const ll_level_pricer *pricer, const ll_level *
     if (level->is_first)
         launch_ns += kernel_ns + pricer->node_count * rate[LL_TERM_CLEAR];
     return (ll_level_price){
-        .ns = {[LL_TOPOLOGY_SPARSE] = launch_ns + sparse_ns,
-               [LL_TOPOLOGY_DENSE] = launch_ns + kernel_ns + dense_ns,
+        .ns = {[LL_TOPOLOGY_SPARSE] = launch_ns + kernel_ns + sparse_ns,
+               [LL_TOPOLOGY_DENSE] = launch_ns + 2 * kernel_ns + dense_ns,
                [LL_TOPOLOGY_HYBRID] = launch_ns + 4 * kernel_ns + hybrid_ns(pricer, level),
                [LL_TOPOLOGY_FUSED] = launch_ns + fused_ns + (pricer->is_gpu ? rate[LL_TERM_BARRIER] : 0),
-               [LL_TOPOLOGY_MEMORY_CONSTRAINED] = launch_ns + (slices - 1) * kernel_ns + sliced_ns},
+               [LL_TOPOLOGY_MEMORY_CONSTRAINED] = launch_ns + slices * kernel_ns + sliced_ns},
         .drain_ns = {[LL_TOPOLOGY_SPARSE] = drain_ns,
                      [LL_TOPOLOGY_HYBRID] = level->hybrid.pushes ? drain_ns : 0,
                      [LL_TOPOLOGY_FUSED] = fused_pulls ? 0 : drain_ns,
