@@ -48,6 +48,18 @@ ll_status ll_demand_settings(const ll_scenario *scenario, ll_plan_settings *sett
     return settings->traffic_length ? LL_OK : refuse_idle_run(scenario, &limits, error);
 }
 
+/* A prompt's tokens follow from the request that first had them, which may be one that is rejected. */
+static void draw_prompt(const ll_scenario *scenario, size_t index, uint32_t *tokens)
+{
+    const ll_request *requests = scenario->traffic.requests;
+    for (uint32_t position = requests[index].input_tokens; position-- > scenario->token_count;) {
+        while (position < ll_request_shared_tokens(&requests[index]))
+            index -= requests[index].prefix_distance;
+        ll_random random = {scenario->options->seed ^ (index << 32 | position)};
+        tokens[position] = ll_random_between(&random, 0, scenario->workload.model.vocabulary - 1);
+    }
+}
+
 ll_status ll_demand_transcript(const ll_scenario *scenario, uint64_t longest_tokens,
                                ll_transcript *transcript, ll_error *error)
 {
@@ -66,10 +78,10 @@ ll_status ll_demand_transcript(const ll_scenario *scenario, uint64_t longest_tok
     if (!transcript->tokens)
         return LL_NO_MEMORY(error);
     /* The outputs' places are written too, so that their pages are not measured as the run's. */
-    ll_random random = {scenario->options->seed};
     for (uint64_t i = 0; i < total; i++)
-        transcript->tokens[i] = i < scenario->token_count
-                                    ? scenario->token_ids[i]
-                                    : ll_random_between(&random, 0, scenario->workload.model.vocabulary - 1);
+        transcript->tokens[i] = i < scenario->token_count ? scenario->token_ids[i] : 0;
+    for (size_t i = 0; i < traffic->count; i++)
+        if (ll_request_fate(&traffic->requests[i], longest_tokens) == LL_SERVED)
+            draw_prompt(scenario, i, transcript->tokens + transcript->starts[i]);
     return LL_OK;
 }

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "planner/inverse.h"
+#include "sim/serving/router.h"
 #include "sim/store/query.h"
 
 static ll_status text(const ll_option *option, const char *given, void *member, ll_error *error)
@@ -226,6 +227,21 @@ const ll_option ll_option_table[] = {
     {"kernels", NULL, "SET", PLANNED | LL_FOR_CALIBRATE, text, AT(kernels), 0, NULL,
      "on the host: avx512, avx2 or reference; by default the fastest"},
 
+    {"replicas", NULL, "N", LL_FOR_SIM, count, AT(serving.replicas), 1024, NULL,
+     "copies of the server, behind a router (1)"},
+    {"router", NULL, "R", LL_FOR_SIM, choice, AT(serving.routing), 0, ll_routing_names,
+     "how a request finds its replica, by default least-loaded"},
+    {"prefill-replicas", NULL, "N", LL_FOR_SIM, count, AT(serving.prefill_replicas), 1024, NULL,
+     "further servers that only prefill; the replicas then fetch the KV cache and decode"},
+    {"prefill-tp", NULL, "N", LL_FOR_SIM, count, AT(serving.prefill_tp), 1024, NULL,
+     "GPUs of each of those, all tensor-parallel; by default they are like the replicas"},
+    {"kv-transfer-rate", NULL, "SIZE", LL_FOR_SIM, size, AT(serving.transfer_bytes_per_s), 0, NULL,
+     "what a GPU sends of the KV cache in a second, such as 50GB; by default its link's rate"},
+    {"num-speculative-tokens", NULL, "N", LL_FOR_SIM, count, AT(serving.speculative_tokens), 64, NULL,
+     "guesses that each decode also verifies"},
+    {"acceptance-rate", NULL, "F", LL_FOR_SIM, share, AT(serving.acceptance), 1, NULL,
+     "the chance that a guess is right, if those before it were"},
+
     {"trace", NULL, "FILE", REPLAY | LL_FOR_TRACE_INFO | LL_FOR_TRACE_CONVERT, text, AT(trace), 0, NULL,
      "a trace of requests or of hints, plain, zstd or gzip; - is standard input"},
     {"limit", NULL, "N", REPLAY | LL_FOR_TRACE_INFO | LL_FOR_TRACE_CONVERT, count, AT(limit), LL_MOST_REQUESTS, NULL,
@@ -238,6 +254,8 @@ const ll_option ll_option_table[] = {
      "the input of each"},
     {"output-tokens", NULL, "N", GENERATED, count, AT(shape.output_tokens), LL_MOST_LENGTH, NULL,
      "the output of each"},
+    {"prefix-tokens", NULL, "N", GENERATED, count, AT(prefix_tokens), LL_MOST_LENGTH, NULL,
+     "of the input, the leading tokens that all of them share"},
     {"range-ratio", NULL, "F", GENERATED, share, AT(shape.range_ratio), 1, NULL,
      "draw each length from F to 1 times those (1)"},
     {"rate", NULL, "R", GENERATED | LL_FOR_TRACE_CONVERT, positive, AT(rate), 1e12, NULL,

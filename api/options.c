@@ -117,7 +117,7 @@ ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
 static bool is_displaced(const char *name, const ll_options *overriding)
 {
     enum {
-        MOST_RIVALS = 10
+        MOST_RIVALS = 11
     };
     static const struct {
         const char *name, *rivals[MOST_RIVALS];
@@ -125,11 +125,12 @@ static bool is_displaced(const char *name, const ll_options *overriding)
         {"rate", {"speedup", "concurrency"}},
         {"speedup", {"rate", "concurrency"}},
         {"concurrency", {"rate", "speedup"}},
-        {"trace", {"requests", "input-tokens", "output-tokens", "range-ratio", "tokens", "prefill"}},
+        {"trace",
+         {"requests", "input-tokens", "output-tokens", "prefix-tokens", "range-ratio", "tokens", "prefill"}},
         {"requests", {"trace", "limit", "speedup", "tokens", "prefill"}},
         {"tokens",
-         {"trace", "limit", "speedup", "requests", "input-tokens", "output-tokens", "range-ratio", "rate",
-          "concurrency"}},
+         {"trace", "limit", "speedup", "requests", "input-tokens", "output-tokens", "prefix-tokens",
+          "range-ratio", "rate", "concurrency"}},
         {"gpu-memory-utilization", {"budget"}},
         {"enable-expert-parallel", {"ep"}},
         {"device", {"threads", "kernels"}},

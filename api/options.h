@@ -37,12 +37,22 @@ enum {
     LL_MOST_OPTIONS = 128
 };
 
+/* Zero means one replica, which does everything itself and does not speculate. */
+typedef struct ll_serving_options {
+    uint32_t replicas, routing; /* an ll_routing */
+    uint32_t prefill_replicas, prefill_tp;
+    uint64_t transfer_bytes_per_s;
+    uint32_t speculative_tokens;
+    double acceptance;
+} ll_serving_options;
+
 struct ll_options {
     char *texts[LL_MOST_OPTIONS]; /* as they were given, in the table's order; the strings below point here */
 
     const char *workload, *device, *kernels;
     uint32_t threads;
     ll_plan_settings plan;
+    ll_serving_options serving;
     uint32_t questions; /* a bit for each ll_question */
 
     ll_policy_list policies;
@@ -52,7 +62,7 @@ struct ll_options {
 
     const char *trace;
     ll_traffic_shape shape;
-    uint32_t limit, concurrency;
+    uint32_t prefix_tokens, limit, concurrency;
     double rate, speedup;
     uint64_t seed;
 

@@ -25,6 +25,7 @@ static ll_status execute(execution *e, FILE *logits, ll_error *error)
     ll_replay_setup setup = e->session->setup;
     setup.pricer = setup.stepper;
     setup.stepper = ll_generator_stepper(&generator);
+    setup.binds_blocks = true;
     setup.keeps_dispatches = options->record >= LL_RECORD_DISPATCHES;
 
     ll_status status =

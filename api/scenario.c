@@ -65,6 +65,7 @@ static ll_status load_traffic(const ll_bytes *saved, ll_scenario *scenario, ll_e
     if (options->trace && !ll_store_keeps_nothing(options->db))
         LL_TRY(ll_write_memory(ll_input_names[LL_INPUT_TRACE], ll_traffic_write_csv, &scenario->traffic,
                                &scenario->trace.data, &scenario->trace.size, error));
+    LL_TRY(ll_traffic_guess_distances(&scenario->traffic, error));
     return ll_traffic_pace(options, &scenario->traffic, error);
 }
 

@@ -31,6 +31,7 @@ static ll_status serve_under_each_policy(ll_session *session, ll_session_fn *wor
         LL_TRY(work(session, error));
         ll_cost_model_free(session->costs);
         session->costs = NULL;
+        ll_prefill_side_free(&session->prefill);
     }
     return LL_OK;
 }
@@ -67,6 +68,7 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
     if (status == LL_OK)
         status = work_on(&session, work, error);
     ll_cost_model_free(session.costs);
+    ll_prefill_side_free(&session.prefill);
     ll_store_close(session.store);
     if (status != LL_OK) {
         ll_results_destroy(session.first);
@@ -86,18 +88,8 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
         ll_advice advice = ll_advise(plan);
         return ll_advice_fail(plan, &advice, error);
     }
-    /* A tight plan's pool may hold a little less than the longest sequence. */
-    uint64_t longest_tokens = ll_scenario_longest_tokens(scenario, &plan->limits);
-    if (ll_plan_sequences_held(plan) < 1)
-        longest_tokens = ll_pool_longest_tokens(&plan->pool, plan->blocks, &plan->limits);
-    session->results->longest_tokens = longest_tokens;
-    session->setup = (ll_replay_setup){
-        .traffic = &scenario->traffic,
-        .limits = plan->limits,
-        .blocks = plan->blocks,
-        .longest_tokens = longest_tokens,
-        .progress = scenario->options->progress,
-    };
+    LL_TRY(ll_serving_set_up(scenario, plan, session->executes, &session->prefill, &session->setup, error));
+    session->results->longest_tokens = session->setup.longest_tokens;
     return LL_OK;
 }
 
@@ -162,6 +154,7 @@ ll_status ll_session_predict(ll_session *session, ll_error *error)
     results->scenario.device = results->plan.device; /* the next policy starts from this calibration */
     LL_TRY(ll_cost_model_compile(&results->plan, &session->costs, error));
     session->setup.stepper = ll_cost_model_stepper(session->costs);
+    LL_TRY(ll_serving_price_prefill(&results->plan.device, &session->prefill, &session->setup, error));
     session->setup.keeps_dispatches = !session->executes && options->record >= LL_RECORD_DISPATCHES;
     results->predicted.device_bytes = results->plan.totals.device;
 

@@ -3,6 +3,7 @@
 #define LL_API_SESSION_H
 
 #include "api/results.h"
+#include "api/serving.h"
 #include "sim/cost/cost_model.h"
 #include "sim/store/save.h"
 
@@ -13,6 +14,7 @@ typedef struct ll_session {
     bool executes;       /* a run, not only a simulation */
     ll_store *store;
     ll_cost_model *costs;
+    ll_prefill_side prefill;
     ll_replay_setup setup; /* with the cost model as its stepper */
 } ll_session;
 

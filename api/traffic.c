@@ -25,14 +25,21 @@ static ll_status generate(const ll_options *options, ll_traffic *traffic, ll_err
             error,
             "give the traffic: --trace FILE, or all of --requests N --input-tokens N --output-tokens N");
     LL_TRY(refuse_any(options, of_a_trace, "needs --trace", error));
-    return ll_traffic_generate(shape, options->seed, traffic, error);
+    if (options->prefix_tokens > shape->input_tokens)
+        return LL_REFUSE(error, "--prefix-tokens %u is more than --input-tokens %u, which includes them",
+                         options->prefix_tokens, shape->input_tokens);
+    LL_TRY(ll_traffic_generate(shape, options->seed, traffic, error));
+    for (size_t i = 1; i < traffic->count; i++)
+        traffic->requests[i].prefix_tokens =
+            (uint32_t)ll_min(options->prefix_tokens, traffic->requests[i].input_tokens);
+    return LL_OK;
 }
 
 ll_status ll_traffic_load(const ll_options *options, const void *saved, size_t saved_size,
                           ll_traffic *traffic, ll_error *error)
 {
-    static const char *const generating[] = {"requests", "input-tokens", "output-tokens", "range-ratio",
-                                             NULL};
+    static const char *const generating[] = {"requests",    "input-tokens",  "output-tokens",
+                                             "range-ratio", "prefix-tokens", NULL};
     static const char *const of_tokens[] = {"prefill", "logits", NULL};
     *traffic = (ll_traffic){0};
     LL_TRY(refuse_any(options, of_tokens, "needs --tokens", error));
@@ -83,7 +90,8 @@ ll_status ll_traffic_from_tokens(const ll_options *options, uint32_t vocabulary,
                                  uint32_t *count, ll_traffic *traffic, ll_error *error)
 {
     static const char *const of_traffic[] = {
-        "trace", "limit", "speedup", "requests", "input-tokens", "range-ratio", "rate", "concurrency", NULL};
+        "trace",         "limit",       "speedup", "requests",    "input-tokens",
+        "prefix-tokens", "range-ratio", "rate",    "concurrency", NULL};
     *ids = ll_array(strlen(options->tokens), sizeof **ids);
     *traffic = (ll_traffic){.requests = calloc(1, sizeof *traffic->requests), .count = 1};
     if (!*ids || !traffic->requests)

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/random.h"
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -19,4 +21,39 @@ double ll_percentile(const double *sorted, size_t count, double share)
     size_t below = (size_t)rank;
     size_t above = below + (below + 1 < count);
     return sorted[below] + (rank - (double)below) * (sorted[above] - sorted[below]);
+}
+
+/* Hoare's selection: leaves nothing greater before `rank`, and nothing less after it. */
+static void select_rank(double *values, ptrdiff_t count, ptrdiff_t rank)
+{
+    ll_random random = {0};
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        double pivot = values[low + (ptrdiff_t)(ll_random_next(&random) % (uint64_t)(high - low + 1))];
+        ptrdiff_t i = low;
+        ptrdiff_t j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (values[j] > pivot)
+                j--;
+            if (i <= j) {
+                double moved = values[i];
+                values[i++] = values[j];
+                values[j--] = moved;
+            }
+        }
+        low = j < rank ? i : low;
+        high = rank < i ? j : high;
+    }
+}
+
+double ll_select_percentile(double *values, size_t count, double share)
+{
+    double rank = share * (double)(count - 1);
+    size_t below = (size_t)rank;
+    select_rank(values, (ptrdiff_t)count, (ptrdiff_t)below);
+    double above = values[count - 1];
+    for (size_t i = below + 1; i < count; i++)
+        above = values[i] < above ? values[i] : above;
+    return values[below] + (rank - (double)below) * (above - values[below]);
 }

@@ -8,5 +8,7 @@
 void ll_sort_reals(double *values, size_t count);
 /* Interpolated between the two nearest ranks. `count` is above 0, and `share` from 0 to 1. */
 double ll_percentile(const double *sorted, size_t count, double share);
+/* The same of values in any order, which it changes. It takes linear time. */
+double ll_select_percentile(double *values, size_t count, double share);
 
 #endif

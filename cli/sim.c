@@ -1,4 +1,6 @@
 /* loadline sim: how does the plan behave under this traffic? */
+#include <math.h>
+
 #include "cli/replay.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -31,16 +33,36 @@ static ll_status print_load(const ll_results *results, ll_error *error)
     table_add(&t, "KV pool\tat most %s of %s tokens in use, %s preemptions",
               ll_show_count(summary->peak_kv_tokens).text, ll_show_count(results->plan.kv_pool_tokens).text,
               ll_show_count(summary->preemptions).text);
+    if (summary->cached_tokens)
+        table_add(&t, "prefix cache\thad %s tokens, %.1f%% of the input",
+                  ll_show_count(summary->cached_tokens).text,
+                  100 * (double)summary->cached_tokens / (double)summary->input_tokens);
+    if (!isnan(summary->handover_ms))
+        table_add(&t, "handover\t%s on average, from a prefill's end to its KV cache's arrival",
+                  ms_cell(summary->handover_ms).text);
+    if (!isnan(summary->accepted_drafts))
+        table_add(&t, "speculation\t%.2f tokens a decode step", 1 + summary->accepted_drafts);
     return table_print(&t, error);
+}
+
+static void print_servers(const ll_serving_options *serving)
+{
+    const char *router = ll_name_at(ll_routing_names(), serving->routing);
+    if (serving->prefill_replicas)
+        printf("Servers: %u to prefill and %u to decode, behind a %s router\n", serving->prefill_replicas,
+               serving->replicas ? serving->replicas : 1, router);
+    else if (serving->replicas > 1)
+        printf("Servers: %u replicas behind a %s router\n", serving->replicas, router);
 }
 
 static ll_status print(const ll_results *results, ll_error *error)
 {
     const ll_memory_plan *plan = &results->plan;
     printf("%s in %s on ", plan->target.model, plan->target.quant);
-    if (plan->resolved.ranks > 1)
-        printf("%u x ", plan->resolved.ranks);
+    if (results->predicted.summary.gpus > 1)
+        printf("%s x ", ll_show_count(results->predicted.summary.gpus).text);
     printf("%s, simulated\n", plan->device.name);
+    print_servers(&results->scenario.options->serving);
     print_requests(results, &results->predicted.summary);
     putchar('\n');
     LL_TRY(print_latencies(&results->predicted.summary, error));
@@ -67,6 +89,7 @@ const command sim_command = {
     "simulate traffic on a plan, and store the result",
     "sim llama-3.1-8b --device h100-sxm --requests 1000 --rate 20 --input-tokens 1k --output-tokens 200\n"
     "sim qwen3-32b --device h200-sxm --trace requests.csv.zst --speedup 2\n"
+    "sim qwen3-32b --device h200-sxm --engine sglang --trace chats.jsonl --replicas 4 --router prefix-aware\n"
     "sim --repeat 2 --device b200-sxm",
     run,
 };

@@ -37,6 +37,7 @@ typedef struct ll_step {
     uint32_t sequence_count;
     ll_topology topology;        /* that it is launched in, by the native engine */
     uint32_t speculative_tokens; /* that a drafter then guesses for each sequence, one after the other */
+    uint32_t held_blocks;        /* of the fullest pool, at the first step of a stride */
 } ll_step;
 
 /* The rows of a step's tensors. */

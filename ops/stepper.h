@@ -34,7 +34,8 @@ static inline void ll_time_split_add(ll_time_split *sum, const ll_time_split *pa
 
 typedef struct ll_stepper {
     /* Takes at least one step. It may go on, for `most.steps` in all, while less than `most.ns` has passed.
-     * The block tables cover only the first. A step lasts until it leaves the last pipeline stage. */
+     * Steps that come with block tables come one at a time. A step lasts until it leaves the last pipeline
+     * stage. */
     ll_status (*advance)(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error);
     void *self;
     const ll_time_split *spent; /* over all its steps so far; NULL if it cannot tell */

@@ -1,16 +1,18 @@
-/* The replay loop. Time is whole nanoseconds, and idle time is skipped. */
+/* The replay loop. Time is whole nanoseconds, and goes from one event to the next. At any one time, steps end
+ * first, then requests are routed, and then steps start. */
 #include "sim/replay.h"
+
+#include <math.h>
 
 #include "base/array.h"
 #include "base/size.h"
-#include "sim/scheduler.h"
-
-#define NEVER UINT64_MAX
+#include "sim/serving/cluster.h"
 
 typedef struct loop {
     const ll_replay_setup *setup;
     ll_replay *replay;
-    ll_scheduler scheduler;
+    ll_cluster cluster;
+    uint32_t arrived;
     uint64_t now_ns;
 } loop;
 
@@ -18,85 +20,149 @@ typedef struct loop {
 static uint64_t next_arrival_ns(const loop *l)
 {
     const ll_traffic *traffic = l->setup->traffic;
-    const ll_scheduler *scheduler = &l->scheduler;
-    if (scheduler->arrived == traffic->count)
-        return NEVER;
+    if (l->arrived == traffic->count)
+        return LL_NEVER;
     if (traffic->concurrency == 0)
-        return traffic->requests[scheduler->arrived].arrival_ns;
-    return scheduler->arrived - scheduler->ended < traffic->concurrency ? l->now_ns : NEVER;
+        return traffic->requests[l->arrived].arrival_ns;
+    return l->arrived - l->cluster.registry.ended < traffic->concurrency ? l->now_ns : LL_NEVER;
 }
 
-static void receive(loop *l)
+static ll_status receive(loop *l, uint32_t index, ll_error *error)
 {
-    for (uint64_t at = next_arrival_ns(l); at <= l->now_ns; at = next_arrival_ns(l)) {
-        const ll_request *request = &l->setup->traffic->requests[l->scheduler.arrived];
-        ll_scheduler_arrive(&l->scheduler, at, ll_request_fate(request, l->setup->longest_tokens));
+    ll_registry *registry = &l->cluster.registry;
+    const ll_request *request = &registry->requests[index];
+    ll_fate fate = ll_request_fate(request, l->setup->longest_tokens);
+    registry->outcomes[index] = (ll_outcome){.arrival_ns = l->now_ns, .fate = fate};
+    if (fate != LL_SERVED) {
+        registry->ended++;
+        return LL_OK;
     }
+    ll_server *server = ll_router_choose(&l->cluster.front, index);
+    double delay_ns = server->stepper.request_ns + server->stepper.request_token_ns * request->input_tokens;
+    registry->tickets[index].known = request->input_tokens;
+    return ll_server_send(server, index, l->now_ns + (delay_ns < 0x1p62 ? (uint64_t)delay_ns : INT64_MAX),
+                          error);
 }
 
-static ll_status log_dispatch(const loop *l, const ll_step *step, uint64_t predicted_ns, uint64_t measured_ns,
-                              ll_error *error)
+static ll_status route(loop *l, ll_error *error)
+{
+    ll_registry *registry = &l->cluster.registry;
+    while (registry->prefilled.count > 0) {
+        uint32_t request = ll_queue_take(&registry->prefilled, registry->tickets);
+        LL_TRY(ll_server_send(ll_router_choose(&l->cluster.back, request), request, l->now_ns, error));
+    }
+    while (next_arrival_ns(l) <= l->now_ns)
+        LL_TRY(receive(l, l->arrived++, error));
+    return LL_OK;
+}
+
+static ll_status log_dispatch(const loop *l, const ll_server *server, uint64_t predicted_ns,
+                              uint64_t measured_ns, ll_error *error)
 {
     ll_replay *replay = l->replay;
     if (!LL_RESERVE(replay->dispatches, replay->dispatch_capacity, replay->dispatch_count + 1))
         return LL_NO_MEMORY(error);
-    ll_rows rows = ll_step_rows(step);
+    ll_rows rows = ll_step_rows(&server->step);
     replay->dispatches[replay->dispatch_count++] = (ll_dispatch_log){
         .start_ns = l->now_ns,
         .predicted_ns = predicted_ns,
         .measured_ns = measured_ns,
-        .sequences = step->sequence_count,
+        .replica = (uint32_t)(server - l->cluster.servers),
+        .sequences = server->step.sequence_count,
         .tokens = rows.tokens,
         .outputs = rows.outputs,
-        .waiting = (uint32_t)(l->scheduler.arrived - l->scheduler.ended - step->sequence_count),
-        .kv_blocks = ll_kv_pool_used(&l->scheduler.pool),
+        .waiting = server->drafted.load.waiting,
+        .kv_blocks = server->step.held_blocks,
     };
     return LL_OK;
 }
 
-static ll_status take(loop *l, const ll_scheduled *next, ll_error *error)
+/* A lone server would get the next arrival, so its stride need not be priced beyond that. */
+static ll_status take(loop *l, ll_server *server, ll_stride most, ll_error *error)
 {
     const ll_replay_setup *setup = l->setup;
-    ll_replay *replay = l->replay;
-    ll_stride most = {setup->keeps_dispatches ? 1 : next->most_steps, next_arrival_ns(l) - l->now_ns};
-    ll_stride taken;
-    LL_TRY(setup->stepper.advance(setup->stepper.self, &next->step, most, &taken, error));
+    const ll_stepper *pricer = &setup->pricer;
+    if (setup->keeps_dispatches || setup->binds_blocks)
+        most.steps = 1;
+    if (l->cluster.server_count == 1)
+        most.ns = ll_min(most.ns, next_arrival_ns(l) - l->now_ns);
+    if (setup->binds_blocks)
+        LL_TRY(
+            ll_block_tables_bind(l->cluster.tables, server->sequences, server->step.sequence_count, error));
+    LL_TRY(ll_server_launch(server, most, error));
+    ll_stride taken = ll_server_flight(server, server->launched)->taken;
     ll_stride priced = taken;
-    if (setup->pricer.advance)
-        LL_TRY(setup->pricer.advance(setup->pricer.self, &next->step, (ll_stride){taken.steps, NEVER},
-                                     &priced, error));
-    if (setup->keeps_dispatches)
-        LL_TRY(log_dispatch(l, &next->step, priced.ns, setup->pricer.advance ? taken.ns : 0, error));
+    if (pricer->advance) {
+        LL_TRY(
+            pricer->advance(pricer->self, &server->step, (ll_stride){taken.steps, LL_NEVER}, &priced, error));
+        l->replay->priced_ns += priced.ns;
+    }
+    return setup->keeps_dispatches ? log_dispatch(l, server, priced.ns, pricer->advance ? taken.ns : 0, error)
+                                   : LL_OK;
+}
 
-    l->now_ns = ll_add(l->now_ns, taken.ns);
-    if (l->now_ns > INT64_MAX)
-        return LL_REFUSE(error, "the replay lasts more than 292 years, which overflows its clock");
-    *(next->prefills ? &replay->prefill_steps : &replay->decode_steps) += taken.steps;
-    replay->longest_prefill_ns = ll_max(replay->longest_prefill_ns, next->prefills ? taken.ns : 0);
-    replay->busy_ns += taken.ns;
-    replay->priced_ns += priced.ns;
-    replay->end_ns = l->now_ns;
-    return ll_scheduler_complete(&l->scheduler, taken.steps, l->now_ns, error);
+/* A stride that was cut short may end this very moment. */
+static ll_status start_steps(loop *l, uint64_t *next_ns, ll_error *error)
+{
+    *next_ns = next_arrival_ns(l);
+    for (ll_server *server = l->cluster.servers; server < l->cluster.servers + l->cluster.server_count;
+         server++) {
+        ll_server_settle(server, l->now_ns);
+        ll_stride most = ll_server_draft(server, l->now_ns);
+        if (most.steps > 0)
+            LL_TRY(take(l, server, most, error));
+        *next_ns = ll_min(*next_ns, ll_server_next_ns(server, l->now_ns));
+    }
+    return LL_OK;
 }
 
 static ll_status serve(loop *l, ll_error *error)
 {
+    const ll_registry *registry = &l->cluster.registry;
     size_t count = l->setup->traffic->count;
-    while (l->scheduler.ended < count) {
-        ll_scheduled next;
-        receive(l);
-        LL_TRY(ll_scheduler_next(&l->scheduler, l->now_ns, &next, error));
-        if (next.step.sequence_count > 0)
-            LL_TRY(take(l, &next, error));
-        else if (l->scheduler.ended < l->scheduler.arrived)
+    for (size_t reported = SIZE_MAX;;) {
+        for (uint32_t i = 0; i < l->cluster.server_count; i++)
+            ll_server_settle(&l->cluster.servers[i], l->now_ns);
+        LL_TRY(route(l, error));
+        if (reported != registry->ended)
+            ll_progress_report(l->setup->progress, l->setup->pricer.advance ? "running" : "simulating",
+                               reported = registry->ended, count);
+        if (registry->ended == count)
+            return LL_OK;
+        uint64_t next_ns = LL_NEVER;
+        LL_TRY(start_steps(l, &next_ns, error));
+        if (next_ns == LL_NEVER)
             return LL_FAIL(error, LL_DOES_NOT_FIT, "the KV pool cannot hold one request");
-        else
-            l->now_ns = next_arrival_ns(l);
-        ll_progress_report(l->setup->progress, l->setup->pricer.advance ? "running" : "simulating",
-                           l->scheduler.ended, count);
+        if (next_ns > INT64_MAX)
+            return LL_REFUSE(error, "the replay lasts more than 292 years, which overflows its clock");
+        l->now_ns = next_ns;
     }
-    l->replay->peak_blocks = l->scheduler.pool.peak;
-    return LL_OK;
+}
+
+static void add_server(ll_replay *replay, ll_server *server, uint32_t server_count)
+{
+    const ll_server_totals *totals = &server->totals;
+    replay->prefill_steps += totals->prefill_steps;
+    replay->decode_steps += totals->decode_steps;
+    replay->end_ns = ll_max(replay->end_ns, server->last_end_ns);
+    replay->busy_ns += totals->busy_ns / server_count;
+    replay->longest_prefill_ns = ll_max(replay->longest_prefill_ns, totals->longest_prefill_ns);
+    ll_time_split_add(&replay->spent, &totals->spent, 1);
+    for (uint32_t i = 0; !server->only_prefills && i < server->shape->ranks; i++)
+        replay->peak_kv_tokens =
+            ll_max(replay->peak_kv_tokens, ll_server_shape_tokens(server->shape, server->ranks[i].pool.peak));
+    if (server->timeline)
+        ll_timeline_add(&replay->timeline, server->timeline);
+}
+
+static void add_up(const ll_cluster *cluster, ll_replay *replay)
+{
+    const ll_registry *registry = &cluster->registry;
+    for (uint32_t i = 0; i < cluster->server_count; i++)
+        add_server(replay, &cluster->servers[i], cluster->server_count);
+    replay->accepted_drafts =
+        registry->verifications ? (double)registry->accepted_drafts / (double)registry->verifications : NAN;
+    replay->handover_ns = registry->handovers ? registry->handover_ns / (double)registry->handovers : NAN;
 }
 
 ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_error *error)
@@ -105,11 +171,12 @@ ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_erro
     if (!replay->outcomes)
         return LL_NO_MEMORY(error);
     loop l = {.setup = setup, .replay = replay};
-    ll_status status = ll_scheduler_init(&l.scheduler, &setup->limits, setup->blocks,
-                                         setup->traffic->requests, replay->outcomes, error);
+    ll_status status = ll_cluster_init(&l.cluster, setup, replay->outcomes, error);
     if (status == LL_OK)
         status = serve(&l, error);
-    ll_scheduler_free(&l.scheduler);
+    if (status == LL_OK)
+        add_up(&l.cluster, replay);
+    ll_cluster_free(&l.cluster);
     return status;
 }
 

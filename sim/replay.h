@@ -1,37 +1,64 @@
-/* The replay loop: arrivals, then the scheduler, then the stepper, then the clock.
- * `sim` and `run` share it, and differ only in which stepper answers. */
+/* The replay loop: arrivals, then the router, the schedulers, the stepper and the clock.
+ * `sim` and `run` share it, and differ only in which stepper answers. It keeps nothing between calls. */
 #ifndef LL_SIM_REPLAY_H
 #define LL_SIM_REPLAY_H
 
 #include "base/progress.h"
-#include "ops/stepper.h"
-#include "sim/outcome.h"
+#include "sim/serving/router.h"
+
+/* Servers that are alike. */
+typedef struct ll_fleet {
+    ll_server_shape shape;
+    uint32_t replicas, gpus_each;
+} ll_fleet;
 
 typedef struct ll_replay_setup {
     const ll_traffic *traffic;
-    ll_limits limits;
-    uint32_t blocks;
-    uint64_t longest_tokens; /* a longer request is rejected; the pool must hold any other */
-    ll_stepper stepper;
+    uint64_t longest_tokens; /* a longer request is rejected; each pool must hold any other */
+    ll_fleet fleet;
+    ll_stepper stepper; /* with several servers, it must be able to answer for the same step again */
+    ll_routing routing;
+    ll_speculation speculation;
+
+    /* If it has replicas, these prefill, and the others fetch the cache and decode. */
+    ll_fleet prefill_fleet;
+    ll_stepper prefill_stepper;
+    double transfer_bytes_per_s; /* of one GPU */
+
+    /* These two are for one server of one rank. */
     ll_stepper pricer; /* if it is set, `stepper` measures, and this one prices each step that was taken */
-    bool keeps_dispatches;
+    bool binds_blocks; /* whether a step's sequences get their block tables */
+
+    bool keeps_dispatches, keeps_timeline;
     ll_progress progress;
 } ll_replay_setup;
 
 typedef struct ll_dispatch_log {
     uint64_t start_ns, predicted_ns, measured_ns; /* measured_ns is 0 without a pricer */
+    uint32_t replica;                             /* those that only prefill come last */
     uint32_t sequences, tokens, outputs;
-    uint32_t waiting, kv_blocks;
+    uint32_t waiting, kv_blocks; /* the blocks of its fullest rank */
 } ll_dispatch_log;
 
+/* Steps and `spent` are summed over the servers, and `busy_ns` is their mean. */
 typedef struct ll_replay {
     ll_outcome *outcomes; /* for each request */
     ll_dispatch_log *dispatches;
     size_t dispatch_count, dispatch_capacity;
     uint64_t prefill_steps, decode_steps; /* a step with any prefill in it counts as a prefill */
     uint64_t end_ns, busy_ns, priced_ns, longest_prefill_ns;
-    uint32_t peak_blocks;
+    ll_time_split spent;
+    uint64_t peak_kv_tokens; /* in the fullest pool that decodes */
+    double accepted_drafts;  /* the mean of a step that verifies any; NaN without one */
+    double handover_ns;      /* the mean, from the end of a prefill to the end of its transfer; or NaN */
+    ll_timeline timeline;    /* the servers' figures, added up */
 } ll_replay;
+
+static inline uint64_t ll_replay_gpus(const ll_replay_setup *setup)
+{
+    return (uint64_t)setup->fleet.replicas * setup->fleet.gpus_each +
+           (uint64_t)setup->prefill_fleet.replicas * setup->prefill_fleet.gpus_each;
+}
 
 /* Serves all the traffic. The caller frees the replay, after a failure too. */
 ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_error *error);

@@ -23,6 +23,8 @@ const ll_field ll_summary_fields[] = {
     LL_FIELD(ll_summary, rejected_empty),
     LL_FIELD(ll_summary, input_tokens),
     LL_FIELD(ll_summary, output_tokens),
+    LL_FIELD(ll_summary, cached_tokens),
+    LL_FIELD(ll_summary, gpus),
     LL_FIELD(ll_summary, dispatches),
     LL_FIELD(ll_summary, prefill_dispatches),
     LL_FIELD(ll_summary, preemptions),
@@ -33,6 +35,8 @@ const ll_field ll_summary_fields[] = {
     LL_NESTED(ll_summary, ttft_ms, ll_distribution_fields),
     LL_NESTED(ll_summary, tpot_ms, ll_distribution_fields),
     LL_NESTED(ll_summary, queue_ms, ll_distribution_fields),
+    LL_FIELD(ll_summary, handover_ms),
+    LL_FIELD(ll_summary, accepted_drafts),
     LL_FIELD(ll_summary, overloaded),
     LL_END_OF_FIELDS,
 };
@@ -40,7 +44,7 @@ const ll_field ll_summary_fields[] = {
 double ll_queue_ms(const ll_request *request, const ll_outcome *outcome)
 {
     (void)request;
-    return outcome->fate == LL_SERVED ? ll_milliseconds(outcome->admitted_ns - outcome->arrival_ns) : NAN;
+    return outcome->fate == LL_SERVED ? ll_milliseconds(outcome->queued_ns) : NAN;
 }
 
 double ll_ttft_ms(const ll_request *request, const ll_outcome *outcome)
@@ -68,13 +72,15 @@ static ll_distribution distribute(const ll_traffic *traffic, const ll_outcome *o
     }
     if (count == 0)
         return (ll_distribution){NAN, NAN, NAN, NAN};
-    ll_sort_reals(values, count);
-    return (ll_distribution){sum / (double)count, ll_percentile(values, count, 0.5),
-                             ll_percentile(values, count, 0.9), ll_percentile(values, count, 0.99)};
+    ll_distribution d = {.mean = sum / (double)count};
+    d.p50 = ll_select_percentile(values, count, 0.5);
+    d.p90 = ll_select_percentile(values, count, 0.9);
+    d.p99 = ll_select_percentile(values, count, 0.99);
+    return d;
 }
 
 /* Whether the last tenth of the requests queued, on average, for more than a twentieth of the time over
- * which all of them arrived, beyond the one step that any arrival may have to wait out. */
+ * which all of them arrived, beyond the two steps that any arrival may have to wait out. */
 static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
 {
     double span_ms = ll_milliseconds(traffic->requests[traffic->count - 1].arrival_ns);
@@ -84,7 +90,7 @@ static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
     for (size_t i = traffic->count * 9 / 10; i < traffic->count; i++)
         if (replay->outcomes[i].fate == LL_SERVED)
             excess_ms += ll_queue_ms(&traffic->requests[i], &replay->outcomes[i]) - span_ms / 20 -
-                         ll_milliseconds(replay->longest_prefill_ns);
+                         2 * ll_milliseconds(replay->longest_prefill_ns);
     return excess_ms > 0;
 }
 
@@ -98,6 +104,7 @@ static void count_outcomes(const ll_traffic *traffic, const ll_outcome *outcomes
         summary->completed++;
         summary->input_tokens += traffic->requests[i].input_tokens;
         summary->output_tokens += traffic->requests[i].output_tokens;
+        summary->cached_tokens += outcomes[i].cached_tokens;
         summary->preemptions += outcomes[i].preemptions;
     }
     summary->rejected = summary->rejected_too_long + summary->rejected_empty;
@@ -114,7 +121,10 @@ ll_status ll_summarize(const ll_replay_setup *setup, const ll_replay *replay, ll
         .requests = traffic->count,
         .dispatches = replay->prefill_steps + replay->decode_steps,
         .prefill_dispatches = replay->prefill_steps,
-        .peak_kv_tokens = (uint64_t)replay->peak_blocks * setup->limits.block_size,
+        .peak_kv_tokens = replay->peak_kv_tokens,
+        .gpus = ll_replay_gpus(setup),
+        .handover_ms = replay->handover_ns / 1e6,
+        .accepted_drafts = replay->accepted_drafts,
         .duration_ms = ll_milliseconds(replay->end_ns),
         .busy_ms = ll_milliseconds(replay->busy_ns),
         .overloaded = is_overloaded(traffic, replay),

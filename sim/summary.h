@@ -13,12 +13,15 @@ typedef struct ll_distribution {
 typedef struct ll_summary {
     uint64_t requests, completed, rejected, rejected_too_long, rejected_empty;
     uint64_t input_tokens, output_tokens; /* of the completed requests */
+    uint64_t cached_tokens;               /* of that input, what the prefix cache had */
+    uint64_t gpus;
     uint64_t dispatches, prefill_dispatches, preemptions, peak_kv_tokens;
     double duration_ms; /* from the first arrival to the last token */
-    double busy_ms;     /* the same without idle time */
+    double busy_ms;     /* the same without idle time, for the mean server */
     double output_tokens_per_s;
     ll_distribution ttft_ms, tpot_ms, queue_ms;
-    bool overloaded; /* an open loop whose last requests still met a long queue */
+    double handover_ms, accepted_drafts; /* as the replay has them */
+    bool overloaded;                     /* an open loop whose last requests still met a long queue */
 } ll_summary;
 
 extern const ll_field ll_summary_fields[];

@@ -12,11 +12,13 @@
 
 /* Name, arrival, input and output, then the rest. Of two that match equally well, the first wins. */
 static const ll_trace_format formats[] = {
-    {"loadline", "arrival_s", "input_tokens", "output_tokens", CSV(LL_CLOCK_S), .prefix = "prefix_tokens"},
+    {"loadline", "arrival_s", "input_tokens", "output_tokens", CSV(LL_CLOCK_S), .prefix = "prefix_tokens",
+     .distance = "prefix_distance"},
     {"azure", "TIMESTAMP", "ContextTokens", "GeneratedTokens", CSV(LL_CLOCK_DATE)},
     {"vidur", "arrived_at", "num_prefill_tokens", "num_decode_tokens", CSV(LL_CLOCK_S)},
     {"burstgpt", "Timestamp", "Request tokens", "Response tokens", CSV(LL_CLOCK_S)},
-    {"loadline", "arrival_s", "input_tokens", "output_tokens", JSON(LL_CLOCK_S), .prefix = "prefix_tokens"},
+    {"loadline", "arrival_s", "input_tokens", "output_tokens", JSON(LL_CLOCK_S), .prefix = "prefix_tokens",
+     .distance = "prefix_distance"},
     {"bailian", "timestamp", "input_length", "output_length", JSON(LL_CLOCK_S), .blocks = "hash_ids",
      .block_tokens = 16, .marker = "chat_id"},
     {"mooncake", "timestamp", "input_length", "output_length", JSON(LL_CLOCK_MS), .blocks = "hash_ids",

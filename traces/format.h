@@ -24,7 +24,7 @@ typedef enum ll_trace_clock {
 /* A field is a column's name or a key, or NULL if the format has none. In JSON, a.b is the member b of a. */
 typedef struct ll_trace_format {
     const char *name;
-    const char *arrival, *input, *output, *prefix;
+    const char *arrival, *input, *output, *prefix, *distance;
     const char *blocks;  /* a list of ids, one for each block of the prompt */
     const char *marker;  /* tells this format from a later one with the same fields */
     const char *failure; /* a request that has this may lack its lengths, which are then 0 */

@@ -27,29 +27,35 @@ bool ll_prefixes_add(ll_prefixes *prefixes, const uint64_t *block_ids, size_t bl
     return true;
 }
 
-/* True if the key was there already. */
-static bool remember(ll_prefixes *prefixes, uint64_t key)
+/* How many visits ago the key was first seen: 0 if it is new. */
+static uint32_t remember(ll_prefixes *prefixes, uint64_t key)
 {
     size_t slot = key & prefixes->slot_mask;
     while (prefixes->seen[slot] && prefixes->seen[slot] != key)
         slot = (slot + 1) & prefixes->slot_mask;
-    bool known = prefixes->seen[slot] == key;
+    if (!prefixes->seen[slot])
+        prefixes->firsts[slot] = prefixes->visits;
     prefixes->seen[slot] = key;
-    return known;
+    return prefixes->visits - prefixes->firsts[slot];
 }
 
-bool ll_prefixes_visit(ll_prefixes *prefixes, size_t prompt, size_t *shared_blocks)
+bool ll_prefixes_visit(ll_prefixes *prefixes, size_t prompt, size_t *shared_blocks, uint32_t *distance)
 {
     if (!prefixes->seen) {
         while (prefixes->slot_mask < prefixes->key_count + prefixes->key_count / 2)
             prefixes->slot_mask = 2 * prefixes->slot_mask + 1;
         prefixes->seen = ll_array(prefixes->slot_mask + 1, sizeof *prefixes->seen);
+        prefixes->firsts = ll_array(prefixes->slot_mask + 1, sizeof *prefixes->firsts);
     }
-    if (!prefixes->seen)
+    if (!prefixes->seen || !prefixes->firsts)
         return false;
-    *shared_blocks = 0;
-    for (size_t i = prompt ? prefixes->ends[prompt - 1] : 0; i < prefixes->ends[prompt]; i++)
-        *shared_blocks += remember(prefixes, prefixes->keys[i]);
+    *shared_blocks = *distance = 0;
+    for (size_t i = prompt ? prefixes->ends[prompt - 1] : 0; i < prefixes->ends[prompt]; i++) {
+        uint32_t age = remember(prefixes, prefixes->keys[i]);
+        *shared_blocks += age > 0;
+        *distance = age ? age : *distance;
+    }
+    prefixes->visits++;
     return true;
 }
 
@@ -58,5 +64,6 @@ void ll_prefixes_free(ll_prefixes *prefixes)
     free(prefixes->keys);
     free(prefixes->ends);
     free(prefixes->seen);
+    free(prefixes->firsts);
     *prefixes = (ll_prefixes){0};
 }

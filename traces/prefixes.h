@@ -13,13 +13,16 @@ typedef struct ll_prefixes {
     size_t *ends; /* for each prompt, where its keys end */
     size_t prompt_count, prompt_capacity;
     uint64_t *seen;   /* a hash set of keys, in which 0 is a free slot */
+    uint32_t *firsts; /* for each of them, the visit that brought it */
+    uint32_t visits;
     size_t slot_mask; /* the number of slots, a power of two, less 1 */
 } ll_prefixes;
 
 /* These two are false if there is no memory. Prompts are numbered from 0 as they are added. */
 bool ll_prefixes_add(ll_prefixes *prefixes, const uint64_t *block_ids, size_t block_count);
-/* Counts the leading blocks that the prompt shares with one visited before. Visit each once at most. */
-bool ll_prefixes_visit(ll_prefixes *prefixes, size_t prompt, size_t *shared_blocks);
+/* Counts the leading blocks that the prompt shares with one visited before, and says how many visits ago the
+ * first such one was, or 0. Visit each once at most. */
+bool ll_prefixes_visit(ll_prefixes *prefixes, size_t prompt, size_t *shared_blocks, uint32_t *distance);
 
 void ll_prefixes_free(ll_prefixes *prefixes);
 

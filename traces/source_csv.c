@@ -5,7 +5,7 @@
 
 typedef struct csv_source {
     ll_csv *csv;
-    size_t arrival, input, output, prefix; /* columns */
+    size_t arrival, input, output, prefix, distance; /* columns */
 } csv_source;
 
 static bool is_header(ll_names cells)
@@ -18,8 +18,11 @@ static ll_status find_columns(csv_source *source, const ll_trace_format *format,
     LL_TRY(ll_csv_column(source->csv, format->arrival, &source->arrival, error));
     LL_TRY(ll_csv_column(source->csv, format->input, &source->input, error));
     LL_TRY(ll_csv_column(source->csv, format->output, &source->output, error));
-    source->prefix = LL_NO_COLUMN;
-    return format->prefix ? ll_csv_column(source->csv, format->prefix, &source->prefix, error) : LL_OK;
+    source->prefix = source->distance = LL_NO_COLUMN;
+    if (!format->prefix)
+        return LL_OK;
+    LL_TRY(ll_csv_column(source->csv, format->prefix, &source->prefix, error));
+    return ll_csv_column(source->csv, format->distance, &source->distance, error);
 }
 
 static ll_status check_columns(const csv_source *source, const ll_trace_layout *layout, ll_error *error)
@@ -78,6 +81,8 @@ static ll_status next_record(void *state, const ll_trace_layout *layout, ll_trac
         LL_TRY(read_time(source, layout->format->clock, &record->time_ns, error));
     if (*ll_csv_text(source->csv, source->prefix))
         LL_TRY(read_tokens(source->csv, source->prefix, &record->prefix_tokens, error));
+    if (*ll_csv_text(source->csv, source->distance))
+        LL_TRY(read_tokens(source->csv, source->distance, &record->prefix_distance, error));
     LL_TRY(read_tokens(source->csv, source->input, &record->input_tokens, error));
     return read_tokens(source->csv, source->output, &record->output_tokens, error);
 }

@@ -157,6 +157,7 @@ static ll_status read_record(json_source *source, const ll_trace_layout *layout,
     LL_TRY(read_tokens(source, format, format->input, failed, &record->input_tokens, error));
     LL_TRY(read_tokens(source, format, format->output, failed, &record->output_tokens, error));
     LL_TRY(read_tokens(source, format, format->prefix, true, &record->prefix_tokens, error));
+    LL_TRY(read_tokens(source, format, format->distance, true, &record->prefix_distance, error));
     return read_blocks(source, format, record, error);
 }
 

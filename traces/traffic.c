@@ -24,7 +24,8 @@ static ll_status read_requests(loader *load, ll_traffic *traffic, ll_error *erro
             (load->block_tokens && !ll_prefixes_add(&load->prefixes, record.block_ids, record.block_count)))
             return LL_NO_MEMORY(error);
         traffic->requests[traffic->count++] =
-            (ll_request){record.time_ns, record.input_tokens, record.output_tokens, record.prefix_tokens};
+            (ll_request){record.time_ns, record.input_tokens, record.output_tokens, record.prefix_tokens,
+                         record.prefix_distance};
     }
 }
 
@@ -66,7 +67,8 @@ static ll_status derive_prefixes(loader *load, ll_traffic *traffic, ll_error *er
     for (size_t i = 0; i < traffic->count; i++) {
         ll_request *request = &traffic->requests[i];
         size_t blocks = 0;
-        if (!ll_prefixes_visit(&load->prefixes, load->order ? load->order[i] : i, &blocks))
+        if (!ll_prefixes_visit(&load->prefixes, load->order ? load->order[i] : i, &blocks,
+                               &request->prefix_distance))
             return LL_NO_MEMORY(error);
         request->prefix_tokens = (uint32_t)ll_min(ll_mul(blocks, load->block_tokens), request->input_tokens);
     }
@@ -80,8 +82,12 @@ static ll_status load_all(loader *load, ll_traffic *traffic, ll_error *error)
     LL_TRY(read_requests(load, traffic, error));
     if (!is_in_order(traffic))
         LL_TRY(sort_by_arrival(load, traffic, error));
-    for (size_t i = traffic->count; i-- > 0;)
-        traffic->requests[i].arrival_ns -= traffic->requests[0].arrival_ns;
+    for (size_t i = traffic->count; i-- > 0;) {
+        ll_request *request = &traffic->requests[i];
+        request->arrival_ns -= traffic->requests[0].arrival_ns;
+        if (request->prefix_distance > i) /* the file's head has been cut off */
+            request->prefix_distance = request->prefix_tokens = 0;
+    }
     return load->block_tokens ? derive_prefixes(load, traffic, error) : LL_OK;
 }
 

@@ -14,8 +14,16 @@
 typedef struct ll_request {
     uint64_t arrival_ns; /* after the first request's */
     uint32_t input_tokens, output_tokens;
-    uint32_t prefix_tokens; /* leading tokens that an earlier prompt also starts with */
+    uint32_t prefix_tokens;   /* leading tokens that an earlier prompt also starts with */
+    uint32_t prefix_distance; /* how many requests earlier that prompt arrived; 0 if that is not known */
 } ll_request;
+
+/* The leading tokens that a request of some traffic shares with the one at its distance. */
+static inline uint32_t ll_request_shared_tokens(const ll_request *request)
+{
+    uint32_t most = request->prefix_distance ? (request - request->prefix_distance)->input_tokens : 0;
+    return request->prefix_tokens < most ? request->prefix_tokens : most;
+}
 
 typedef struct ll_traffic {
     ll_request *requests;
@@ -42,6 +50,9 @@ ll_status ll_traffic_generate(const ll_traffic_shape *shape, uint64_t seed, ll_t
 ll_status ll_traffic_set_rate(ll_traffic *traffic, double requests_per_s, uint64_t seed, ll_error *error);
 /* Divides the arrival times by `factor`. */
 ll_status ll_traffic_speed_up(ll_traffic *traffic, double factor, ll_error *error);
+
+/* Guesses the distance of each prefix that lacks one. */
+ll_status ll_traffic_guess_distances(ll_traffic *traffic, ll_error *error);
 
 /* An ll_write_fn. Writes an ll_traffic as loadline's own CSV, which reads back to the same requests. */
 ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error);

@@ -8,12 +8,12 @@
 
 enum {
     MOST_DIGITS = 20,
-    MOST_ROW_BYTES = 160
+    MOST_ROW_BYTES = 192
 };
 
 /* What goes before each value, and after the last. */
 typedef struct punctuation {
-    const char *start, *arrival, *after_arrival, *input, *output, *prefix, *end;
+    const char *start, *arrival, *after_arrival, *input, *output, *prefix, *distance, *end;
 } punctuation;
 
 /* Pads with zeros to `least_digits`, and returns the end. */
@@ -35,8 +35,17 @@ static char *put_seconds(char *at, uint64_t ns)
     return put_whole(at, ns % LL_NS_PER_S, LL_CLOCK_S);
 }
 
+static bool has_distances(const ll_traffic *traffic)
+{
+    for (size_t i = 0; i < traffic->count; i++)
+        if (traffic->requests[i].prefix_distance > 0)
+            return true;
+    return false;
+}
+
 static void write_rows(const ll_traffic *traffic, const punctuation *marks, FILE *stream)
 {
+    bool distances = has_distances(traffic);
     for (size_t i = 0; i < traffic->count && !ferror(stream); i++) {
         const ll_request *request = &traffic->requests[i];
         char row[MOST_ROW_BYTES];
@@ -46,6 +55,8 @@ static void write_rows(const ll_traffic *traffic, const punctuation *marks, FILE
         at = put_whole(stpcpy(at, marks->input), request->input_tokens, 1);
         at = put_whole(stpcpy(at, marks->output), request->output_tokens, 1);
         at = put_whole(stpcpy(at, marks->prefix), request->prefix_tokens, 1);
+        if (distances)
+            at = put_whole(stpcpy(at, marks->distance), request->prefix_distance, 1);
         at = stpcpy(at, marks->end);
         fwrite(row, 1, (size_t)(at - row), stream);
     }
@@ -53,19 +64,25 @@ static void write_rows(const ll_traffic *traffic, const punctuation *marks, FILE
 
 ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error)
 {
-    static const punctuation marks = {"", "", ",", "", ",", ",", "\n"};
+    static const punctuation marks = {"", "", ",", "", ",", ",", ",", "\n"};
     const ll_traffic *written = traffic;
     (void)error;
-    fprintf(stream, "%sinput_tokens,output_tokens,prefix_tokens\n", written->timed ? "arrival_s," : "");
+    fprintf(stream, "%sinput_tokens,output_tokens,prefix_tokens%s\n", written->timed ? "arrival_s," : "",
+            has_distances(written) ? ",prefix_distance" : "");
     write_rows(written, &marks, stream);
     return LL_OK;
 }
 
 ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error)
 {
-    static const punctuation marks = {
-        "{",  "\"arrival_s\": ", ", ", "\"input_tokens\": ", ", \"output_tokens\": ", ", \"prefix_tokens\": ",
-        "}\n"};
+    static const punctuation marks = {"{",
+                                      "\"arrival_s\": ",
+                                      ", ",
+                                      "\"input_tokens\": ",
+                                      ", \"output_tokens\": ",
+                                      ", \"prefix_tokens\": ",
+                                      ", \"prefix_distance\": ",
+                                      "}\n"};
     (void)error;
     write_rows(traffic, &marks, stream);
     return LL_OK;

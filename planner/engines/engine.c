@@ -127,7 +127,7 @@ bool ll_engine_is_known(ll_engine engine)
 /* SGLang and TensorRT-LLM can too, but for some models only, or with options that our commands do not set. */
 bool ll_engine_evicts(ll_engine engine)
 {
-    return engine.kind == LL_VLLM && engine.version >= LL_RELEASE(0, 9, 1);
+    return engine.kind == LL_NATIVE || (engine.kind == LL_VLLM && engine.version >= LL_RELEASE(0, 9, 1));
 }
 
 ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device)

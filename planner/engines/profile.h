@@ -32,4 +32,7 @@ double ll_given_budget_bytes(const ll_footprint *footprint);
 /* Down to the thousandth that a command line gives, and between 0.001 and 0.999. */
 double ll_printable_fraction(double fraction);
 
+/* Whether vLLM's prefix cache covers recurrent layers too. */
+bool ll_vllm_caches_states(const ll_plan_settings *settings);
+
 #endif

@@ -68,7 +68,7 @@ static void pad_sparse_caches(ll_memory_plan *plan)
         }
 }
 
-static bool caches_states(const ll_plan_settings *settings)
+bool ll_vllm_caches_states(const ll_plan_settings *settings)
 {
     return settings->prefix_caching ? settings->prefix_caching == LL_ON
                                     : settings->engine.version >= STATES_CACHED;
@@ -91,7 +91,7 @@ static void pool_states(ll_memory_plan *plan)
     pool->block_size *= (uint32_t)growth;
     pool->block_bytes = ll_mul(pool->block_bytes, growth);
     pool->state_blocks =
-        (uint32_t)ll_ceil_div(recurrent, group_layers) * (caches_states(&plan->settings) ? 2 : 1);
+        (uint32_t)ll_ceil_div(recurrent, group_layers) * (ll_vllm_caches_states(&plan->settings) ? 2 : 1);
     pool->slot_bytes = 0;
     if (plan->settings.engine.version >= STATE_BLOCKS_CHECKED && !plan->settings.enforce_eager)
         pool->least_blocks = plan->limits.sequences;
@@ -124,7 +124,8 @@ static void reshape_pool(ll_memory_plan *plan)
 static double reported_tokens(const ll_memory_plan *plan, double blocks)
 {
     const ll_pool_shape *pool = &plan->pool;
-    uint32_t groups = pool->group_count + pool->state_blocks / (caches_states(&plan->settings) ? 2 : 1);
+    uint32_t groups =
+        pool->group_count + pool->state_blocks / (ll_vllm_caches_states(&plan->settings) ? 2 : 1);
     if (plan->settings.engine.version < TOKENS_BY_CONCURRENCY)
         return floor(blocks / fmax(groups, 1)) * pool->block_size;
     return floor(blocks * plan->limits.length / fmax((double)plan->sequence_blocks, 1));

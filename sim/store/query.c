@@ -12,7 +12,7 @@ static const struct {
     const char *name, *order;
 } views[] = {
     {"runs", "run_id"},          {"summaries", "run_id, side"}, {"node_memory", "run_id, node"},
-    {"requests", "run_id, seq"}, {"dispatches", "run_id, seq"},
+    {"requests", "run_id, seq"}, {"dispatches", "run_id, seq"}, {"timeline", "run_id, side, start_ns"},
 };
 
 ll_names ll_view_names(void)

@@ -21,6 +21,8 @@ typedef struct saving {
     const char *topology;
     ll_workload_hints hints;
     ll_dispatch_log dispatch;
+    uint64_t start_ns;
+    ll_load load;
 } saving;
 
 typedef struct run_row {
@@ -79,6 +81,7 @@ static const ll_field request_fields[] = {
     LL_FIELD(saving, ttft_ms),
     LL_FIELD(saving, tpot_ms),
     LL_FIELD_AS("preemptions", saving, outcome.preemptions),
+    LL_FIELD_AS("cached_tokens", saving, outcome.cached_tokens),
     LL_END_OF_FIELDS,
 };
 
@@ -91,14 +94,18 @@ static const ll_field dispatch_fields[] = {
 };
 
 static const ll_field log_fields[] = {
-    LL_FIELD(ll_dispatch_log, start_ns),
-    LL_FIELD(ll_dispatch_log, predicted_ns),
-    LL_FIELD(ll_dispatch_log, measured_ns),
-    LL_FIELD(ll_dispatch_log, sequences),
-    LL_FIELD(ll_dispatch_log, tokens),
-    LL_FIELD(ll_dispatch_log, outputs),
-    LL_FIELD(ll_dispatch_log, waiting),
-    LL_FIELD(ll_dispatch_log, kv_blocks),
+    LL_FIELD(ll_dispatch_log, start_ns),    LL_FIELD(ll_dispatch_log, predicted_ns),
+    LL_FIELD(ll_dispatch_log, measured_ns), LL_FIELD(ll_dispatch_log, sequences),
+    LL_FIELD(ll_dispatch_log, tokens),      LL_FIELD(ll_dispatch_log, outputs),
+    LL_FIELD(ll_dispatch_log, waiting),     LL_FIELD(ll_dispatch_log, kv_blocks),
+    LL_FIELD(ll_dispatch_log, replica),     LL_END_OF_FIELDS,
+};
+
+static const ll_field interval_fields[] = {
+    LL_FIELD(saving, start_ns),
+    LL_FIELD_AS("waiting", saving, load.waiting),
+    LL_FIELD_AS("running", saving, load.running),
+    LL_FIELD_AS("kv_tokens", saving, load.kv_tokens),
     LL_END_OF_FIELDS,
 };
 
@@ -134,16 +141,26 @@ static void fill_dispatch(void *argument, size_t index)
     s->hints = ll_step_hints(s->saved->plan, s->dispatch.tokens, s->dispatch.kv_blocks);
 }
 
+static void fill_interval(void *argument, size_t index)
+{
+    saving *s = argument;
+    const ll_timeline *timeline = &s->saved->replay->timeline;
+    s->start_ns = index * ll_timeline_width_ns(timeline);
+    s->load = timeline->intervals[index];
+}
+
 static ll_status save_replay(ll_store *store, saving *s, ll_error *error)
 {
     const ll_saved_replay *saved = s->saved;
     const ll_columns summary[] = {{side_fields, s}, {ll_summary_fields, saved->summary}, {0}};
+    const ll_columns interval[] = {{side_fields, s}, {interval_fields, s}, {0}};
     const ll_columns request[] = {{request_fields, s}, {0}};
     const ll_columns dispatch[] = {
         {dispatch_fields, s}, {ll_workload_hints_fields, &s->hints}, {log_fields, &s->dispatch}, {0}};
     LL_TRY(ll_db_insert(store, "summary", summary, 1, NULL, NULL, error));
     if (saved->dispatches)
         return ll_db_save_dispatches(store, s->run_id, saved->dispatches, error);
+    LL_TRY(ll_db_insert(store, "interval", interval, saved->replay->timeline.count, fill_interval, s, error));
     LL_TRY(ll_db_insert(store, "request", request, saved->keeps_requests ? saved->traffic->count : 0,
                         fill_request, s, error));
     return ll_db_insert(store, "dispatch", dispatch, saved->replay->dispatch_count, fill_dispatch, s, error);

@@ -29,6 +29,7 @@ static const char summary_table[] =
     "  ttft_ms_mean REAL, ttft_ms_p50 REAL, ttft_ms_p90 REAL, ttft_ms_p99 REAL,\n"
     "  tpot_ms_mean REAL, tpot_ms_p50 REAL, tpot_ms_p90 REAL, tpot_ms_p99 REAL,\n"
     "  queue_ms_mean REAL, queue_ms_p50 REAL, queue_ms_p90 REAL, queue_ms_p99 REAL, overloaded INTEGER,\n"
+    "  cached_tokens INTEGER, gpus INTEGER, handover_ms REAL, accepted_drafts REAL,\n"
     "  PRIMARY KEY (run_id, side)) WITHOUT ROWID";
 
 static const char node_table[] =
@@ -42,7 +43,7 @@ static const char request_table[] =
     "CREATE TABLE request (\n"
     "  run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, seq INTEGER NOT NULL,\n"
     "  status TEXT, arrival_ns INTEGER, input_tokens INTEGER, output_tokens INTEGER,\n"
-    "  queue_ms REAL, ttft_ms REAL, tpot_ms REAL, preemptions INTEGER,\n"
+    "  queue_ms REAL, ttft_ms REAL, tpot_ms REAL, preemptions INTEGER, cached_tokens INTEGER,\n"
     "  PRIMARY KEY (run_id, seq)) WITHOUT ROWID";
 
 static const char dispatch_table[] =
@@ -52,8 +53,14 @@ static const char dispatch_table[] =
     "  graph_edge_count INTEGER, frontier_density_bps INTEGER, memory_pressure_bps INTEGER,\n"
     "  resident_device_bytes INTEGER, device_memory_budget_bytes INTEGER,\n"
     "  topology TEXT, rule TEXT, predicted_ns INTEGER, measured_ns INTEGER, start_ns INTEGER,\n"
-    "  sequences INTEGER, tokens INTEGER, outputs INTEGER, waiting INTEGER, kv_blocks INTEGER,\n"
+    "  sequences INTEGER, tokens INTEGER, outputs INTEGER, waiting INTEGER, kv_blocks INTEGER, replica INTEGER,\n"
     "  PRIMARY KEY (run_id, seq)) WITHOUT ROWID";
+
+static const char interval_table[] =
+    "CREATE TABLE interval (\n"
+    "  run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, side TEXT NOT NULL,\n"
+    "  start_ns INTEGER NOT NULL, waiting INTEGER, running INTEGER, kv_tokens INTEGER,\n"
+    "  PRIMARY KEY (run_id, side, start_ns)) WITHOUT ROWID";
 
 /* Runs that read the same file share one copy of it. */
 static const char input_tables[] =
@@ -76,7 +83,8 @@ static const char runs_view[] =
     "  s.output_tokens_per_s, s.ttft_ms_mean, s.ttft_ms_p50, s.ttft_ms_p90, s.ttft_ms_p99,\n"
     "  s.tpot_ms_mean, s.tpot_ms_p50, s.tpot_ms_p90, s.tpot_ms_p99,\n"
     "  s.queue_ms_mean, s.queue_ms_p50, s.queue_ms_p90, s.queue_ms_p99, s.overloaded,\n"
-    "  version, checkpoint, stored_format, options, switches, refused\n"
+    "  version, checkpoint, stored_format, options, switches, refused,\n"
+    "  s.cached_tokens, s.gpus, s.handover_ms, s.accepted_drafts\n"
     "FROM run r LEFT JOIN measurement m ON m.run_id = r.run_id\n"
     "  LEFT JOIN summary p ON p.run_id = r.run_id AND p.side = 'predicted'\n"
     "  LEFT JOIN summary s ON s.run_id = r.run_id\n"
@@ -86,16 +94,17 @@ static const char other_views[] =
     "CREATE VIEW summaries AS SELECT * FROM summary;\n"
     "CREATE VIEW node_memory AS SELECT * FROM node;\n"
     "CREATE VIEW requests AS SELECT * FROM request;\n"
+    "CREATE VIEW timeline AS SELECT * FROM interval;\n"
     "CREATE VIEW dispatches AS SELECT\n"
     "  run_id, seq, queue_len, hot_opcode_count, hot_window_count, graph_node_count, graph_edge_count,\n"
     "  frontier_density_bps, memory_pressure_bps, resident_device_bytes, device_memory_budget_bytes,\n"
     "  topology, predicted_ns, nullif(measured_ns, 0) AS measured_ns,\n"
-    "  start_ns, sequences, tokens, outputs, waiting, kv_blocks, rule\n"
+    "  start_ns, sequences, tokens, outputs, waiting, kv_blocks, rule, replica\n"
     "FROM dispatch";
 
 static const char *const version_1[] = {
-    run_table,      measurement_table, summary_table, node_table,  request_table,
-    dispatch_table, input_tables,      runs_view,     other_views, NULL,
+    run_table,      measurement_table, summary_table, node_table,  request_table, dispatch_table,
+    interval_table, input_tables,      runs_view,     other_views, NULL,
 };
 
 const char *const *const ll_store_migrations[LL_STORE_VERSION] = {version_1};

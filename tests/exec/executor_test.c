@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "exec/generator.h"
-#include "sim/replay.h"
+#include "sim/deployment.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 #include "tests/support/tiny_forward.h"
@@ -96,20 +96,21 @@ static void check_greedy(const tiny_model *model, const uint32_t *tokens, const 
     }
 }
 
-static void batching_chunking_and_preemption_leave_each_requests_tokens_right(void)
+static void batching_chunking_caching_and_preemption_leave_each_requests_tokens_right(void)
 {
     enum {
         REQUESTS = 6,
         BLOCKS = 20
     };
-    ll_request requests[REQUESTS] = {{0, 21, 30, 0}, {0, 1, 40, 0},  {0, 9, 25, 0},
-                                     {0, 33, 1, 0},  {0, 12, 30, 0}, {0, 5, 22, 0}};
+    ll_request requests[REQUESTS] = {{0, 21, 30, 0, 0}, {0, 1, 40, 0, 0},   {0, 9, 25, 0, 0},
+                                     {0, 33, 1, 18, 3}, {0, 12, 30, 12, 1}, {0, 5, 22, 0, 0}};
     uint32_t tokens[REQUESTS][TINY_LENGTH];
     uint64_t starts[REQUESTS];
     for (size_t r = 0; r < REQUESTS; r++) {
         starts[r] = r * TINY_LENGTH;
         for (size_t i = 0; i < TINY_LENGTH; i++)
-            tokens[r][i] = (uint32_t)((7 * r + 11 * i) % TINY_VOCABULARY);
+            tokens[r][i] =
+                (uint32_t)((7 * (i < requests[r].prefix_tokens ? 0 : r) + 11 * i) % TINY_VOCABULARY);
     }
     tiny_model *model = tiny_model_make("llama", LL_BF16);
     ll_plan *plan = NULL;
@@ -124,11 +125,11 @@ static void batching_chunking_and_preemption_leave_each_requests_tokens_right(vo
     REQUIRE_OK(ll_machine_open(&ll_cpu_backend, &(ll_backend_settings){.threads = 2}, &machine, &test_error));
     REQUIRE_OK(ll_executor_open(&machine, &plan->memory, 0, (ll_progress){0}, &executor, &test_error));
     REQUIRE_OK(ll_generator_init(&generator, &plan->memory, &executor, &transcript, NULL, &test_error));
-    ll_replay_setup setup = {.traffic = &(ll_traffic){requests, REQUESTS, false, 0},
-                             .limits = plan->memory.limits,
-                             .blocks = BLOCKS,
-                             .longest_tokens = TINY_LENGTH,
-                             .stepper = ll_generator_stepper(&generator)};
+    ll_traffic traffic = {requests, REQUESTS, false, 0};
+    ll_replay_setup setup = ll_replay_setup_of(&plan->memory, &traffic);
+    setup.fleet.shape.blocks = BLOCKS;
+    setup.stepper = ll_generator_stepper(&generator);
+    setup.binds_blocks = true;
     ll_replay replay;
     REQUIRE_OK(ll_replay_run(&setup, &replay, &test_error));
 
@@ -138,6 +139,7 @@ static void batching_chunking_and_preemption_leave_each_requests_tokens_right(vo
         preemptions += replay.outcomes[r].preemptions;
     }
     CHECK(preemptions > 0);
+    CHECK(replay.outcomes[3].cached_tokens == 16 && replay.outcomes[4].cached_tokens == 8);
     ll_replay_free(&replay);
     ll_generator_free(&generator);
     ll_executor_close(&executor);
@@ -150,6 +152,6 @@ const test_case tests[] = {
     TEST(every_family_and_format_gives_the_right_logits),
     TEST(narrower_weights_or_cache_move_the_logits_a_little),
     TEST(a_weight_that_is_not_a_number_is_an_error_and_not_a_token),
-    TEST(batching_chunking_and_preemption_leave_each_requests_tokens_right),
+    TEST(batching_chunking_caching_and_preemption_leave_each_requests_tokens_right),
     END_OF_TESTS,
 };

@@ -1,192 +1,167 @@
-/* The scheduler and the replay loop, under a stepper that checks every step. */
+/* The replay loop: arrivals, ranks, stages, replicas, transfers and speculation, in cases worked by hand. */
 #include <math.h>
-#include <string.h>
 
 #include "base/array.h"
-#include "base/random.h"
-#include "base/text.h"
-#include "sim/summary.h"
 #include "tests/support/test.h"
+#include "tests/support/witness.h"
 
-enum {
-    MS = 1000000,
-    MOST_REQUESTS = 40,
-    MOST_SLOTS = 1024
-};
+static witness w;
+static ll_traffic traffic;
 
-/* A step takes a millisecond. The cache remembers which token each slot holds. */
-typedef struct witness {
-    ll_replay_setup setup;
-    char log[512]; /* REQUEST:CONTEXT+NEW for each sequence, and | after each step */
-    uint32_t cache[MOST_SLOTS];
-    uint32_t outputs[MOST_REQUESTS];
-    size_t faults;
-} witness;
+#define SETUP(requests) set_up(requests, LL_COUNT(requests))
 
-static void watch_sequence(witness *w, const ll_sequence *sequence)
+static ll_replay_setup set_up(ll_request *requests, size_t count)
 {
-    uint32_t block_size = w->setup.limits.block_size;
-    uint32_t end = sequence->context + sequence->new_tokens;
-    for (uint32_t position = 0; position < end; position++) {
-        uint32_t block = sequence->blocks[position / block_size];
-        REQUIRE(block < w->setup.blocks);
-        uint32_t *slot = &w->cache[block * block_size + position % block_size];
-        uint32_t token = sequence->request << 16 | (position + 1);
-        w->faults += position < sequence->context && *slot != token;
-        *slot = token;
-    }
-    uint32_t known =
-        w->setup.traffic->requests[sequence->request].input_tokens + w->outputs[sequence->request];
-    w->faults += sequence->new_tokens == 0 || end > known || sequence->outputs != (end == known);
-    w->outputs[sequence->request] += sequence->outputs;
-    ll_append(w->log, sizeof w->log, "%u:%u+%u ", sequence->request, sequence->context, sequence->new_tokens);
-}
-
-static ll_status watch(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
-{
-    witness *w = self;
-    (void)most, (void)error;
-    w->faults += step->sequence_count > w->setup.limits.sequences ||
-                 ll_step_rows(step).tokens > w->setup.limits.tokens;
-    for (uint32_t i = 0; i < step->sequence_count; i++)
-        watch_sequence(w, &step->sequences[i]);
-    ll_append(w->log, sizeof w->log, "| ");
-    *taken = (ll_stride){1, MS};
-    return LL_OK;
-}
-
-static ll_status stride(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
-{
-    (void)self, (void)step, (void)error;
-    for (*taken = (ll_stride){1, MS}; taken->steps < most.steps && taken->ns < most.ns; taken->steps++)
-        taken->ns += MS;
-    return LL_OK;
-}
-
-static ll_summary replay_with(witness *w, const ll_traffic *traffic, ll_limits limits, uint32_t blocks,
-                              ll_replay *replay)
-{
-    ll_summary summary;
-    *w = (witness){
-        .setup = {
-            traffic, limits, blocks, limits.length, {.advance = watch, .self = w}, {0}, false, {NULL, NULL}}};
-    REQUIRE_OK(ll_replay_run(&w->setup, replay, &test_error));
-    REQUIRE_OK(ll_summarize(&w->setup, replay, &summary, &test_error));
-    CHECK_EQUAL(w->faults, 0);
-    return summary;
-}
-
-static ll_summary check_steps(ll_traffic traffic, ll_limits limits, uint32_t blocks, const char *log)
-{
-    witness w;
-    ll_replay replay;
-    ll_summary summary = replay_with(&w, &traffic, limits, blocks, &replay);
-    if (log)
-        CHECK_TEXT(w.log, log);
-    ll_replay_free(&replay);
-    return summary;
-}
-
-static void a_long_prompt_is_chunked_beside_running_decodes(void)
-{
-    ll_request requests[] = {{0, 3, 4, 0}, {MS / 2, 10, 2, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 2, true, 0},
-                               (ll_limits){.tokens = 5, .sequences = 4, .length = 64, .block_size = 4}, 16,
-                               "0:0+3 | 0:3+1 1:0+4 | 0:4+1 1:4+4 | 0:5+1 1:8+2 | 1:10+1 | ");
-    CHECK(s.dispatches == 5 && s.prefill_dispatches == 4 && s.output_tokens == 6 && s.duration_ms == 5);
-    CHECK(s.ttft_ms.mean == (1 + 3.5) / 2 && s.tpot_ms.p99 == 1 && s.queue_ms.mean == 0.25);
-    CHECK_NEAR(s.ttft_ms.p90, 3.25, 1e-12);
-}
-
-static void the_youngest_is_preempted_and_recomputed(void)
-{
-    ll_request requests[] = {{0, 3, 4, 0}, {0, 3, 3, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 2, true, 0},
-                               (ll_limits){.tokens = 16, .sequences = 4, .length = 8, .block_size = 4}, 2,
-                               "0:0+3 1:0+3 | 0:3+1 1:3+1 | 0:4+1 | 0:5+1 | 1:0+5 | ");
-    CHECK(s.preemptions == 1 && s.completed == 2 && s.peak_kv_tokens == 8 && s.ttft_ms.p99 == 1);
+    traffic = (ll_traffic){requests, count, true, 0};
+    return plain_setup((ll_engine){LL_NATIVE, 0}, &traffic, (ll_limits){16, 4, 16, 4, 1}, 16);
 }
 
 static void a_closed_loop_sends_when_a_request_ends_or_is_rejected(void)
 {
-    ll_request requests[] = {{0, 1, 1, 0}, {0, 2, 3, 0}, {0, 7, 2, 0}, {0, 0, 2, 0}, {0, 7, 1, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 5, false, 2},
-                               (ll_limits){.tokens = 16, .sequences = 4, .length = 8, .block_size = 4}, 8,
-                               "0:0+1 1:0+2 | 1:2+1 4:0+7 | 1:3+1 | ");
-    CHECK(s.completed == 3 && s.rejected == 2 && s.rejected_too_long == 1 && s.rejected_empty == 1 &&
-          s.ttft_ms.p99 == 1);
+    ll_request requests[] = {
+        {0, 1, 1, 0, 0}, {0, 2, 3, 0, 0}, {0, 15, 2, 0, 0}, {0, 0, 2, 0, 0}, {0, 7, 1, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    traffic.concurrency = 2;
+    witness_replay(&w, &setup, "0:0+1 1:0+2 | 1:2+1 4:0+7 | 1:3+1 | ");
+    CHECK(w.summary.completed == 3 && w.summary.rejected == 2 && w.summary.rejected_too_long == 1 &&
+          w.summary.rejected_empty == 1 && w.summary.ttft_ms.p99 == 1);
 }
 
 static void idle_time_passes_without_work(void)
 {
-    ll_request requests[] = {{0, 1, 1, 0}, {UINT64_C(100) * MS, 1, 1, 0}, {UINT64_C(500) * MS, 9, 9, 0}};
-    ll_summary s = check_steps((ll_traffic){requests, 3, true, 0},
-                               (ll_limits){.tokens = 4, .sequences = 4, .length = 8, .block_size = 4}, 8,
-                               "0:0+1 | 1:0+1 | ");
-    CHECK(s.duration_ms == 101 && s.busy_ms == 2 && isnan(s.tpot_ms.mean));
+    ll_request requests[] = {
+        {0, 1, 1, 0, 0}, {UINT64_C(100) * MS, 1, 1, 0, 0}, {UINT64_C(500) * MS, 9, 9, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    witness_replay(&w, &setup, "0:0+1 | 1:0+1 | ");
+    CHECK(w.summary.duration_ms == 101 && w.summary.busy_ms == 2 && isnan(w.summary.tpot_ms.mean));
+}
+
+static void the_way_to_the_scheduler_counts_in_ttft_and_keeps_the_order(void)
+{
+    ll_request requests[] = {{0, 4, 1, 0, 0}, {0, 1, 1, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.stepper = (ll_stepper){.request_ns = 2 * MS, .request_token_ns = MS};
+    witness_replay(&w, &setup, "0:0+4 1:0+1 | ");
+    CHECK(w.summary.ttft_ms.mean == 7 && w.summary.queue_ms.mean == 0);
 }
 
 static void arrivals_faster_than_service_overload_it(void)
 {
     for (uint64_t gap_ms = 3; gap_ms <= 5; gap_ms += 2) {
-        ll_request requests[MOST_REQUESTS];
-        for (size_t i = 0; i < MOST_REQUESTS; i++)
-            requests[i] = (ll_request){i * gap_ms * MS, 1, 4, 0};
-        ll_summary s =
-            check_steps((ll_traffic){requests, MOST_REQUESTS, true, 0},
-                        (ll_limits){.tokens = 1, .sequences = 1, .length = 8, .block_size = 4}, 8, NULL);
-        CHECK_EQUAL(s.overloaded, gap_ms < 4);
+        ll_request requests[WITNESS_REQUESTS];
+        for (size_t i = 0; i < WITNESS_REQUESTS; i++)
+            requests[i] = (ll_request){i * gap_ms * MS, 1, 4, 0, 0};
+        ll_replay_setup setup = SETUP(requests);
+        setup.fleet.shape.seats = 1;
+        witness_replay(&w, &setup, NULL);
+        CHECK_EQUAL(w.summary.overloaded, gap_ms < 4);
     }
 }
 
-static void check_strides_change_nothing(const witness *w, const ll_replay *single)
+static void ranks_step_together_and_each_engine_deals_requests_its_own_way(void)
 {
-    ll_replay_setup setup = w->setup;
-    ll_replay strided;
-    setup.stepper.advance = stride;
-    REQUIRE_OK(ll_replay_run(&setup, &strided, &test_error));
-    CHECK(memcmp(strided.outcomes, single->outcomes, setup.traffic->count * sizeof *single->outcomes) == 0);
-    CHECK(strided.decode_steps == single->decode_steps && strided.peak_blocks == single->peak_blocks);
-    ll_replay_free(&strided);
+    ll_request requests[] = {{0, 1, 3, 0, 0}, {0, 2, 1, 0, 0}, {MS, 3, 1, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.fleet.shape.ranks = 2;
+    witness_replay(&w, &setup, "0:0+1 1:0+2@1 | 0:1+1 2:0+3@1 | 0:2+1 | ");
+    setup.fleet.shape.engine = (ll_engine){LL_SGLANG, LL_RELEASE(0, 5, 0)};
+    witness_replay(&w, &setup, "0:0+1 1:0+2@1 | 0:1+1 | 2:0+3 | 0:2+1 | ");
 }
 
-static void random_traffic_is_served_whole_and_strides_change_nothing(void)
+/* Steps start at 0, 0.25 and 0.5 ms. A decode waits for its last token, at 1.25 ms. */
+static void chunks_follow_each_other_through_a_pipeline(void)
 {
-    ll_random random = {3};
-    uint64_t preemptions = 0;
-    for (int trial = 0; trial < 400; trial++) {
-        ll_request requests[MOST_REQUESTS];
-        ll_traffic traffic = {requests, ll_random_between(&random, 1, MOST_REQUESTS), true,
-                              trial % 3 ? 0 : ll_random_between(&random, 1, 9)};
-        for (size_t i = 0; i < traffic.count; i++) {
-            requests[i].arrival_ns =
-                i ? requests[i - 1].arrival_ns + ll_random_between(&random, 0, 20) * UINT64_C(500000) : 0;
-            requests[i].input_tokens = ll_random_between(&random, 0, 30);
-            requests[i].output_tokens = ll_random_between(&random, 0, 40);
-        }
-        ll_limits limits = {.sequences = ll_random_between(&random, 1, 8), .length = 60};
-        limits.tokens = ll_random_between(&random, limits.sequences, 40);
-        limits.block_size = ll_random_between(&random, 1, 9);
-        witness w;
-        ll_replay replay;
-        ll_summary s = replay_with(&w, &traffic, limits,
-                                   ll_random_between(&random, 70, 200) / limits.block_size, &replay);
-        for (size_t i = 0; i < traffic.count; i++)
-            CHECK_EQUAL(w.outputs[i], replay.outcomes[i].fate == LL_SERVED ? requests[i].output_tokens : 0);
-        CHECK_EQUAL(s.completed + s.rejected, traffic.count);
-        check_strides_change_nothing(&w, &replay);
-        preemptions += s.preemptions;
-        ll_replay_free(&replay);
+    ll_request requests[] = {{0, 8, 2, 0, 0}, {0, 3, 1, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.fleet.shape.stages = 4;
+    setup.fleet.shape.limits.tokens = 4;
+    witness_replay(&w, &setup, "0:0+4 | 0:4+4 | 1:0+3 | 0:8+1 | ");
+    CHECK(w.summary.ttft_ms.mean == (1.25 + 1.5) / 2 && w.summary.duration_ms == 2.25 &&
+          w.summary.busy_ms == 2.25);
+}
+
+static void each_router_sends_a_second_turn_somewhere_else(void)
+{
+    ll_request requests[] = {{0, 8, 8, 0, 0}, {0, 2, 1, 0, 0}, {0, 2, 8, 0, 0},
+                             {0, 2, 8, 0, 0}, {0, 2, 1, 0, 0}, {UINT64_C(2) * MS, 12, 1, 8, 5}};
+    static const uint32_t replicas[] = {[LL_LEAST_LOADED] = 1, [LL_ROUND_ROBIN] = 2, [LL_PREFIX_AWARE] = 0};
+    for (ll_routing routing = 0; routing < LL_COUNT(replicas); routing++) {
+        ll_replay_setup setup = SETUP(requests);
+        setup.fleet.replicas = 3;
+        setup.fleet.shape.caches_prefixes = setup.keeps_dispatches = true;
+        setup.routing = routing;
+        witness_replay(&w, &setup, NULL);
+        size_t step = w.replay.dispatch_count - 1;
+        while (step > 0 && w.replay.dispatches[step].tokens < 4)
+            step--;
+        CHECK_EQUAL(w.replay.dispatches[step].replica, replicas[routing]);
+        CHECK_EQUAL(w.summary.cached_tokens, routing == LL_PREFIX_AWARE ? 8 : 0);
+        CHECK_EQUAL(w.summary.gpus, 3);
     }
-    CHECK(preemptions > 100);
+}
+
+/* Each prompt is 2 blocks of 1,000 bytes, so 2 ms on the link. The sender has room for only one. */
+static void a_prompts_cache_holds_its_sender_until_it_has_been_fetched(void)
+{
+    ll_request requests[] = {{0, 8, 2, 0, 0}, {0, 7, 2, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.prefill_fleet = setup.fleet;
+    setup.prefill_fleet.shape.blocks = 3;
+    setup.transfer_bytes_per_s = 1e6;
+    witness_replay(&w, &setup, "0:0+8 | 0:8+1 | 1:0+7 | 1:7+1 | ");
+    CHECK_NEAR(w.summary.ttft_ms.mean, (3 + 6) / 2.0, 1e-5);
+    CHECK_NEAR(w.summary.handover_ms, 2, 1e-5);
+    CHECK(w.summary.tpot_ms.p99 == 1 && w.summary.gpus == 2);
+}
+
+static void drafts_are_all_taken_or_all_lost_and_never_pass_the_end(void)
+{
+    ll_request requests[] = {{0, 2, 6, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.speculation = (ll_speculation){2, 1, 0};
+    witness_replay(&w, &setup, "0:0+2 | 0:2+3 | 0:5+2 | ");
+    setup.speculation.acceptance = 0;
+    witness_replay(&w, &setup, "0:0+2 | 0:2+3 | 0:3+3 | 0:4+3 | 0:5+2 | 0:6+1 | ");
+}
+
+static void accepted_drafts_follow_the_geometric_series(void)
+{
+    ll_request requests[] = {{0, 1, 20000, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.longest_tokens = setup.fleet.shape.blocks = 30000;
+    setup.speculation = (ll_speculation){3, 0.7, 1};
+    witness_replay(&w, &setup, NULL);
+    CHECK_NEAR(w.summary.accepted_drafts, 0.7 + 0.49 + 0.343, 0.04);
+    CHECK_NEAR((double)w.summary.dispatches, 20000 / 2.533, 150);
+}
+
+/* 302 ms need intervals of 2 ms. */
+static void the_timeline_keeps_each_intervals_peak(void)
+{
+    ll_request requests[] = {{0, 4, 2, 0, 0}, {0, 1, 1, 0, 0}, {UINT64_C(301) * MS, 9, 1, 0, 0}};
+    ll_replay_setup setup = SETUP(requests);
+    setup.fleet.shape.seats = 1;
+    setup.keeps_timeline = true;
+    witness_replay(&w, &setup, NULL);
+    const ll_load *loads = w.replay.timeline.intervals;
+    CHECK(w.replay.timeline.count == 151 && ll_timeline_width_ns(&w.replay.timeline) == UINT64_C(2) * MS);
+    CHECK(loads[0].waiting == 1 && loads[0].running == 1 && loads[0].kv_tokens == 8);
+    CHECK(loads[1].waiting == 0 && loads[1].kv_tokens == 4 && loads[2].running == 0 &&
+          loads[150].kv_tokens == 12);
+    ll_replay_free(&w.replay);
 }
 
 const test_case tests[] = {
-    TEST(a_long_prompt_is_chunked_beside_running_decodes),
-    TEST(the_youngest_is_preempted_and_recomputed),
     TEST(a_closed_loop_sends_when_a_request_ends_or_is_rejected),
     TEST(idle_time_passes_without_work),
+    TEST(the_way_to_the_scheduler_counts_in_ttft_and_keeps_the_order),
     TEST(arrivals_faster_than_service_overload_it),
-    TEST(random_traffic_is_served_whole_and_strides_change_nothing),
+    TEST(ranks_step_together_and_each_engine_deals_requests_its_own_way),
+    TEST(chunks_follow_each_other_through_a_pipeline),
+    TEST(each_router_sends_a_second_turn_somewhere_else),
+    TEST(a_prompts_cache_holds_its_sender_until_it_has_been_fetched),
+    TEST(drafts_are_all_taken_or_all_lost_and_never_pass_the_end),
+    TEST(accepted_drafts_follow_the_geometric_series),
+    TEST(the_timeline_keeps_each_intervals_peak),
     END_OF_TESTS,
 };

@@ -36,6 +36,7 @@ static void check_requests(ll_traffic traffic, const ll_request *want, size_t co
         CHECK_EQUAL(traffic.requests[i].input_tokens, want[i].input_tokens);
         CHECK_EQUAL(traffic.requests[i].output_tokens, want[i].output_tokens);
         CHECK_EQUAL(traffic.requests[i].prefix_tokens, want[i].prefix_tokens);
+        CHECK_EQUAL(traffic.requests[i].prefix_distance, want[i].prefix_distance);
     }
     ll_traffic_free(&traffic);
 }
@@ -43,10 +44,11 @@ static void check_requests(ll_traffic traffic, const ll_request *want, size_t co
 static void requests_are_sorted_from_zero_and_ties_keep_their_order(void)
 {
     test_write("t", "arrival_s,input_tokens,output_tokens\n9,4,0\n7,3,1\n9,2,1\n7,1,1\n");
-    check_requests(load("t", 0),
-                   (ll_request[]){{0, 3, 1, 0}, {0, 1, 1, 0}, {2000000000, 4, 0, 0}, {2000000000, 2, 1, 0}},
-                   4);
-    check_requests(load("t", 1), (ll_request[]){{0, 4, 0, 0}}, 1);
+    check_requests(
+        load("t", 0),
+        (ll_request[]){{0, 3, 1, 0, 0}, {0, 1, 1, 0, 0}, {2000000000, 4, 0, 0, 0}, {2000000000, 2, 1, 0, 0}},
+        4);
+    check_requests(load("t", 1), (ll_request[]){{0, 4, 0, 0, 0}}, 1);
 }
 
 static void a_prefix_is_the_leading_blocks_of_an_earlier_arrival(void)
@@ -57,9 +59,23 @@ static void a_prefix_is_the_leading_blocks_of_an_earlier_arrival(void)
                     MOONCAKE(2, 1100, "0, 1, 2")
                     MOONCAKE(3, 1024, "9, 1"));
     /* clang-format on */
-    const ll_request want[] = {
-        {0, 1100, 1, 0}, {1000000, 1500, 1, 1024}, {2000000, 1100, 1, 1100}, {3000000, 1024, 1, 0}};
+    const ll_request want[] = {{0, 1100, 1, 0, 0},
+                               {1000000, 1500, 1, 1024, 1},
+                               {2000000, 1100, 1, 1100, 2},
+                               {3000000, 1024, 1, 0, 0}};
     check_requests(load("t", 0), want, LL_COUNT(want));
+}
+
+static void a_prefix_without_a_source_follows_the_turn_before_or_else_the_same_prefix(void)
+{
+    test_write("t", "input_tokens,output_tokens,prefix_tokens,prefix_distance\n"
+                    "100,1,96,\n500,1,0,\n300,1,96,\n400,1,200,\n450,1,200,\n450,1,96,2\n450,1,96,7\n");
+    ll_traffic traffic = load("t", 0);
+    REQUIRE_OK(ll_traffic_guess_distances(&traffic, &test_error));
+    const ll_request want[] = {{0, 100, 1, 96, 0},  {0, 500, 1, 0, 0},   {0, 300, 1, 96, 2},
+                               {0, 400, 1, 200, 2}, {0, 450, 1, 200, 1}, {0, 450, 1, 96, 2},
+                               {0, 450, 1, 0, 0}};
+    check_requests(traffic, want, LL_COUNT(want));
 }
 
 static void lengths_fill_their_range_evenly(void)
@@ -106,7 +122,7 @@ static void a_speedup_divides_the_times(void)
 {
     ll_traffic traffic = load(test_write("t", "arrival_s,input_tokens,output_tokens\n0,1,1\n2,1,1\n"), 0);
     REQUIRE_OK(ll_traffic_speed_up(&traffic, 3, &test_error));
-    check_requests(traffic, (ll_request[]){{0, 1, 1, 0}, {666666667, 1, 1, 0}}, 2);
+    check_requests(traffic, (ll_request[]){{0, 1, 1, 0, 0}, {666666667, 1, 1, 0, 0}}, 2);
 }
 
 static void impossible_settings_are_refused(void)
@@ -136,7 +152,7 @@ static void check_written(const char *name, ll_traffic *traffic, const char *wan
 
 static void the_name_picks_csv_or_json_lines(void)
 {
-    ll_traffic traffic = {.requests = &(ll_request){1050000000, 20, 3, 16}, .count = 1, .timed = true};
+    ll_traffic traffic = {.requests = &(ll_request){1050000000, 20, 3, 16, 0}, .count = 1, .timed = true};
     check_written("-", &traffic, "arrival_s,input_tokens,output_tokens,prefix_tokens\n1.050000000,20,3,16\n");
     check_written(
         "t.jsonl", &traffic,
@@ -157,8 +173,10 @@ static void check_reads_back(ll_traffic *traffic)
 static void what_is_written_reads_back_timed_or_not(void)
 {
     ll_traffic traffic = generate((ll_traffic_shape){3000, UINT32_MAX, 500, 0}, 11);
-    for (size_t i = 0; i < traffic.count; i++)
+    for (uint32_t i = 0; i < traffic.count; i++) {
         traffic.requests[i].prefix_tokens = traffic.requests[i].input_tokens / 3;
+        traffic.requests[i].prefix_distance = i / 2;
+    }
     check_reads_back(&traffic);
     REQUIRE_OK(ll_traffic_set_rate(&traffic, 1e-6, 11, &test_error));
     check_reads_back(&traffic);
@@ -168,6 +186,7 @@ static void what_is_written_reads_back_timed_or_not(void)
 const test_case tests[] = {
     TEST(requests_are_sorted_from_zero_and_ties_keep_their_order),
     TEST(a_prefix_is_the_leading_blocks_of_an_earlier_arrival),
+    TEST(a_prefix_without_a_source_follows_the_turn_before_or_else_the_same_prefix),
     TEST(lengths_fill_their_range_evenly),
     TEST(a_seed_decides_the_traffic),
     TEST(arrivals_are_a_poisson_process),

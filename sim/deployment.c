@@ -1,0 +1,67 @@
+/* What a plan means to a replay. */
+#include "sim/deployment.h"
+
+#include "base/size.h"
+#include "planner/engines/profile.h"
+
+static bool has_windows(const ll_pool_shape *pool)
+{
+    for (uint32_t i = 0; i < pool->group_count; i++)
+        if (pool->groups[i].window > 0)
+            return true;
+    return false;
+}
+
+/* To go on from a prefix, an engine must have kept its windows and its state too. */
+static bool caches_prefixes(const ll_memory_plan *plan)
+{
+    const ll_pool_shape *pool = &plan->pool;
+    bool has_state = pool->slot_bytes > 0 || pool->state_blocks > 0;
+    if (plan->settings.prefix_caching == LL_OFF || pool->group_count == 0)
+        return false;
+    switch (plan->settings.engine.kind) {
+    case LL_NATIVE:
+        return !has_state && !has_windows(pool);
+    case LL_VLLM:
+        return !has_state || ll_vllm_caches_states(&plan->settings);
+    case LL_TRTLLM:
+        return !has_state;
+    default:
+        return true;
+    }
+}
+
+static ll_server_shape shape_of(const ll_memory_plan *plan)
+{
+    return (ll_server_shape){
+        .engine = plan->settings.engine,
+        .ranks = plan->resolved.data_ranks,
+        .stages = plan->resolved.stages,
+        .limits = plan->limits,
+        .pool = plan->pool,
+        .blocks = plan->blocks,
+        .seats =
+            (uint32_t)ll_min(plan->limits.sequences, plan->pool.slot_bytes ? plan->state_slots : UINT32_MAX),
+        .pool_tokens = plan->kv_pool_tokens,
+        .caches_prefixes = caches_prefixes(plan),
+    };
+}
+
+ll_fleet ll_fleet_of(const ll_memory_plan *plan, uint32_t replicas)
+{
+    return (ll_fleet){shape_of(plan), replicas, ll_settings_gpus(&plan->settings)};
+}
+
+uint64_t ll_served_tokens(const ll_memory_plan *plan)
+{
+    if (plan->pool.slot_bytes > 0 && plan->state_slots == 0)
+        return 0;
+    return ll_plan_sequences_held(plan) < 1 ? ll_pool_longest_tokens(&plan->pool, plan->blocks, &plan->limits)
+                                            : plan->limits.length;
+}
+
+ll_replay_setup ll_replay_setup_of(const ll_memory_plan *plan, const ll_traffic *traffic)
+{
+    return (ll_replay_setup){
+        .traffic = traffic, .longest_tokens = ll_served_tokens(plan), .fleet = ll_fleet_of(plan, 1)};
+}

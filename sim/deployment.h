@@ -1,0 +1,14 @@
+/* From a plan to the setup of a replay. */
+#ifndef LL_SIM_DEPLOYMENT_H
+#define LL_SIM_DEPLOYMENT_H
+
+#include "planner/plan.h"
+#include "sim/replay.h"
+
+ll_fleet ll_fleet_of(const ll_memory_plan *plan, uint32_t replicas);
+/* The longest request that the plan serves. A tight plan's pool may hold a little less than its limit. */
+uint64_t ll_served_tokens(const ll_memory_plan *plan);
+/* One server of the plan, which the caller gives a stepper. The traffic must outlive the setup. */
+ll_replay_setup ll_replay_setup_of(const ll_memory_plan *plan, const ll_traffic *traffic);
+
+#endif

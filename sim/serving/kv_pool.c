@@ -1,0 +1,138 @@
+/* Counting the blocks of the KV pool. */
+#include "sim/serving/kv_pool.h"
+
+#include "base/size.h"
+
+static uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+    while (b > 0) {
+        uint32_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+ll_kv_pool ll_kv_pool_of(const ll_server_shape *server, ll_copies *copies, uint32_t number)
+{
+    const ll_pool_shape *shape = &server->pool;
+    ll_kv_pool pool = {.shape = shape, .blocks = server->blocks, .cache = ll_prefix_cache_of(copies, number)};
+    for (const ll_reach *group = shape->groups; group < shape->groups + shape->group_count; group++) {
+        pool.full_groups += group->window == 0;
+        pool.chunk_tokens = common_divisor(pool.chunk_tokens, group->chunked ? group->window : 0);
+    }
+    return pool;
+}
+
+ll_prefix_hit ll_kv_pool_find(const ll_kv_pool *pool, uint32_t request)
+{
+    return pool->cache.copies ? ll_prefix_cache_find(&pool->cache, request) : (ll_prefix_hit){0, 0};
+}
+
+uint64_t ll_kv_pool_price(const ll_kv_pool *pool, ll_prefix_hit hit, uint32_t length, uint32_t step_tokens)
+{
+    return ll_pool_sequence_blocks(pool->shape, length, step_tokens) -
+           (uint64_t)pool->full_groups * (hit.blocks - hit.idle_blocks);
+}
+
+uint64_t ll_kv_pool_owed(const ll_kv_pool *pool, const ll_holding *holding, uint32_t length,
+                         uint32_t step_tokens)
+{
+    return ll_surplus(ll_pool_sequence_blocks(pool->shape, length, step_tokens),
+                      holding->own_blocks + (uint64_t)pool->full_groups * holding->cached_blocks);
+}
+
+static uint32_t blocks_for(const ll_pool_shape *shape, uint32_t tokens)
+{
+    return shape->block_size == 1 ? tokens : (tokens + shape->block_size - 1) / shape->block_size;
+}
+
+/* A sliding window straddles one block more or less from step to step. It is counted at the more. */
+static uint64_t window_blocks(const ll_pool_shape *shape, uint32_t context, uint32_t new_tokens)
+{
+    uint32_t whole = blocks_for(shape, context + new_tokens);
+    uint64_t blocks = 0;
+    for (const ll_reach *group = shape->groups; group < shape->groups + shape->group_count; group++)
+        if (group->window > 0)
+            blocks += group->chunked ? whole - ll_reach_start(*group, context) / shape->block_size
+                                     : ll_min(whole, blocks_for(shape, group->window + new_tokens - 2) + 1);
+    return blocks;
+}
+
+static uint64_t own_blocks(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
+                           uint32_t new_tokens)
+{
+    const ll_pool_shape *shape = pool->shape;
+    uint64_t uncached = ll_surplus(blocks_for(shape, context + new_tokens), holding->cached_blocks);
+    return shape->state_blocks + pool->full_groups * uncached +
+           (pool->full_groups < shape->group_count ? window_blocks(shape, context, new_tokens) : 0);
+}
+
+uint32_t ll_kv_pool_lacking(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
+                            uint32_t new_tokens)
+{
+    return (uint32_t)ll_surplus(own_blocks(pool, holding, context, new_tokens), holding->own_blocks);
+}
+
+ll_holding ll_kv_pool_enter(ll_kv_pool *pool, uint32_t request, ll_prefix_hit hit)
+{
+    if (pool->cache.copies)
+        ll_prefix_cache_pin(&pool->cache, request);
+    return (ll_holding){.request = request, .cached_blocks = hit.blocks};
+}
+
+static void evict(ll_kv_pool *pool)
+{
+    uint32_t groups = pool->shape->group_count;
+    if (pool->cache.idle_blocks * groups > ll_kv_pool_room(pool))
+        ll_prefix_cache_trim(&pool->cache, ll_kv_pool_room(pool) / groups);
+}
+
+/* After a step of several tokens, a window has blocks to give back at once. */
+static uint32_t covered_after(const ll_kv_pool *pool, uint32_t context, uint32_t new_tokens)
+{
+    if (new_tokens > 1 && pool->full_groups < pool->shape->group_count)
+        return 0;
+    uint32_t covered = blocks_for(pool->shape, context + new_tokens) * pool->shape->block_size;
+    uint32_t chunk = pool->chunk_tokens;
+    return chunk ? (uint32_t)ll_min(covered, context - context % chunk + chunk) : covered;
+}
+
+bool ll_kv_pool_cover(ll_kv_pool *pool, ll_holding *holding, uint32_t context, uint32_t new_tokens)
+{
+    uint64_t blocks = own_blocks(pool, holding, context, new_tokens);
+    if (blocks > (uint64_t)holding->own_blocks + ll_kv_pool_room(pool))
+        return false;
+    pool->own_blocks = pool->own_blocks - holding->own_blocks + blocks;
+    pool->peak = (uint32_t)ll_max(pool->peak, ll_kv_pool_used(pool));
+    holding->own_blocks = (uint32_t)blocks;
+    holding->covered = covered_after(pool, context, new_tokens);
+    evict(pool);
+    return true;
+}
+
+void ll_kv_pool_publish(ll_kv_pool *pool, ll_holding *holding, uint32_t tokens)
+{
+    uint32_t added = (uint32_t)ll_surplus(tokens / pool->shape->block_size, holding->cached_blocks);
+    if (!pool->cache.copies || added == 0)
+        return;
+    holding->cached_blocks += added;
+    holding->own_blocks -= added * pool->full_groups;
+    pool->own_blocks -= (uint64_t)added * pool->full_groups;
+    ll_prefix_cache_fill(&pool->cache, holding->request, holding->cached_blocks);
+}
+
+void ll_kv_pool_leave(ll_kv_pool *pool, ll_holding *holding, uint32_t computed)
+{
+    ll_kv_pool_publish(pool, holding, computed);
+    pool->own_blocks -= holding->own_blocks;
+    if (pool->cache.copies)
+        ll_prefix_cache_unpin(&pool->cache, holding->request);
+    evict(pool);
+}
+
+uint64_t ll_kv_pool_spare_tokens(const ll_kv_pool *pool, uint32_t sequences)
+{
+    uint64_t blocks_at_once = ll_max((uint64_t)sequences * pool->shape->group_count, 1);
+    return ll_kv_pool_room(pool) / blocks_at_once * pool->shape->block_size;
+}

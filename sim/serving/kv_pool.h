@@ -1,0 +1,62 @@
+/* One rank's KV pool. It counts blocks and names none, so a sequence costs the same however long it is.
+ *
+ * Sequences share the cached blocks of the groups that keep every token. A window's blocks and a state's are
+ * each sequence's own. An idle prefix takes a block in every group, and gives way to anything else. */
+#ifndef LL_SIM_SERVING_KV_POOL_H
+#define LL_SIM_SERVING_KV_POOL_H
+
+#include "sim/serving/prefix_cache.h"
+#include "sim/serving/shape.h"
+
+typedef struct ll_kv_pool {
+    const ll_pool_shape *shape;
+    uint32_t blocks, peak;
+    uint32_t full_groups;  /* those without a window */
+    uint32_t chunk_tokens; /* divides the window of every chunked group; 0 if there is none */
+    uint64_t own_blocks;
+    ll_prefix_cache cache; /* without copies if prefixes are not cached */
+} ll_kv_pool;
+
+/* What one sequence has of the pool. */
+typedef struct ll_holding {
+    uint32_t request;
+    uint32_t own_blocks;
+    uint32_t cached_blocks; /* the leading ones, which belong to the cache */
+    uint32_t covered;       /* the length up to which it can decode with nothing to take or give back */
+} ll_holding;
+
+/* `copies` is NULL for a pool that caches no prefixes. */
+ll_kv_pool ll_kv_pool_of(const ll_server_shape *server, ll_copies *copies, uint32_t number);
+
+static inline uint32_t ll_kv_pool_used(const ll_kv_pool *pool)
+{
+    return (uint32_t)(pool->own_blocks + pool->cache.used_blocks * pool->full_groups);
+}
+
+static inline uint32_t ll_kv_pool_room(const ll_kv_pool *pool)
+{
+    return pool->blocks - ll_kv_pool_used(pool);
+}
+
+/* What the cache has of a request that is not in the pool. */
+ll_prefix_hit ll_kv_pool_find(const ll_kv_pool *pool, uint32_t request);
+/* The room that such a request takes on its way to `length` tokens, `step_tokens` at a time. */
+uint64_t ll_kv_pool_price(const ll_kv_pool *pool, ll_prefix_hit hit, uint32_t length, uint32_t step_tokens);
+/* The further room that a holder takes on that way. */
+uint64_t ll_kv_pool_owed(const ll_kv_pool *pool, const ll_holding *holding, uint32_t length,
+                         uint32_t step_tokens);
+/* The further room that it takes for one step. */
+uint32_t ll_kv_pool_lacking(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
+                            uint32_t new_tokens);
+
+ll_holding ll_kv_pool_enter(ll_kv_pool *pool, uint32_t request, ll_prefix_hit hit);
+/* Takes what a step needs, and gives back what has left its windows. False if there is no room. */
+bool ll_kv_pool_cover(ll_kv_pool *pool, ll_holding *holding, uint32_t context, uint32_t new_tokens);
+/* Hands the whole blocks among its first `tokens` to the cache, where others find them. */
+void ll_kv_pool_publish(ll_kv_pool *pool, ll_holding *holding, uint32_t tokens);
+void ll_kv_pool_leave(ll_kv_pool *pool, ll_holding *holding, uint32_t computed);
+
+/* How many more tokens each of so many decodes can have for certain, beyond those that it has covered. */
+uint64_t ll_kv_pool_spare_tokens(const ll_kv_pool *pool, uint32_t sequences);
+
+#endif

@@ -1,0 +1,153 @@
+/* Giving tokens, preempting and admitting. */
+#include "sim/serving/moves.h"
+
+#include <string.h>
+
+#include "base/size.h"
+#include "sim/serving/transfer.h"
+
+uint32_t ll_seat_wants(const ll_scheduler *scheduler, const ll_seat *seat)
+{
+    if (seat->phase == LL_PREFILLING)
+        return seat->known - seat->computed;
+    return (uint32_t)ll_min(1 + scheduler->registry->speculation.tokens, seat->length - seat->known);
+}
+
+/* The next steps are alike until it ends, or starts a new chunk of attention. */
+static void note_decode(const ll_scheduler *s, ll_draft *draft, const ll_seat *seat)
+{
+    uint32_t chunk = s->pool.chunk_tokens;
+    draft->most_steps = ll_min(draft->most_steps, seat->length - seat->known);
+    draft->spare_tokens = ll_min(draft->spare_tokens, ll_surplus(seat->holding.covered, seat->known));
+    if (chunk)
+        draft->most_steps = ll_min(draft->most_steps, chunk - (seat->known - 1) % chunk);
+}
+
+bool ll_give(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, uint32_t tokens)
+{
+    uint32_t context = seat->computed;
+    if ((tokens > 1 || context >= seat->holding.covered) &&
+        !ll_kv_pool_cover(&scheduler->pool, &seat->holding, context, tokens))
+        return false;
+    seat->drafts = seat->phase == LL_DECODING ? tokens - 1 : 0;
+    seat->computed += tokens - seat->drafts;
+    seat->awaits = seat->computed == seat->known ? draft->number : 0;
+    draft->tokens_left -= tokens;
+    draft->sequences[draft->count++] = (ll_sequence){.request = seat->holding.request,
+                                                     .context = context,
+                                                     .new_tokens = tokens,
+                                                     .outputs = seat->awaits != 0,
+                                                     .state = seat->state,
+                                                     .rank = scheduler->rank,
+                                                     .drafts = seat->drafts};
+    if (seat->phase == LL_DECODING) {
+        note_decode(scheduler, draft, seat);
+        return true;
+    }
+    ll_kv_pool_publish(&scheduler->pool, &seat->holding, seat->computed);
+    draft->prefills = true;
+    /* Nobody overtakes a prefill that is under way, so two never compute the same block. */
+    if (!seat->awaits)
+        draft->tokens_left = 0;
+    return true;
+}
+
+void ll_preempt(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, bool keeps_place)
+{
+    ll_registry *registry = scheduler->registry;
+    uint32_t request = seat->holding.request;
+    registry->tickets[request].known = seat->known;
+    registry->outcomes[request].preemptions++;
+    (keeps_place ? ll_queue_prepend : ll_queue_append)(&scheduler->waiting, registry->tickets, request);
+    ll_kv_pool_leave(&scheduler->pool, &seat->holding, seat->computed);
+    ll_scheduler_vacate(scheduler, seat);
+    memmove(seat, seat + 1, (size_t)(scheduler->seats + scheduler->seated - seat) * sizeof *seat);
+    draft->preempted = true;
+}
+
+/* A step that would be empty takes a chunk of any size. */
+static uint32_t cut_to_fit(const ll_draft *draft, uint32_t wanted, uint32_t unit)
+{
+    if (wanted <= draft->tokens_left)
+        return wanted;
+    uint32_t whole_units = draft->tokens_left - draft->tokens_left % unit;
+    return whole_units || draft->count ? whole_units : draft->tokens_left;
+}
+
+/* False if the seat had to give way itself. */
+static bool give_or_preempt(ll_scheduler *s, ll_draft *draft, ll_seat *seat, uint32_t tokens)
+{
+    while (!ll_give(s, draft, seat, tokens)) {
+        ll_seat *youngest = &s->seats[s->seated - 1];
+        while (youngest->phase == LL_FETCHING)
+            youngest--;
+        ll_preempt(s, draft, youngest, true);
+        if (youngest == seat)
+            return false;
+    }
+    return true;
+}
+
+void ll_continue_all(ll_scheduler *scheduler, ll_draft *draft, uint32_t unit)
+{
+    for (ll_seat *seat = scheduler->seats; seat < scheduler->seats + scheduler->seated; seat++) {
+        if (!ll_seat_is_ready(seat))
+            continue;
+        uint32_t tokens =
+            cut_to_fit(draft, ll_seat_wants(scheduler, seat), seat->phase == LL_DECODING ? 1 : unit);
+        if (tokens == 0 || !give_or_preempt(scheduler, draft, seat, tokens)) {
+            draft->tokens_left = 0;
+            return;
+        }
+    }
+}
+
+bool ll_call_next(const ll_scheduler *scheduler, const ll_draft *draft, uint32_t unit, ll_candidate *next)
+{
+    if (scheduler->waiting.count == 0 || scheduler->seated == scheduler->capacity || draft->tokens_left == 0)
+        return false;
+    const ll_registry *registry = scheduler->registry;
+    uint32_t index = scheduler->waiting.first;
+    const ll_request *request = &registry->requests[index];
+    uint32_t known = registry->tickets[index].known;
+    uint32_t block_size = scheduler->shape->pool.block_size;
+    bool fetches = registry->parcels && registry->parcels[index].sender;
+    next->hit = ll_kv_pool_find(&scheduler->pool, index);
+    next->seat = (ll_seat){
+        .holding.request = index,
+        .known = known,
+        .computed =
+            fetches ? known - 1 : (uint32_t)ll_min(next->hit.blocks, (known - 1) / block_size) * block_size,
+        .length = request->input_tokens + (scheduler->only_prefills ? 1 : request->output_tokens),
+        .state = scheduler->free_states[scheduler->seated],
+        .phase = fetches ? LL_FETCHING : LL_PREFILLING,
+    };
+    uint32_t wanted = known - next->seat.computed;
+    next->tokens = cut_to_fit(draft, wanted, unit);
+    next->step_tokens = (uint32_t)ll_min(wanted, scheduler->shape->limits.tokens);
+    return next->tokens > 0;
+}
+
+uint64_t ll_candidate_price(const ll_scheduler *scheduler, const ll_candidate *next, uint32_t length)
+{
+    return ll_kv_pool_price(&scheduler->pool, next->hit, length, next->step_tokens);
+}
+
+void ll_admit(ll_scheduler *scheduler, ll_draft *draft, const ll_candidate *next)
+{
+    ll_registry *registry = scheduler->registry;
+    uint32_t request = ll_queue_take(&scheduler->waiting, registry->tickets);
+    ll_outcome *outcome = &registry->outcomes[request];
+    ll_seat *seat = &scheduler->seats[scheduler->seated++];
+    *seat = next->seat;
+    seat->holding = ll_kv_pool_enter(&scheduler->pool, request, next->hit);
+    if (seat->phase == LL_FETCHING || outcome->preemptions == 0)
+        outcome->queued_ns += draft->now_ns - registry->tickets[request].due_ns;
+    if (seat->phase == LL_FETCHING) {
+        ll_transfer_start(scheduler, seat, draft->now_ns);
+        return;
+    }
+    if (outcome->preemptions == 0)
+        outcome->cached_tokens = seat->computed;
+    ll_give(scheduler, draft, seat, next->tokens);
+}

@@ -1,0 +1,37 @@
+/* The moves that a discipline fills a step with. */
+#ifndef LL_SIM_SERVING_MOVES_H
+#define LL_SIM_SERVING_MOVES_H
+
+#include "sim/serving/scheduler.h"
+
+/* The request at the head of the queue, as it would be admitted. */
+typedef struct ll_candidate {
+    ll_seat seat;
+    ll_prefix_hit hit;
+    uint32_t tokens;      /* that it would get in this step; a discipline may lower them */
+    uint32_t step_tokens; /* the most that it gets in any step */
+} ll_candidate;
+
+static inline bool ll_seat_is_ready(const ll_seat *seat)
+{
+    return seat->awaits == 0;
+}
+
+/* The new tokens that a ready seat asks for: the rest of its prefill, or its last token and any drafts. */
+uint32_t ll_seat_wants(const ll_scheduler *scheduler, const ll_seat *seat);
+/* Puts a ready seat in the step. False if the pool has no room for that. */
+bool ll_give(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, uint32_t tokens);
+/* Gives every ready seat what it wants of the step, oldest first. Where the pool runs out, the youngest is
+ * preempted, to the head of the queue. A prefill that is cut short is cut at a multiple of `unit`. */
+void ll_continue_all(ll_scheduler *scheduler, ll_draft *draft, uint32_t unit);
+/* The seat must not be in the step yet. It loses its blocks, and later recomputes what the cache has lost. */
+void ll_preempt(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, bool keeps_place);
+
+/* False if nobody waits, or there is no seat or no token for them. */
+bool ll_call_next(const ll_scheduler *scheduler, const ll_draft *draft, uint32_t unit, ll_candidate *next);
+/* The room that the candidate takes on its way to `length` tokens. */
+uint64_t ll_candidate_price(const ll_scheduler *scheduler, const ll_candidate *next, uint32_t length);
+/* The pool must have room for its tokens of this step, or for all that it fetches. */
+void ll_admit(ll_scheduler *scheduler, ll_draft *draft, const ll_candidate *next);
+
+#endif

@@ -1,0 +1,111 @@
+/* What a step's end does to a rank's sequences. */
+#include "sim/serving/scheduler.h"
+
+#include "base/array.h"
+#include "base/random.h"
+
+ll_status ll_scheduler_init(ll_scheduler *scheduler, uint32_t capacity, ll_error *error)
+{
+    scheduler->capacity = capacity;
+    scheduler->next_fetched_ns = LL_NEVER;
+    scheduler->seats = ll_array(capacity, sizeof *scheduler->seats);
+    scheduler->free_states = ll_array(capacity, sizeof *scheduler->free_states);
+    if (!scheduler->seats || !scheduler->free_states)
+        return LL_NO_MEMORY(error);
+    for (uint32_t i = 0; i < capacity; i++)
+        scheduler->free_states[i] = i;
+    return LL_OK;
+}
+
+void ll_scheduler_free(ll_scheduler *scheduler)
+{
+    free(scheduler->seats);
+    free(scheduler->free_states);
+}
+
+void ll_scheduler_enqueue(ll_scheduler *scheduler, uint32_t request)
+{
+    if (scheduler->pool.cache.copies)
+        ll_prefix_cache_join(&scheduler->pool.cache, request);
+    ll_queue_append(&scheduler->waiting, scheduler->registry->tickets, request);
+}
+
+void ll_scheduler_vacate(ll_scheduler *scheduler, const ll_seat *seat)
+{
+    scheduler->free_states[--scheduler->seated] = seat->state;
+    scheduler->is_full = false;
+}
+
+/* The draw depends on the request and the position alone, so two deployments meet the same luck. */
+static uint32_t accept_drafts(ll_registry *registry, const ll_seat *seat)
+{
+    uint64_t place = (uint64_t)seat->holding.request << 32 | seat->known;
+    ll_random random = {ll_random_next(&(ll_random){place}) ^ registry->speculation.seed};
+    uint32_t accepted = 0;
+    while (accepted < seat->drafts && ll_random_unit(&random) < registry->speculation.acceptance)
+        accepted++;
+    registry->verifications++;
+    registry->accepted_drafts += accepted;
+    return accepted;
+}
+
+/* The first step's blocks were taken when it was scheduled. The later ones' were known to be there. */
+static void produce(ll_scheduler *s, ll_seat *seat, uint32_t steps, uint64_t now_ns)
+{
+    uint32_t request = seat->holding.request;
+    if (seat->phase == LL_PREFILLING && seat->known == s->registry->requests[request].input_tokens)
+        s->registry->outcomes[request].first_token_ns = now_ns;
+    uint32_t tokens = seat->drafts ? 1 + accept_drafts(s->registry, seat) : steps;
+    seat->known += tokens;
+    seat->computed = seat->known - 1;
+    seat->phase = LL_DECODING;
+    seat->awaits = 0;
+    if (steps > 1 && seat->computed > seat->holding.covered)
+        ll_kv_pool_cover(&s->pool, &seat->holding, seat->computed - 1, 1);
+}
+
+static void retire(ll_scheduler *s, ll_seat *seat, uint64_t now_ns)
+{
+    ll_registry *registry = s->registry;
+    uint32_t request = seat->holding.request;
+    ll_scheduler_vacate(s, seat);
+    if (seat->known - registry->requests[request].input_tokens < registry->requests[request].output_tokens) {
+        registry->tickets[request].known = seat->known;
+        registry->parcels[request] = (ll_parcel){s, seat->holding};
+        ll_queue_append(&registry->prefilled, registry->tickets, request);
+        return;
+    }
+    ll_kv_pool_leave(&s->pool, &seat->holding, seat->computed);
+    registry->outcomes[request].finished_ns = now_ns;
+    registry->ended++;
+}
+
+static void retire_finished(ll_scheduler *s, ll_seat *first, uint64_t now_ns)
+{
+    const ll_seat *end = s->seats + s->seated;
+    ll_seat *kept = first;
+    for (ll_seat *seat = first; seat < end; seat++)
+        if (seat->known == seat->length)
+            retire(s, seat, now_ns);
+        else
+            *kept++ = *seat;
+}
+
+uint32_t ll_scheduler_complete(ll_scheduler *scheduler, uint64_t number, uint32_t steps, uint64_t now_ns)
+{
+    ll_seat *first_finished = NULL;
+    bool decoded = false;
+    for (ll_seat *seat = scheduler->seats; seat < scheduler->seats + scheduler->seated; seat++) {
+        if (seat->awaits != number || seat->phase == LL_FETCHING)
+            continue;
+        decoded |= seat->phase == LL_DECODING;
+        produce(scheduler, seat, steps, now_ns);
+        if (seat->known == seat->length && !first_finished)
+            first_finished = seat;
+    }
+    scheduler->decode_steps += decoded ? steps : 0;
+    uint32_t used = ll_kv_pool_used(&scheduler->pool);
+    if (first_finished)
+        retire_finished(scheduler, first_finished, now_ns);
+    return used;
+}

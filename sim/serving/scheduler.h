@@ -1,0 +1,79 @@
+/* The scheduler of one data-parallel rank: a queue, the seats of those that it has admitted, and a pool.
+ * It keeps the books. Who gets a step's tokens, and who gives way, is up to the engine's discipline. */
+#ifndef LL_SIM_SERVING_SCHEDULER_H
+#define LL_SIM_SERVING_SCHEDULER_H
+
+#include "sim/serving/registry.h"
+
+typedef struct ll_scheduler ll_scheduler;
+
+typedef enum ll_phase {
+    LL_PREFILLING, /* its prompt, or after a preemption all that it knows */
+    LL_FETCHING,   /* its cache, from the rank that prefilled it */
+    LL_DECODING
+} ll_phase;
+
+typedef struct ll_seat {
+    ll_holding holding;
+    uint32_t known;    /* its input, and the tokens that it has produced */
+    uint32_t computed; /* of those, the ones that are cached, or will be by a step in flight */
+    uint32_t length;   /* what it knows when it leaves */
+    uint32_t state;    /* its slot */
+    uint32_t drafts;   /* in its last step */
+    ll_phase phase;
+    uint64_t awaits; /* the number of the step in flight that gives its next token, or when its fetch ends */
+} ll_seat;
+
+/* The step that is being put together. */
+typedef struct ll_draft {
+    uint64_t number, now_ns; /* steps are numbered from 1 */
+    ll_sequence *sequences;
+    uint32_t count;
+    uint32_t tokens_left;
+    bool prefills, preempted;
+    uint64_t spare_tokens; /* that every decode in it has covered beyond this step */
+    uint64_t most_steps;   /* like this one, before anything but an arrival can change the batch */
+} ll_draft;
+
+/* How one engine schedules. */
+typedef struct ll_discipline {
+    void (*fill)(ll_scheduler *scheduler, ll_draft *draft);
+    /* From this release on it schedules a step while the one before still runs. */
+    uint32_t overlaps_since;
+    /* A request goes to the rank with the least of waiting * this + admitted. With 0, to each in turn. */
+    uint32_t (*waiting_weight)(ll_engine engine);
+} ll_discipline;
+
+extern const ll_discipline ll_native_discipline, ll_vllm_discipline, ll_sglang_discipline,
+    ll_trtllm_discipline;
+
+struct ll_scheduler {
+    const ll_server_shape *shape;
+    ll_registry *registry;
+    uint32_t rank;
+    bool only_prefills;
+    ll_kv_pool pool;
+    ll_queue waiting;
+    ll_seat *seats; /* in order of admission */
+    uint32_t seated, capacity;
+    uint32_t *free_states; /* from `seated` on */
+    uint64_t link_free_ns, next_fetched_ns;
+
+    /* For a discipline that guesses how much its sequences will grow. */
+    bool is_full;          /* it may set this, and whatever leaves the pool clears it */
+    uint64_t decode_steps; /* since it last zeroed this */
+    double caution;
+};
+
+/* The caller has set the members up to the pool. It frees the scheduler, after a failure too. */
+ll_status ll_scheduler_init(ll_scheduler *scheduler, uint32_t capacity, ll_error *error);
+void ll_scheduler_free(ll_scheduler *scheduler);
+
+/* The pool must be able to hold the request alone. */
+void ll_scheduler_enqueue(ll_scheduler *scheduler, uint32_t request);
+/* Step `number` was taken `steps` times, ending at `now_ns`. Gives the most blocks that it used. */
+uint32_t ll_scheduler_complete(ll_scheduler *scheduler, uint64_t number, uint32_t steps, uint64_t now_ns);
+/* Frees the seat's slot. The caller takes it out of the array, and sees to its holding. */
+void ll_scheduler_vacate(ll_scheduler *scheduler, const ll_seat *seat);
+
+#endif

@@ -1,0 +1,224 @@
+/* A server's steps: drafting them from its ranks, and flying them through its stages. */
+#include "sim/serving/server.h"
+
+#include "base/array.h"
+#include "base/size.h"
+#include "sim/serving/transfer.h"
+
+static const ll_discipline *const disciplines[LL_ENGINE_COUNT] = {
+    [LL_NATIVE] = &ll_native_discipline,
+    [LL_VLLM] = &ll_vllm_discipline,
+    [LL_SGLANG] = &ll_sglang_discipline,
+    [LL_TRTLLM] = &ll_trtllm_discipline,
+};
+
+ll_status ll_server_init(ll_server *server, size_t requests, ll_copies *copies, uint32_t first_cache,
+                         ll_error *error)
+{
+    const ll_server_shape *shape = server->shape;
+    uint32_t seats = (uint32_t)ll_min(shape->seats, requests);
+    server->discipline = disciplines[shape->engine.kind];
+    server->ranks = ll_array(shape->ranks, sizeof *server->ranks);
+    server->sequences = ll_array(ll_min((uint64_t)seats * shape->ranks, requests), sizeof *server->sequences);
+    server->flights = ll_array(shape->stages, sizeof *server->flights);
+    server->stage_free_ns = ll_array(shape->stages, sizeof *server->stage_free_ns);
+    if (!server->ranks || !server->sequences || !server->flights || !server->stage_free_ns)
+        return LL_NO_MEMORY(error);
+    for (uint32_t i = 0; i < shape->ranks; i++) {
+        server->ranks[i] = (ll_scheduler){.shape = shape,
+                                          .registry = server->registry,
+                                          .rank = i,
+                                          .only_prefills = server->only_prefills,
+                                          .pool = ll_kv_pool_of(shape, copies, first_cache + i)};
+        LL_TRY(ll_scheduler_init(&server->ranks[i], seats, error));
+    }
+    return LL_OK;
+}
+
+void ll_server_free(ll_server *server)
+{
+    for (uint32_t i = 0; server->ranks && i < server->shape->ranks; i++)
+        ll_scheduler_free(&server->ranks[i]);
+    free(server->ranks);
+    free(server->sequences);
+    free(server->flights);
+    free(server->stage_free_ns);
+}
+
+static ll_scheduler *choose_rank(ll_server *server)
+{
+    uint64_t weight = server->discipline->waiting_weight(server->shape->engine);
+    ll_scheduler *best = server->ranks;
+    if (weight == 0)
+        return &best[server->next_rank++ % server->shape->ranks];
+    for (ll_scheduler *rank = best + 1; rank < server->ranks + server->shape->ranks; rank++)
+        if (rank->waiting.count * weight + rank->seated < best->waiting.count * weight + best->seated)
+            best = rank;
+    return best;
+}
+
+static uint64_t next_due_ns(const ll_server *server)
+{
+    return server->inbox.count ? server->registry->tickets[server->inbox.first].due_ns : LL_NEVER;
+}
+
+/* Fills a step from the requests that had reached it by `heard_ns`, and gives how often it may be taken. A
+ * rank that preempts its way to an empty step tries again. */
+static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
+{
+    const ll_server_shape *shape = server->shape;
+    while (next_due_ns(server) <= heard_ns)
+        ll_scheduler_enqueue(choose_rank(server), ll_queue_take(&server->inbox, server->registry->tickets));
+    uint64_t most_steps = UINT32_MAX;
+    server->step =
+        (ll_step){.sequences = server->sequences,
+                  .speculative_tokens = server->only_prefills ? 0 : server->registry->speculation.tokens};
+    server->drafted = (ll_flight){.start_ns = now_ns};
+    for (ll_scheduler *rank = server->ranks; rank < server->ranks + shape->ranks; rank++) {
+        ll_draft draft;
+        do {
+            draft = (ll_draft){server->launched + 1,
+                               now_ns,
+                               server->sequences + server->step.sequence_count,
+                               .tokens_left = shape->limits.tokens,
+                               .spare_tokens = UINT32_MAX,
+                               .most_steps = UINT32_MAX};
+            server->discipline->fill(rank, &draft);
+        } while (draft.preempted && draft.count == 0);
+        uint64_t roomy_steps = 1 + draft.spare_tokens + ll_kv_pool_spare_tokens(&rank->pool, draft.count);
+        most_steps = ll_min(most_steps, draft.prefills || draft.preempted ? 1 : draft.most_steps);
+        most_steps = draft.count ? ll_min(most_steps, roomy_steps) : most_steps;
+        server->step.sequence_count += draft.count;
+        server->step.held_blocks = (uint32_t)ll_max(server->step.held_blocks, ll_kv_pool_used(&rank->pool));
+        server->drafted.prefills |= draft.prefills;
+        server->drafted.load.waiting += rank->waiting.count;
+        server->drafted.load.running += rank->seated;
+    }
+    return server->step.sequence_count ? most_steps : 0;
+}
+
+static uint64_t next_fetched_ns(const ll_server *server)
+{
+    uint64_t ns = LL_NEVER;
+    for (uint32_t i = 0; server->registry->parcels && i < server->shape->ranks; i++)
+        ns = ll_min(ns, server->ranks[i].next_fetched_ns);
+    return ns;
+}
+
+static bool can_launch(const ll_server *server, uint64_t now_ns)
+{
+    return server->launched - server->landed < server->shape->stages && server->stage_free_ns[0] <= now_ns;
+}
+
+/* An engine that overlaps drafted this step when the one before began, if that has only just ended. */
+ll_stride ll_server_draft(ll_server *server, uint64_t now_ns)
+{
+    const ll_server_shape *shape = server->shape;
+    if (server->load == 0 || !can_launch(server, now_ns))
+        return (ll_stride){0, 0};
+    bool overlaps = shape->engine.version >= server->discipline->overlaps_since && shape->stages == 1;
+    uint64_t steps = overlaps && server->landed && server->last_end_ns == now_ns
+                         ? fill(server, server->heard_ns, now_ns)
+                         : 0;
+    steps = steps ? steps : fill(server, now_ns, now_ns);
+    server->heard_ns = now_ns;
+    if (shape->stages > 1 || server->step.speculative_tokens > 0)
+        steps = ll_min(steps, 1);
+    uint64_t ns = ll_surplus(ll_min(next_due_ns(server), next_fetched_ns(server)), now_ns);
+    if (server->timeline && steps > 1) {
+        uint64_t width_ns = ll_timeline_width_ns(server->timeline);
+        ns = ll_min(ns, width_ns - now_ns % width_ns);
+    }
+    return (ll_stride){(uint32_t)steps, ns};
+}
+
+/* Each stage takes an equal share of the step, as soon as it is free. */
+static ll_status fly(ll_server *server, ll_flight *flight, ll_stride most, ll_error *error)
+{
+    const ll_stepper *stepper = &server->stepper;
+    ll_time_split before = stepper->spent ? *stepper->spent : (ll_time_split){0};
+    LL_TRY(stepper->advance(stepper->self, &server->step, most, &flight->taken, error));
+    flight->spent = stepper->spent ? *stepper->spent : before;
+    ll_time_split_add(&flight->spent, &before, -1);
+    uint64_t left_ns = ll_max(flight->taken.ns, server->shape->stages);
+    flight->end_ns = flight->start_ns;
+    for (uint32_t stage = 0, left = server->shape->stages; left > 0; stage++, left--) {
+        uint64_t share_ns = left > 1 ? left_ns / left : left_ns;
+        flight->end_ns = ll_add(ll_max(flight->end_ns, server->stage_free_ns[stage]), share_ns);
+        server->stage_free_ns[stage] = flight->end_ns;
+        left_ns -= share_ns;
+    }
+    if (flight->end_ns > INT64_MAX)
+        return LL_REFUSE(error, "the replay lasts more than 292 years, which overflows its clock");
+    return LL_OK;
+}
+
+ll_status ll_server_launch(ll_server *server, ll_stride most, ll_error *error)
+{
+    ll_flight *flight = ll_server_flight(server, ++server->launched);
+    *flight = server->drafted;
+    return fly(server, flight, most, error);
+}
+
+ll_status ll_server_send(ll_server *server, uint32_t request, uint64_t due_ns, ll_error *error)
+{
+    ll_ticket *tickets = server->registry->tickets;
+    ll_flight *flight = server->flights;
+    tickets[request].due_ns = ll_max(due_ns, server->inbox.count ? tickets[server->inbox.last].due_ns : 0);
+    ll_queue_append(&server->inbox, tickets, request);
+    server->load++;
+    if (server->inbox.count > 1 || flight->taken.steps < 2 || flight->end_ns <= due_ns)
+        return LL_OK;
+    server->stage_free_ns[0] = flight->start_ns;
+    return fly(server, flight, (ll_stride){flight->taken.steps, due_ns - flight->start_ns}, error);
+}
+
+static void add_up(ll_server *server, const ll_flight *flight)
+{
+    ll_server_totals *totals = &server->totals;
+    *(flight->prefills ? &totals->prefill_steps : &totals->decode_steps) += flight->taken.steps;
+    totals->busy_ns += flight->end_ns - ll_max(flight->start_ns, server->last_end_ns);
+    totals->longest_prefill_ns = ll_max(totals->longest_prefill_ns, flight->prefills ? flight->taken.ns : 0);
+    ll_time_split_add(&totals->spent, &flight->spent, 1);
+    server->last_end_ns = flight->end_ns;
+}
+
+static void land(ll_server *server, ll_flight *flight)
+{
+    uint64_t blocks = 0;
+    server->landed++;
+    for (ll_scheduler *rank = server->ranks; rank < server->ranks + server->shape->ranks; rank++) {
+        uint32_t seated = rank->seated;
+        blocks += ll_scheduler_complete(rank, server->landed, flight->taken.steps, flight->end_ns);
+        server->load -= seated - rank->seated;
+    }
+    add_up(server, flight);
+    if (server->timeline) {
+        flight->load.kv_tokens = ll_server_shape_tokens(server->shape, blocks);
+        ll_timeline_note(server->timeline, flight->start_ns, flight->end_ns, flight->load);
+    }
+}
+
+static uint64_t next_landing_ns(const ll_server *server)
+{
+    return server->landed < server->launched ? ll_server_flight(server, server->landed + 1)->end_ns
+                                             : LL_NEVER;
+}
+
+void ll_server_settle(ll_server *server, uint64_t now_ns)
+{
+    while (next_landing_ns(server) <= now_ns)
+        land(server, ll_server_flight(server, server->landed + 1));
+    for (uint32_t i = 0; server->registry->parcels && i < server->shape->ranks; i++)
+        if (server->ranks[i].next_fetched_ns <= now_ns)
+            ll_transfers_end(&server->ranks[i], now_ns);
+}
+
+uint64_t ll_server_next_ns(const ll_server *server, uint64_t now_ns)
+{
+    uint64_t free_ns = server->stage_free_ns[0];
+    uint64_t launch_ns = free_ns > now_ns             ? free_ns
+                         : can_launch(server, now_ns) ? next_due_ns(server)
+                                                      : LL_NEVER;
+    return ll_min(launch_ns, ll_min(next_landing_ns(server), next_fetched_ns(server)));
+}

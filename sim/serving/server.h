@@ -1,0 +1,73 @@
+/* One server: data-parallel ranks that step together, and a pipeline with a step in each stage.
+ *
+ * While its batch cannot change, it has the stepper take a whole stride of steps in one call. A request that
+ * is sent to it meanwhile cuts the stride short, at the step where the plain loop would have noticed. */
+#ifndef LL_SIM_SERVING_SERVER_H
+#define LL_SIM_SERVING_SERVER_H
+
+#include "ops/stepper.h"
+#include "sim/serving/scheduler.h"
+#include "sim/serving/timeline.h"
+
+/* A stride that has started. Only a server without a pipeline takes more than one step in it. */
+typedef struct ll_flight {
+    uint64_t start_ns, end_ns;
+    ll_stride taken;
+    ll_time_split spent;
+    bool prefills;
+    ll_load load;
+} ll_flight;
+
+/* What has been done so far. */
+typedef struct ll_server_totals {
+    uint64_t prefill_steps, decode_steps; /* a step with any prefill in it counts as a prefill */
+    uint64_t busy_ns, longest_prefill_ns;
+    ll_time_split spent;
+} ll_server_totals;
+
+typedef struct ll_server {
+    const ll_server_shape *shape;
+    ll_registry *registry;
+    ll_stepper stepper;
+    bool only_prefills;
+    ll_timeline *timeline; /* may be NULL */
+
+    const ll_discipline *discipline;
+    ll_scheduler *ranks;
+    uint32_t next_rank;
+    ll_queue inbox; /* sent to it, and not yet with a rank */
+    uint32_t load;  /* the requests that it has been sent and still has */
+
+    ll_sequence *sequences;
+    ll_step step;            /* the last that was drafted */
+    ll_flight drafted;       /* and its flight, up to what the stepper says */
+    ll_flight *flights;      /* step n is at n % stages */
+    uint64_t *stage_free_ns; /* for each stage */
+    uint64_t launched, landed;
+    uint64_t heard_ns, last_end_ns; /* when it last drafted a step, and when the last to land ended */
+    ll_server_totals totals;
+} ll_server;
+
+/* The caller has set the members up to the timeline. `copies` is NULL unless the server caches prefixes, and
+ * then its ranks' caches are numbered from `first_cache`. The caller frees it, after a failure too. */
+ll_status ll_server_init(ll_server *server, size_t requests, ll_copies *copies, uint32_t first_cache,
+                         ll_error *error);
+void ll_server_free(ll_server *server);
+
+/* The request reaches it at `due_ns`, or behind those that were sent before. */
+ll_status ll_server_send(ll_server *server, uint32_t request, uint64_t due_ns, ll_error *error);
+/* Ends the steps and the transfers that are due. */
+void ll_server_settle(ll_server *server, uint64_t now_ns);
+/* Puts the next step in `step`, and gives how far it may be repeated: for 0 steps if there is none now. */
+ll_stride ll_server_draft(ll_server *server, uint64_t now_ns);
+/* Starts the step that was drafted. */
+ll_status ll_server_launch(ll_server *server, ll_stride most, ll_error *error);
+/* The next time after `now_ns` at which it has something to do of its own accord, or LL_NEVER. */
+uint64_t ll_server_next_ns(const ll_server *server, uint64_t now_ns);
+
+static inline ll_flight *ll_server_flight(const ll_server *server, uint64_t number)
+{
+    return &server->flights[server->shape->stages > 1 ? number % server->shape->stages : 0];
+}
+
+#endif

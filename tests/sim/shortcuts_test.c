@@ -1,0 +1,189 @@
+/* Seeded random deployments, with pools that barely hold one request. Every one finishes, every block holds
+ * what its reader expects, and strides give the very same replay as the plain loop of single steps. */
+#include <string.h>
+
+#include "base/array.h"
+#include "base/random.h"
+#include "base/size.h"
+#include "tests/support/test.h"
+#include "tests/support/witness.h"
+
+enum {
+    LENGTH = 90,
+    TRIALS = 6000
+};
+
+static ll_random dice = {7};
+
+static uint32_t roll(uint32_t least, uint32_t most)
+{
+    return ll_random_between(&dice, least, most);
+}
+
+static uint32_t rarely(uint32_t usual, uint32_t most)
+{
+    return roll(0, 3) ? usual : roll(usual + 1, most);
+}
+
+static ll_traffic random_traffic(ll_request *requests)
+{
+    ll_traffic traffic = {requests, roll(1, WITNESS_REQUESTS), true, rarely(0, 9)};
+    uint32_t most_gap = roll(0, 60);
+    for (uint32_t i = 0; i < traffic.count; i++) {
+        requests[i] =
+            (ll_request){.arrival_ns = i ? requests[i - 1].arrival_ns : 0, .input_tokens = roll(0, 50)};
+        requests[i].arrival_ns += roll(0, most_gap) * UINT64_C(500000);
+        requests[i].output_tokens = roll(0, 50);
+        requests[i].prefix_tokens = roll(0, 1) ? requests[i].input_tokens : roll(0, requests[i].input_tokens);
+        requests[i].prefix_distance = roll(0, i);
+    }
+    return traffic;
+}
+
+static ll_server_shape random_shape(void)
+{
+    static const ll_engine engines[] = {{LL_NATIVE, 0},
+                                        {LL_VLLM, LL_RELEASE(0, 10, 0)},
+                                        {LL_VLLM, LL_RELEASE(0, 19, 0)},
+                                        {LL_SGLANG, LL_RELEASE(0, 5, 0)},
+                                        {LL_TRTLLM, LL_RELEASE(1, 0, 0)}};
+    ll_limits limits = {.sequences = roll(1, 8), .length = LENGTH};
+    limits.tokens = roll(limits.sequences, 40);
+    limits.block_size = roll(1, 9);
+    ll_server_shape shape = plain_setup(engines[roll(0, LL_COUNT(engines) - 1)], NULL, limits, 1).fleet.shape;
+    shape.pool.group_count = roll(0, 20) ? rarely(1, 3) : 0;
+    for (uint32_t i = shape.pool.group_count > 1; i < shape.pool.group_count && roll(0, 1); i++) {
+        shape.pool.groups[i].window = roll(1, 30);
+        shape.pool.groups[i].chunked = roll(0, 1);
+    }
+    shape.pool.state_blocks = rarely(0, 2);
+    shape.blocks = (uint32_t)ll_pool_sequence_blocks(&shape.pool, LENGTH - 1, limits.tokens);
+    shape.blocks = (uint32_t)ll_max(shape.blocks, 1) + (roll(0, 2) ? roll(0, 2 * shape.blocks) : 0);
+    shape.pool_tokens = shape.blocks;
+    shape.caches_prefixes = shape.pool.group_count > 0 && roll(0, 1);
+    return shape;
+}
+
+static void every_block_and_slot_holds_what_its_reader_expects(void)
+{
+    static witness w;
+    ll_summary total = {0};
+    for (int trial = 0; trial < TRIALS / 4; trial++) {
+        ll_request requests[WITNESS_REQUESTS];
+        ll_traffic traffic = random_traffic(requests);
+        ll_replay_setup setup = {&traffic, LENGTH, {random_shape(), 1, 1}, .binds_blocks = true};
+        ll_server_shape *shape = &setup.fleet.shape;
+        for (uint32_t i = 0; i < shape->pool.group_count; i++)
+            shape->caches_prefixes &= shape->pool.groups[i].window == 0;
+        witness_replay(&w, &setup, NULL);
+        for (size_t i = 0; i < traffic.count; i++)
+            CHECK_EQUAL(w.outputs[i], w.replay.outcomes[i].fate == LL_SERVED ? requests[i].output_tokens : 0);
+        CHECK(shape->engine.kind != LL_TRTLLM || w.summary.preemptions == 0);
+        total.preemptions += w.summary.preemptions;
+        total.cached_tokens += w.summary.cached_tokens;
+    }
+    CHECK(total.preemptions > 1000 && total.cached_tokens > 10000);
+    ll_replay_free(&w.replay);
+}
+
+/* Its times depend on every context, and are coarse so that events often coincide. */
+typedef struct pricer {
+    bool strides;
+    uint64_t calls;
+    ll_time_split spent;
+} pricer;
+
+static ll_status price(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    pricer *p = self;
+    (void)error;
+    p->calls++;
+    *taken = (ll_stride){0, 0};
+    do {
+        uint64_t tokens = 0;
+        for (const ll_sequence *s = step->sequences; s < step->sequences + step->sequence_count; s++)
+            tokens += s->context + taken->steps + 3 * s->new_tokens + s->request + s->rank;
+        taken->ns += (1 + tokens % 3) * MS / 4;
+    } while (++taken->steps < most.steps && taken->ns < most.ns && p->strides);
+    p->spent.memory_ns += (double)taken->ns;
+    return LL_OK;
+}
+
+static ll_fleet random_fleet(uint32_t replicas)
+{
+    ll_fleet fleet = {random_shape(), replicas, 1};
+    fleet.shape.ranks = rarely(1, 3);
+    fleet.shape.stages = roll(0, 1) ? 1 : rarely(1, 4);
+    return fleet;
+}
+
+static ll_replay_setup random_deployment(const ll_traffic *traffic)
+{
+    ll_replay_setup setup = {traffic, LENGTH, random_fleet(rarely(1, 4)), .transfer_bytes_per_s = 4e6};
+    setup.prefill_fleet = random_fleet(rarely(0, 2));
+    setup.routing = roll(LL_LEAST_LOADED, LL_PREFIX_AWARE);
+    setup.speculation = (ll_speculation){roll(0, 1) ? 0 : rarely(0, 4), 0.6, 1};
+    setup.stepper.request_ns = rarely(0, 6) * 0.25 * MS;
+    setup.keeps_timeline = roll(0, 3) == 0;
+    return setup;
+}
+
+static ll_replay replay_with(ll_replay_setup setup, pricer *p)
+{
+    ll_replay replay;
+    setup.stepper = setup.prefill_stepper = (ll_stepper){price, p, &p->spent, setup.stepper.request_ns, 0};
+    REQUIRE_OK(ll_replay_run(&setup, &replay, &test_error));
+    return replay;
+}
+
+static bool are_same(const ll_replay *a, const ll_replay *b, size_t requests)
+{
+    for (const ll_outcome *x = a->outcomes, *y = b->outcomes; x < a->outcomes + requests; x++, y++)
+        if (x->arrival_ns != y->arrival_ns || x->first_token_ns != y->first_token_ns ||
+            x->finished_ns != y->finished_ns || x->queued_ns != y->queued_ns ||
+            x->cached_tokens != y->cached_tokens || x->preemptions != y->preemptions)
+            return false;
+    return a->prefill_steps == b->prefill_steps && a->decode_steps == b->decode_steps &&
+           a->busy_ns == b->busy_ns && a->spent.memory_ns == b->spent.memory_ns &&
+           a->peak_kv_tokens == b->peak_kv_tokens &&
+           memcmp(&a->timeline, &b->timeline, sizeof a->timeline) == 0;
+}
+
+static void strides_give_the_same_replay_as_single_steps(void)
+{
+    pricer plain = {.strides = false};
+    pricer fast = {.strides = true};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        ll_request requests[WITNESS_REQUESTS];
+        ll_traffic traffic = random_traffic(requests);
+        ll_replay_setup setup = random_deployment(&traffic);
+        ll_replay want = replay_with(setup, &plain);
+        ll_replay got = replay_with(setup, &fast);
+        CHECK_EQUAL(are_same(&got, &want, traffic.count) ? -1 : trial, -1);
+        ll_replay_free(&want);
+        ll_replay_free(&got);
+    }
+    CHECK(fast.calls < plain.calls * 2 / 3);
+}
+
+static void a_long_decode_is_a_few_calls_on_any_number_of_replicas(void)
+{
+    ll_request requests[] = {{0, 5, 100000, 0, 0}, {0, 5, 90000, 0, 0}, {0, 5, 80000, 0, 0}};
+    ll_traffic traffic = {requests, LL_COUNT(requests), false, 2};
+    for (uint32_t replicas = 1; replicas <= 2; replicas++) {
+        ll_replay_setup setup =
+            plain_setup((ll_engine){0}, &traffic, (ll_limits){64, 4, 200000, 16, 1}, 20000);
+        setup.fleet.replicas = replicas;
+        pricer fast = {.strides = true};
+        ll_replay replay = replay_with(setup, &fast);
+        CHECK(replay.decode_steps > 169000 && fast.calls < 10);
+        ll_replay_free(&replay);
+    }
+}
+
+const test_case tests[] = {
+    TEST(every_block_and_slot_holds_what_its_reader_expects),
+    TEST(strides_give_the_same_replay_as_single_steps),
+    TEST(a_long_decode_is_a_few_calls_on_any_number_of_replicas),
+    END_OF_TESTS,
+};
