@@ -1,0 +1,157 @@
+/* Quantized checkpoints: the bytes of each method, and the modules that it leaves out. */
+#include <string.h>
+
+#include "base/array.h"
+#include "planner/models/patterns.h"
+#include "tests/support/calls.h"
+#include "tests/support/listed_checkpoint.h"
+#include "tests/support/test.h"
+
+/* The `down` matrix of test_config is 256 by 512. */
+enum {
+    ROWS = 256,
+    COLUMNS = 512,
+    ELEMENTS = ROWS * COLUMNS
+};
+
+static ll_status try_plan(ll_plan **plan, const char *quantization, const char *options)
+{
+    char members[1024] = "";
+    ll_append(members, sizeof members, "'quantization_config': {%s}", quantization);
+    for (char *quote = strchr(members, '\''); quote; quote = strchr(quote, '\''))
+        *quote = '"';
+    return test_plan(plan, "workload=%s device=b200-sxm %s", test_config(members), options);
+}
+
+static uint64_t down_bytes(const char *quantization, const char *options)
+{
+    ll_plan *plan = NULL;
+    uint64_t stored = 0;
+    REQUIRE_OK(try_plan(&plan, quantization, options));
+    for (uint32_t i = 0; i < plan->memory.graph.node_count; i++)
+        if (strcmp(plan->memory.graph.nodes[i].name, "layers.1.down") == 0)
+            stored = plan->memory.nodes[i].stored;
+    ll_plan_destroy(plan);
+    return stored;
+}
+
+#define GROUP(weights, more)                                                                                 \
+    "'quant_method': 'compressed-tensors', 'config_groups': {'g': {'targets': ['Linear'], 'weights': {" weights "}" more "}}"
+
+static void each_method_counts_its_scales_zeros_and_indices(void)
+{
+    static const struct {
+        const char *quantization;
+        uint64_t bytes;
+    } cases[] = {
+        {"'quant_method': 'fp8', 'weight_block_size': [128, 128]", ELEMENTS + 2 * 4 * 4},
+        {"'quant_method': 'fp8', 'activation_scheme': 'static'", ELEMENTS + 4 + 4},
+        {"'quant_method': 'fbgemm_fp8'", ELEMENTS + ROWS * 4},
+        {"'quant_method': 'AWQ', 'bits': 4, 'group_size': 64", ELEMENTS / 2 + ROWS * 8 * 2 + ROWS * 8 / 2},
+        {"'quant_method': 'gptq', 'bits': 8, 'group_size': -1", ELEMENTS + ROWS * 2 + ROWS + COLUMNS * 4},
+        {"'quant_method': 'gptq', 'dynamic': {'+:.*down_proj': {'bits': 2}}",
+         ELEMENTS / 4 + ROWS * 4 * 2 + ROWS + COLUMNS * 4},
+        {"'quant_method': 'mxfp4'", ELEMENTS / 2 + ELEMENTS / 32},
+        {"'quant_algo': 'NVFP4'", ELEMENTS / 2 + ELEMENTS / 16 + 4 + 4},
+        {"'quant_algo': 'MIXED_PRECISION', 'quantized_layers': {'model.layers.1.mlp.down_proj': {'quant_algo': 'FP8'}}",
+         ELEMENTS + 4 + 4},
+        {GROUP("'num_bits': 4, 'strategy': 'group', 'group_size': 32", ""), ELEMENTS / 2 + ELEMENTS / 32 * 2 + 16},
+        {GROUP("'type': 'float', 'strategy': 'channel'", ", 'input_activations': {'dynamic': true}"), ELEMENTS + ROWS * 2},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++)
+        CHECK_EQUAL(down_bytes(cases[i].quantization, ""), cases[i].bytes);
+}
+
+static void a_module_that_is_left_alone_stays_so_under_another_format(void)
+{
+    const char *left = "'quant_method': 'fp8', 'modules_to_not_convert': ['layers.1.mlp']";
+    const char *taken = "'quant_method': 'fp8', 'modules_to_not_convert': ['layers.0.mlp', 'down']";
+    CHECK_EQUAL(down_bytes(left, ""), 2 * ELEMENTS);
+    CHECK_EQUAL(down_bytes(left, "weights=mxfp4"), 2 * ELEMENTS);
+    CHECK_EQUAL(down_bytes(left, "weights=f32"), 4 * ELEMENTS);
+    CHECK_EQUAL(down_bytes(taken, "weights=mxfp4"), ELEMENTS / 2 + ELEMENTS / 32);
+    CHECK_EQUAL(down_bytes(taken, "weights=fp8"), ELEMENTS + 4);
+}
+
+static void patterns_match_as_their_tools_mean_them(void)
+{
+    static const struct {
+        const char *pattern;
+        bool matches;
+    } cases[] = {
+        {"mlp", true},
+        {"gate", false},
+        {"", false},
+        {"layers.1", false},
+        {"model.layers.12.mlp.gate_proj.weight", true},
+        {"model.layers.1*", true},
+        {"model.layers.*.mlp", true},
+        {"model.layers.*.self_attn", false},
+        {"model.language_model.layers.12.mlp*", true},
+        {"language_model.model.layers.12.mlp.gate_proj", true},
+        {"re:.*mlp\\.(?:gate|up)_proj$", true},
+        {"re:.*mlp.gate$", false},
+        {"re:mlp", false},
+        {"re:model\\.layers\\.\\d+\\..*?proj", true},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_pattern pattern;
+        REQUIRE_OK(ll_pattern_compile(cases[i].pattern, &pattern, &test_error));
+        test_check(ll_pattern_matches(&pattern, "model.layers.12.mlp.gate_proj", 12) == cases[i].matches,
+                   cases[i].pattern, HERE);
+        ll_pattern_free(&pattern);
+    }
+}
+
+static void what_cannot_be_sized_is_refused_by_name(void)
+{
+    static const char *const cases[][2] = {
+        {"'quant_method': 'bitsandbytes'", "unknown quantization method \"bitsandbytes\""},
+        {"'bits': 4", "the key quant_method is missing"},
+        {"'quant_algo': 'INT4_AWQ'", "unknown quant_algo \"INT4_AWQ\""},
+        {"'quant_method': 'awq', 'bits': 16", "bits is 16"},
+        {"'quant_method': 'fp8', 'weight_block_size': [128]", "weight_block_size is not a block's"},
+        {"'quant_method': 'fp8', 'ignore': 'lm_head'", "ignore is not a list of modules"},
+        {"'quant_method': 'fp8', 'ignore': ['re:(?!mlp)']", "regular expression \"(?!mlp)\""},
+        {"'quant_method': 'fp8', 'ignore': ['re:(a{99}){99}']", "regular expression"},
+        {GROUP("'strategy': 'diagonal'", ""), "unknown strategy \"diagonal\""},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_plan *plan = NULL;
+        CHECK_FAILS(try_plan(&plan, cases[i][0], ""), LL_BAD_INPUT, cases[i][1]);
+    }
+}
+
+#define PHI3 "{'model_type': 'phi3', 'vocab_size': 8, 'hidden_size': 64, 'intermediate_size': 64, " \
+    "'num_hidden_layers': 1, 'num_attention_heads': 2"
+#define GPTQ ", 'quantization_config': {'quant_method': 'gptq', 'bits': 4, 'group_size': 32}}"
+#define TENSORS(packed)                                                                                      \
+    "{model.embed_tokens,lm_head}.weight 8x64:F16; model.norm.weight 64:F16;"                                \
+    "model.layers.0.{input,post_attention}_layernorm.weight 64:F16;"                                         \
+    "model.layers.0.{self_attn.o,mlp.down}_proj.weight 64x64:F16; model.layers.0.mlp.gate_up_proj.weight 128x64:F16;" \
+    "model.layers.0.self_attn.qkv_proj.qweight " packed ":I32; model.layers.0.self_attn.qkv_proj.qzeros 2x24:I32;" \
+    "model.layers.0.self_attn.qkv_proj.scales 2x192:F32; model.layers.0.self_attn.qkv_proj.g_idx 64:I32;"
+
+/* The config says nothing of the matrices that are left in f16, nor that the scales are f32. */
+static void the_headers_overrule_the_config(void)
+{
+    ll_plan *plan = NULL;
+    uint64_t bytes = listed_checkpoint("packed", PHI3 GPTQ, TENSORS("8x192"));
+    REQUIRE_OK(test_plan(&plan, "workload=packed device=l4"));
+    CHECK_EQUAL(plan->memory.totals.stored, bytes);
+    CHECK_TEXT(plan->memory.target.quant, "int4");
+    ll_plan_destroy(plan);
+    listed_checkpoint("packed", PHI3 GPTQ, TENSORS("16x192"));
+    CHECK_FAILS(test_plan(&plan, "workload=packed device=l4"), LL_BAD_INPUT, "is not 192 by 64 at 4 bits");
+    listed_checkpoint("packed", PHI3 "}", TENSORS("8x192"));
+    CHECK_FAILS(test_plan(&plan, "workload=packed device=l4"), LL_BAD_INPUT, "does not say that it is quantized");
+}
+
+const test_case tests[] = {
+    TEST(each_method_counts_its_scales_zeros_and_indices),
+    TEST(a_module_that_is_left_alone_stays_so_under_another_format),
+    TEST(patterns_match_as_their_tools_mean_them),
+    TEST(what_cannot_be_sized_is_refused_by_name),
+    TEST(the_headers_overrule_the_config),
+    END_OF_TESTS,
+};
