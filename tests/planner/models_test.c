@@ -146,7 +146,8 @@ static void fusing_takes_edges_out_and_dense_experts_widen_them(void)
     CHECK_EQUAL(figure_of(model, "policy=hybrid", "totals.activations"), hidden + routes + 3 * routed);
     CHECK_EQUAL(figure_of(model, "policy=fused", "totals.activations"), 2 * hidden + routes + routed);
     CHECK_EQUAL(figure_of(model, "policy=dense", "totals.activations"), hidden + routes + 3 * routed * 4);
-    CHECK_EQUAL(figure_of(model, "policy=memory-constrained", "totals.activations"), (hidden + routes + 3 * routed) / 4);
+    CHECK_EQUAL(figure_of(model, "policy=memory-constrained", "totals.activations"),
+                (hidden + routes + 3 * routed) / 4);
     CHECK_EQUAL(figure_of(model, "policy=hints", "totals.activations"), hidden + routes + 3 * routed);
 }
 

@@ -35,8 +35,9 @@ static uint64_t down_bytes(const char *quantization, const char *options)
     return stored;
 }
 
-#define GROUP(weights, more)                                                                                 \
-    "'quant_method': 'compressed-tensors', 'config_groups': {'g': {'targets': ['Linear'], 'weights': {" weights "}" more "}}"
+#define GROUP(weights, more)                                                                                    \
+    "'quant_method': 'compressed-tensors', 'config_groups': {'g': {'targets': ['Linear'], 'weights': {" weights \
+    "}" more "}}"
 
 static void each_method_counts_its_scales_zeros_and_indices(void)
 {
@@ -55,8 +56,10 @@ static void each_method_counts_its_scales_zeros_and_indices(void)
         {"'quant_algo': 'NVFP4'", ELEMENTS / 2 + ELEMENTS / 16 + 4 + 4},
         {"'quant_algo': 'MIXED_PRECISION', 'quantized_layers': {'model.layers.1.mlp.down_proj': {'quant_algo': 'FP8'}}",
          ELEMENTS + 4 + 4},
-        {GROUP("'num_bits': 4, 'strategy': 'group', 'group_size': 32", ""), ELEMENTS / 2 + ELEMENTS / 32 * 2 + 16},
-        {GROUP("'type': 'float', 'strategy': 'channel'", ", 'input_activations': {'dynamic': true}"), ELEMENTS + ROWS * 2},
+        {GROUP("'num_bits': 4, 'strategy': 'group', 'group_size': 32", ""),
+         ELEMENTS / 2 + ELEMENTS / 32 * 2 + 16},
+        {GROUP("'type': 'float', 'strategy': 'channel'", ", 'input_activations': {'dynamic': true}"),
+         ELEMENTS + ROWS * 2},
     };
     for (size_t i = 0; i < LL_COUNT(cases); i++)
         CHECK_EQUAL(down_bytes(cases[i].quantization, ""), cases[i].bytes);
@@ -122,14 +125,16 @@ static void what_cannot_be_sized_is_refused_by_name(void)
     }
 }
 
-#define PHI3 "{'model_type': 'phi3', 'vocab_size': 8, 'hidden_size': 64, 'intermediate_size': 64, " \
+#define PHI3                                                                                                 \
+    "{'model_type': 'phi3', 'vocab_size': 8, 'hidden_size': 64, 'intermediate_size': 64, "                   \
     "'num_hidden_layers': 1, 'num_attention_heads': 2"
 #define GPTQ ", 'quantization_config': {'quant_method': 'gptq', 'bits': 4, 'group_size': 32}}"
-#define TENSORS(packed)                                                                                      \
-    "{model.embed_tokens,lm_head}.weight 8x64:F16; model.norm.weight 64:F16;"                                \
-    "model.layers.0.{input,post_attention}_layernorm.weight 64:F16;"                                         \
+#define TENSORS(packed)                                                                                               \
+    "{model.embed_tokens,lm_head}.weight 8x64:F16; model.norm.weight 64:F16;"                                         \
+    "model.layers.0.{input,post_attention}_layernorm.weight 64:F16;"                                                  \
     "model.layers.0.{self_attn.o,mlp.down}_proj.weight 64x64:F16; model.layers.0.mlp.gate_up_proj.weight 128x64:F16;" \
-    "model.layers.0.self_attn.qkv_proj.qweight " packed ":I32; model.layers.0.self_attn.qkv_proj.qzeros 2x24:I32;" \
+    "model.layers.0.self_attn.qkv_proj.qweight " packed                                                               \
+    ":I32; model.layers.0.self_attn.qkv_proj.qzeros 2x24:I32;"                                                        \
     "model.layers.0.self_attn.qkv_proj.scales 2x192:F32; model.layers.0.self_attn.qkv_proj.g_idx 64:I32;"
 
 /* The config says nothing of the matrices that are left in f16, nor that the scales are f32. */
@@ -144,7 +149,8 @@ static void the_headers_overrule_the_config(void)
     listed_checkpoint("packed", PHI3 GPTQ, TENSORS("16x192"));
     CHECK_FAILS(test_plan(&plan, "workload=packed device=l4"), LL_BAD_INPUT, "is not 192 by 64 at 4 bits");
     listed_checkpoint("packed", PHI3 "}", TENSORS("8x192"));
-    CHECK_FAILS(test_plan(&plan, "workload=packed device=l4"), LL_BAD_INPUT, "does not say that it is quantized");
+    CHECK_FAILS(test_plan(&plan, "workload=packed device=l4"), LL_BAD_INPUT,
+                "does not say that it is quantized");
 }
 
 const test_case tests[] = {

@@ -33,7 +33,8 @@ static void write_tensor(writer *w, const char *name, const char *shape)
     const char *dtype = strchr(shape, ':') ? strchr(shape, ':') + 1 : "F32";
     char *end = NULL;
     uint64_t count = strtoull(shape, &end, 10);
-    fprintf(w->header, "%s\"%s\": {\"dtype\": \"%s\", \"shape\": [%" PRIu64, w->bytes ? ", " : "", name, dtype, count);
+    fprintf(w->header, "%s\"%s\": {\"dtype\": \"%s\", \"shape\": [%" PRIu64, w->bytes ? ", " : "", name,
+            dtype, count);
     while (*end == 'x') {
         uint64_t side = strtoull(end + 1, &end, 10);
         fprintf(w->header, ", %" PRIu64, side);

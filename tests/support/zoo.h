@@ -1,5 +1,5 @@
-/* The zoo: a tiny checkpoint of each kind of block, in the layouts of the hub. Their parameters and logits are
- * those that transformers 5.17 gives in f32, for the weights of listed_checkpoint.h. */
+/* The zoo: a tiny checkpoint of each kind of block, in the layouts of the hub. Their parameters and logits
+ * are those that transformers 5.17 gives in f32, for the weights of listed_checkpoint.h. */
 #ifndef LL_TESTS_SUPPORT_ZOO_H
 #define LL_TESTS_SUPPORT_ZOO_H
 
