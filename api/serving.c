@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "planner/advice.h"
 #include "sim/deployment.h"
+#include "sim/store/store.h"
 
 static ll_status check_flags(const ll_options *options, ll_error *error)
 {
@@ -72,7 +73,7 @@ ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *p
     setup->fleet.replicas = (uint32_t)ll_max(serving->replicas, 1);
     setup->routing = serving->routing;
     setup->speculation = (ll_speculation){serving->speculative_tokens, serving->acceptance, options->seed};
-    setup->keeps_timeline = true;
+    setup->keeps_timeline = !ll_store_keeps_nothing(options->db);
     setup->progress = options->progress;
     if (executes) {
         setup->fleet.shape.ranks = setup->fleet.shape.stages = 1;

@@ -47,13 +47,18 @@ static void select_rank(double *values, ptrdiff_t count, ptrdiff_t rank)
     }
 }
 
-double ll_select_percentile(double *values, size_t count, double share)
+void ll_select_percentiles(double *values, size_t count, const double *shares, size_t share_count,
+                           double *percentiles)
 {
-    double rank = share * (double)(count - 1);
-    size_t below = (size_t)rank;
-    select_rank(values, (ptrdiff_t)count, (ptrdiff_t)below);
-    double above = values[count - 1];
-    for (size_t i = below + 1; i < count; i++)
-        above = values[i] < above ? values[i] : above;
-    return values[below] + (rank - (double)below) * (above - values[below]);
+    size_t settled = 0; /* none before this is greater than any from here on */
+    for (size_t s = 0; s < share_count; s++) {
+        double rank = shares[s] * (double)(count - 1);
+        size_t below = (size_t)rank;
+        select_rank(values + settled, (ptrdiff_t)(count - settled), (ptrdiff_t)(below - settled));
+        double above = values[count - 1];
+        for (size_t i = below + 1; i < count; i++)
+            above = values[i] < above ? values[i] : above;
+        percentiles[s] = values[below] + (rank - (double)below) * (above - values[below]);
+        settled = below;
+    }
 }

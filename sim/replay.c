@@ -14,6 +14,7 @@ typedef struct loop {
     ll_cluster cluster;
     uint32_t arrived;
     uint64_t now_ns;
+    size_t next_report;
 } loop;
 
 /* In a closed loop, a request arrives as soon as a client is free. */
@@ -27,6 +28,12 @@ static uint64_t next_arrival_ns(const loop *l)
     return l->arrived - l->cluster.registry.ended < traffic->concurrency ? l->now_ns : LL_NEVER;
 }
 
+static uint64_t due_ns(const ll_server *server, const ll_request *request, uint64_t arrival_ns)
+{
+    double delay_ns = server->stepper.request_ns + server->stepper.request_token_ns * request->input_tokens;
+    return ll_add(arrival_ns, delay_ns < 0x1p62 ? (uint64_t)delay_ns : INT64_MAX);
+}
+
 static ll_status receive(loop *l, uint32_t index, ll_error *error)
 {
     ll_registry *registry = &l->cluster.registry;
@@ -38,10 +45,8 @@ static ll_status receive(loop *l, uint32_t index, ll_error *error)
         return LL_OK;
     }
     ll_server *server = ll_router_choose(&l->cluster.front, index);
-    double delay_ns = server->stepper.request_ns + server->stepper.request_token_ns * request->input_tokens;
     registry->tickets[index].known = request->input_tokens;
-    return ll_server_send(server, index, l->now_ns + (delay_ns < 0x1p62 ? (uint64_t)delay_ns : INT64_MAX),
-                          error);
+    return ll_server_send(server, index, due_ns(server, request, l->now_ns), error);
 }
 
 static ll_status route(loop *l, ll_error *error)
@@ -71,7 +76,7 @@ static ll_status log_dispatch(const loop *l, const ll_server *server, uint64_t p
         .sequences = server->step.sequence_count,
         .tokens = rows.tokens,
         .outputs = rows.outputs,
-        .waiting = server->drafted.load.waiting,
+        .waiting = server->seen.waiting,
         .kv_blocks = server->step.held_blocks,
     };
     return LL_OK;
@@ -84,8 +89,9 @@ static ll_status take(loop *l, ll_server *server, ll_stride most, ll_error *erro
     const ll_stepper *pricer = &setup->pricer;
     if (setup->keeps_dispatches || setup->binds_blocks)
         most.steps = 1;
-    if (l->cluster.server_count == 1)
-        most.ns = ll_min(most.ns, next_arrival_ns(l) - l->now_ns);
+    if (l->cluster.server_count == 1 && most.steps > 1 && next_arrival_ns(l) != LL_NEVER)
+        most.ns = ll_min(most.ns, due_ns(server, &setup->traffic->requests[l->arrived], next_arrival_ns(l)) -
+                                      l->now_ns);
     if (setup->binds_blocks)
         LL_TRY(
             ll_block_tables_bind(l->cluster.tables, server->sequences, server->step.sequence_count, error));
@@ -116,18 +122,25 @@ static ll_status start_steps(loop *l, uint64_t *next_ns, ll_error *error)
     return LL_OK;
 }
 
+/* A listener may read the clock, so a simulation tells it only of every thousandth of the requests. */
+static void report(loop *l)
+{
+    size_t ended = l->cluster.registry.ended;
+    size_t count = l->setup->traffic->count;
+    if (ended < l->next_report && !l->setup->pricer.advance)
+        return;
+    l->next_report = ll_min(ended + count / 1000 + 1, count);
+    ll_progress_report(l->setup->progress, l->setup->pricer.advance ? "running" : "simulating", ended, count);
+}
+
 static ll_status serve(loop *l, ll_error *error)
 {
-    const ll_registry *registry = &l->cluster.registry;
-    size_t count = l->setup->traffic->count;
-    for (size_t reported = SIZE_MAX;;) {
+    for (;;) {
         for (uint32_t i = 0; i < l->cluster.server_count; i++)
             ll_server_settle(&l->cluster.servers[i], l->now_ns);
         LL_TRY(route(l, error));
-        if (reported != registry->ended)
-            ll_progress_report(l->setup->progress, l->setup->pricer.advance ? "running" : "simulating",
-                               reported = registry->ended, count);
-        if (registry->ended == count)
+        report(l);
+        if (l->cluster.registry.ended == l->setup->traffic->count)
             return LL_OK;
         uint64_t next_ns = LL_NEVER;
         LL_TRY(start_steps(l, &next_ns, error));

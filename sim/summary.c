@@ -72,11 +72,10 @@ static ll_distribution distribute(const ll_traffic *traffic, const ll_outcome *o
     }
     if (count == 0)
         return (ll_distribution){NAN, NAN, NAN, NAN};
-    ll_distribution d = {.mean = sum / (double)count};
-    d.p50 = ll_select_percentile(values, count, 0.5);
-    d.p90 = ll_select_percentile(values, count, 0.9);
-    d.p99 = ll_select_percentile(values, count, 0.99);
-    return d;
+    static const double shares[] = {0.5, 0.9, 0.99};
+    double at[LL_COUNT(shares)];
+    ll_select_percentiles(values, count, shares, LL_COUNT(shares), at);
+    return (ll_distribution){sum / (double)count, at[0], at[1], at[2]};
 }
 
 /* Whether the last tenth of the requests queued, on average, for more than a twentieth of the time over

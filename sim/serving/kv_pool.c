@@ -42,9 +42,11 @@ uint64_t ll_kv_pool_owed(const ll_kv_pool *pool, const ll_holding *holding, uint
                       holding->own_blocks + (uint64_t)pool->full_groups * holding->cached_blocks);
 }
 
+/* Nearly every block size is a power of two, and a division would be most of the work here. */
 static uint32_t blocks_for(const ll_pool_shape *shape, uint32_t tokens)
 {
-    return shape->block_size == 1 ? tokens : (tokens + shape->block_size - 1) / shape->block_size;
+    uint32_t size = shape->block_size;
+    return size & (size - 1) ? (tokens + size - 1) / size : (tokens + size - 1) >> __builtin_ctz(size);
 }
 
 /* A sliding window straddles one block more or less from step to step. It is counted at the more. */
@@ -59,8 +61,8 @@ static uint64_t window_blocks(const ll_pool_shape *shape, uint32_t context, uint
     return blocks;
 }
 
-static uint64_t own_blocks(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
-                           uint32_t new_tokens)
+static inline uint64_t own_blocks(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
+                                  uint32_t new_tokens)
 {
     const ll_pool_shape *shape = pool->shape;
     uint64_t uncached = ll_surplus(blocks_for(shape, context + new_tokens), holding->cached_blocks);
@@ -85,7 +87,8 @@ static void evict(ll_kv_pool *pool)
 {
     uint32_t groups = pool->shape->group_count;
     if (pool->cache.idle_blocks * groups > ll_kv_pool_room(pool))
-        ll_prefix_cache_trim(&pool->cache, ll_kv_pool_room(pool) / groups);
+        ll_prefix_cache_trim(&pool->cache,
+                             groups > 1 ? ll_kv_pool_room(pool) / groups : ll_kv_pool_room(pool));
 }
 
 /* After a step of several tokens, a window has blocks to give back at once. */
@@ -133,6 +136,7 @@ void ll_kv_pool_leave(ll_kv_pool *pool, ll_holding *holding, uint32_t computed)
 
 uint64_t ll_kv_pool_spare_tokens(const ll_kv_pool *pool, uint32_t sequences)
 {
-    uint64_t blocks_at_once = ll_max((uint64_t)sequences * pool->shape->group_count, 1);
-    return ll_kv_pool_room(pool) / blocks_at_once * pool->shape->block_size;
+    uint32_t blocks_at_once = sequences * pool->shape->group_count;
+    return blocks_at_once ? (uint64_t)(ll_kv_pool_room(pool) / blocks_at_once) * pool->shape->block_size
+                          : UINT32_MAX;
 }

@@ -13,43 +13,65 @@ uint32_t ll_seat_wants(const ll_scheduler *scheduler, const ll_seat *seat)
     return (uint32_t)ll_min(1 + scheduler->registry->speculation.tokens, seat->length - seat->known);
 }
 
-/* The next steps are alike until it ends, or starts a new chunk of attention. */
-static void note_decode(const ll_scheduler *s, ll_draft *draft, const ll_seat *seat)
+static inline void append(ll_draft *draft, const ll_seat *seat, uint32_t tokens, uint32_t drafts,
+                          bool outputs)
 {
-    uint32_t chunk = s->pool.chunk_tokens;
+    draft->sequences[draft->count++] = (ll_sequence){.request = seat->holding.request,
+                                                     .context = seat->computed,
+                                                     .new_tokens = tokens,
+                                                     .outputs = outputs,
+                                                     .state = seat->state,
+                                                     .rank = draft->rank,
+                                                     .drafts = drafts};
+    draft->tokens_left -= tokens;
+}
+
+/* The next steps are alike until it ends. */
+static inline void give_decode(ll_draft *draft, ll_seat *seat, uint32_t tokens)
+{
+    append(draft, seat, tokens, tokens - 1, true);
+    seat->drafts = tokens - 1;
+    seat->computed = seat->known;
+    seat->awaits = draft->number;
     draft->most_steps = ll_min(draft->most_steps, seat->length - seat->known);
     draft->spare_tokens = ll_min(draft->spare_tokens, ll_surplus(seat->holding.covered, seat->known));
-    if (chunk)
-        draft->most_steps = ll_min(draft->most_steps, chunk - (seat->known - 1) % chunk);
+}
+
+/* Nobody overtakes a prefill that is under way, so two never compute the same block. */
+static void give_prefill(ll_scheduler *s, ll_draft *draft, ll_seat *seat, uint32_t tokens)
+{
+    bool outputs = seat->computed + tokens == seat->known;
+    append(draft, seat, tokens, 0, outputs);
+    seat->computed += tokens;
+    seat->awaits = outputs ? draft->number : 0;
+    ll_kv_pool_publish(&s->pool, &seat->holding, seat->computed);
+    draft->prefills = true;
+    draft->tokens_left = outputs ? draft->tokens_left : 0;
 }
 
 bool ll_give(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, uint32_t tokens)
 {
-    uint32_t context = seat->computed;
-    if ((tokens > 1 || context >= seat->holding.covered) &&
-        !ll_kv_pool_cover(&scheduler->pool, &seat->holding, context, tokens))
+    if (!ll_kv_pool_cover(&scheduler->pool, &seat->holding, seat->computed, tokens))
         return false;
-    seat->drafts = seat->phase == LL_DECODING ? tokens - 1 : 0;
-    seat->computed += tokens - seat->drafts;
-    seat->awaits = seat->computed == seat->known ? draft->number : 0;
-    draft->tokens_left -= tokens;
-    draft->sequences[draft->count++] = (ll_sequence){.request = seat->holding.request,
-                                                     .context = context,
-                                                     .new_tokens = tokens,
-                                                     .outputs = seat->awaits != 0,
-                                                     .state = seat->state,
-                                                     .rank = scheduler->rank,
-                                                     .drafts = seat->drafts};
-    if (seat->phase == LL_DECODING) {
-        note_decode(scheduler, draft, seat);
-        return true;
-    }
-    ll_kv_pool_publish(&scheduler->pool, &seat->holding, seat->computed);
-    draft->prefills = true;
-    /* Nobody overtakes a prefill that is under way, so two never compute the same block. */
-    if (!seat->awaits)
-        draft->tokens_left = 0;
+    if (seat->phase == LL_DECODING)
+        give_decode(draft, seat, tokens);
+    else
+        give_prefill(scheduler, draft, seat, tokens);
     return true;
+}
+
+/* Most seats decode into a block that they have. This serves a run of those, and gives the seat after it. The
+ * draft is copied so that it can stay in registers. */
+static ll_seat *give_covered_decodes(const ll_scheduler *s, ll_draft *draft, ll_seat *seat)
+{
+    const ll_seat *end = seat + ll_min((uint64_t)(s->seats + s->seated - seat), draft->tokens_left);
+    ll_draft copy = *draft;
+    for (; seat < end && seat->phase == LL_DECODING && ll_seat_is_ready(seat) &&
+           seat->computed < seat->holding.covered;
+         seat++)
+        give_decode(&copy, seat, 1);
+    *draft = copy;
+    return seat;
 }
 
 void ll_preempt(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, bool keeps_place)
@@ -91,6 +113,10 @@ static bool give_or_preempt(ll_scheduler *s, ll_draft *draft, ll_seat *seat, uin
 void ll_continue_all(ll_scheduler *scheduler, ll_draft *draft, uint32_t unit)
 {
     for (ll_seat *seat = scheduler->seats; seat < scheduler->seats + scheduler->seated; seat++) {
+        if (scheduler->registry->speculation.tokens == 0)
+            seat = give_covered_decodes(scheduler, draft, seat);
+        if (seat == scheduler->seats + scheduler->seated)
+            return;
         if (!ll_seat_is_ready(seat))
             continue;
         uint32_t tokens =

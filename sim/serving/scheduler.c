@@ -49,18 +49,21 @@ static uint32_t accept_drafts(ll_registry *registry, const ll_seat *seat)
     return accepted;
 }
 
-/* The first step's blocks were taken when it was scheduled. The later ones' were known to be there. */
-static void produce(ll_scheduler *s, ll_seat *seat, uint32_t steps, uint64_t now_ns)
+static void end_prefill(const ll_scheduler *s, ll_seat *seat, uint64_t now_ns)
 {
     uint32_t request = seat->holding.request;
-    if (seat->phase == LL_PREFILLING && seat->known == s->registry->requests[request].input_tokens)
+    if (seat->known == s->registry->requests[request].input_tokens)
         s->registry->outcomes[request].first_token_ns = now_ns;
-    uint32_t tokens = seat->drafts ? 1 + accept_drafts(s->registry, seat) : steps;
-    seat->known += tokens;
-    seat->computed = seat->known - 1;
     seat->phase = LL_DECODING;
-    seat->awaits = 0;
-    if (steps > 1 && seat->computed > seat->holding.covered)
+    seat->known++;
+}
+
+/* The first step's blocks were taken when it was scheduled. The later ones' were known to be there. */
+static void end_decodes(ll_scheduler *s, ll_seat *seat, uint32_t steps)
+{
+    seat->known += seat->drafts ? 1 + accept_drafts(s->registry, seat) : steps;
+    seat->computed = seat->known - 1;
+    if (seat->computed > seat->holding.covered && steps > 1)
         ll_kv_pool_cover(&s->pool, &seat->holding, seat->computed - 1, 1);
 }
 
@@ -95,11 +98,15 @@ uint32_t ll_scheduler_complete(ll_scheduler *scheduler, uint64_t number, uint32_
 {
     ll_seat *first_finished = NULL;
     bool decoded = false;
-    for (ll_seat *seat = scheduler->seats; seat < scheduler->seats + scheduler->seated; seat++) {
+    for (ll_seat *seat = scheduler->seats, *end = seat + scheduler->seated; seat < end; seat++) {
         if (seat->awaits != number || seat->phase == LL_FETCHING)
             continue;
-        decoded |= seat->phase == LL_DECODING;
-        produce(scheduler, seat, steps, now_ns);
+        seat->awaits = 0;
+        if (seat->phase == LL_DECODING) {
+            end_decodes(scheduler, seat, steps);
+            decoded = true;
+        } else
+            end_prefill(scheduler, seat, now_ns);
         if (seat->known == seat->length && !first_finished)
             first_finished = seat;
     }

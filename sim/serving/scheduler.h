@@ -28,7 +28,7 @@ typedef struct ll_seat {
 typedef struct ll_draft {
     uint64_t number, now_ns; /* steps are numbered from 1 */
     ll_sequence *sequences;
-    uint32_t count;
+    uint32_t rank, count;
     uint32_t tokens_left;
     bool prefills, preempted;
     uint64_t spare_tokens; /* that every decode in it has covered beyond this step */
@@ -50,7 +50,6 @@ extern const ll_discipline ll_native_discipline, ll_vllm_discipline, ll_sglang_d
 struct ll_scheduler {
     const ll_server_shape *shape;
     ll_registry *registry;
-    uint32_t rank;
     bool only_prefills;
     ll_kv_pool pool;
     ll_queue waiting;

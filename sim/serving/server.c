@@ -27,7 +27,6 @@ ll_status ll_server_init(ll_server *server, size_t requests, ll_copies *copies, 
     for (uint32_t i = 0; i < shape->ranks; i++) {
         server->ranks[i] = (ll_scheduler){.shape = shape,
                                           .registry = server->registry,
-                                          .rank = i,
                                           .only_prefills = server->only_prefills,
                                           .pool = ll_kv_pool_of(shape, copies, first_cache + i)};
         LL_TRY(ll_scheduler_init(&server->ranks[i], seats, error));
@@ -62,39 +61,57 @@ static uint64_t next_due_ns(const ll_server *server)
     return server->inbox.count ? server->registry->tickets[server->inbox.first].due_ns : LL_NEVER;
 }
 
-/* Fills a step from the requests that had reached it by `heard_ns`, and gives how often it may be taken. A
- * rank that preempts its way to an empty step tries again. */
+/* A rank that preempts its way to an empty step tries again. */
+static ll_draft draft_rank(const ll_server *server, uint32_t rank, uint64_t now_ns)
+{
+    ll_draft draft;
+    do {
+        draft = (ll_draft){.number = server->launched + 1,
+                           .now_ns = now_ns,
+                           .sequences = server->sequences + server->step.sequence_count,
+                           .rank = rank,
+                           .tokens_left = server->shape->limits.tokens,
+                           .spare_tokens = UINT32_MAX,
+                           .most_steps = UINT32_MAX};
+        server->discipline->fill(&server->ranks[rank], &draft);
+    } while (draft.preempted && draft.count == 0);
+    return draft;
+}
+
+/* A batch of decodes stays as it is until one ends, the pool may run out, or a chunk of attention ends. */
+static uint64_t steps_alike(const ll_kv_pool *pool, const ll_draft *draft)
+{
+    if (draft->prefills || draft->preempted)
+        return 1;
+    uint64_t steps =
+        ll_min(draft->most_steps, 1 + draft->spare_tokens + ll_kv_pool_spare_tokens(pool, draft->count));
+    for (uint32_t i = 0; pool->chunk_tokens && i < draft->count; i++)
+        steps = ll_min(steps, pool->chunk_tokens - draft->sequences[i].context % pool->chunk_tokens);
+    return steps;
+}
+
+/* Fills a step from the requests that had reached it by `heard_ns`, and gives how often it may be taken. */
 static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
 {
-    const ll_server_shape *shape = server->shape;
+    ll_step *step = &server->step;
     while (next_due_ns(server) <= heard_ns)
         ll_scheduler_enqueue(choose_rank(server), ll_queue_take(&server->inbox, server->registry->tickets));
     uint64_t most_steps = UINT32_MAX;
-    server->step =
-        (ll_step){.sequences = server->sequences,
-                  .speculative_tokens = server->only_prefills ? 0 : server->registry->speculation.tokens};
-    server->drafted = (ll_flight){.start_ns = now_ns};
-    for (ll_scheduler *rank = server->ranks; rank < server->ranks + shape->ranks; rank++) {
-        ll_draft draft;
-        do {
-            draft = (ll_draft){server->launched + 1,
-                               now_ns,
-                               server->sequences + server->step.sequence_count,
-                               .tokens_left = shape->limits.tokens,
-                               .spare_tokens = UINT32_MAX,
-                               .most_steps = UINT32_MAX};
-            server->discipline->fill(rank, &draft);
-        } while (draft.preempted && draft.count == 0);
-        uint64_t roomy_steps = 1 + draft.spare_tokens + ll_kv_pool_spare_tokens(&rank->pool, draft.count);
-        most_steps = ll_min(most_steps, draft.prefills || draft.preempted ? 1 : draft.most_steps);
-        most_steps = draft.count ? ll_min(most_steps, roomy_steps) : most_steps;
-        server->step.sequence_count += draft.count;
-        server->step.held_blocks = (uint32_t)ll_max(server->step.held_blocks, ll_kv_pool_used(&rank->pool));
-        server->drafted.prefills |= draft.prefills;
-        server->drafted.load.waiting += rank->waiting.count;
-        server->drafted.load.running += rank->seated;
+    *step = (ll_step){.sequences = server->sequences,
+                      .speculative_tokens = server->only_prefills ? 0 : server->registry->speculation.tokens};
+    server->prefills = false;
+    server->seen = (ll_load){0};
+    for (uint32_t i = 0; i < server->shape->ranks; i++) {
+        const ll_scheduler *rank = &server->ranks[i];
+        ll_draft draft = draft_rank(server, i, now_ns);
+        most_steps = ll_min(most_steps, steps_alike(&rank->pool, &draft));
+        step->sequence_count += draft.count;
+        step->held_blocks = (uint32_t)ll_max(step->held_blocks, ll_kv_pool_used(&rank->pool));
+        server->prefills |= draft.prefills;
+        server->seen.waiting += rank->waiting.count;
+        server->seen.running += rank->seated;
     }
-    return server->step.sequence_count ? most_steps : 0;
+    return step->sequence_count ? most_steps : 0;
 }
 
 static uint64_t next_fetched_ns(const ll_server *server)
@@ -141,6 +158,7 @@ static ll_status fly(ll_server *server, ll_flight *flight, ll_stride most, ll_er
     flight->spent = stepper->spent ? *stepper->spent : before;
     ll_time_split_add(&flight->spent, &before, -1);
     uint64_t left_ns = ll_max(flight->taken.ns, server->shape->stages);
+    flight->until_ns = ll_add(flight->start_ns, most.ns);
     flight->end_ns = flight->start_ns;
     for (uint32_t stage = 0, left = server->shape->stages; left > 0; stage++, left--) {
         uint64_t share_ns = left > 1 ? left_ns / left : left_ns;
@@ -156,7 +174,9 @@ static ll_status fly(ll_server *server, ll_flight *flight, ll_stride most, ll_er
 ll_status ll_server_launch(ll_server *server, ll_stride most, ll_error *error)
 {
     ll_flight *flight = ll_server_flight(server, ++server->launched);
-    *flight = server->drafted;
+    flight->start_ns = server->heard_ns;
+    flight->prefills = server->prefills;
+    flight->load = server->seen;
     return fly(server, flight, most, error);
 }
 
@@ -167,7 +187,8 @@ ll_status ll_server_send(ll_server *server, uint32_t request, uint64_t due_ns, l
     tickets[request].due_ns = ll_max(due_ns, server->inbox.count ? tickets[server->inbox.last].due_ns : 0);
     ll_queue_append(&server->inbox, tickets, request);
     server->load++;
-    if (server->inbox.count > 1 || flight->taken.steps < 2 || flight->end_ns <= due_ns)
+    if (server->inbox.count > 1 || flight->taken.steps < 2 ||
+        ll_min(flight->until_ns, flight->end_ns) <= due_ns)
         return LL_OK;
     server->stage_free_ns[0] = flight->start_ns;
     return fly(server, flight, (ll_stride){flight->taken.steps, due_ns - flight->start_ns}, error);

@@ -12,6 +12,7 @@
 /* A stride that has started. Only a server without a pipeline takes more than one step in it. */
 typedef struct ll_flight {
     uint64_t start_ns, end_ns;
+    uint64_t until_ns; /* no step but the first starts at this time or later */
     ll_stride taken;
     ll_time_split spent;
     bool prefills;
@@ -40,7 +41,8 @@ typedef struct ll_server {
 
     ll_sequence *sequences;
     ll_step step;            /* the last that was drafted */
-    ll_flight drafted;       /* and its flight, up to what the stepper says */
+    bool prefills;           /* in that step */
+    ll_load seen;            /* by that step, but for its tokens */
     ll_flight *flights;      /* step n is at n % stages */
     uint64_t *stage_free_ns; /* for each stage */
     uint64_t launched, landed;
