@@ -192,8 +192,8 @@ ll_status ll_csv_number(ll_csv *csv, size_t column, ll_fixed_point form, uint64_
     /* Commas between cells imply a decimal point. Other delimiters are used with either mark. */
     csv->notation.likely_mark = csv->delimiter == ',' ? '.' : '\0';
     const char *name = csv->header.cells[column];
-    return ll_csv_at_row(ll_decimal_read(name, ll_csv_text(csv, column), form, &csv->notation, value, error),
-                         csv, error);
+    ll_status status = ll_decimal_read(name, ll_csv_text(csv, column), form, &csv->notation, value, error);
+    return status == LL_OK ? LL_OK : ll_csv_at_row(status, csv, error);
 }
 
 ll_status ll_csv_date(ll_csv *csv, size_t column, uint64_t *ns, ll_error *error)

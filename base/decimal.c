@@ -150,7 +150,9 @@ static const char *parse(const char *text, int decimals, ll_notation *notation, 
 ll_status ll_decimal_read(const char *name, const char *text, ll_fixed_point form, ll_notation *notation,
                           uint64_t *value, ll_error *error)
 {
-    if (form.decimals == 0 && ll_parse_whole(text, value) && *value <= form.most)
+    bool is_plain = form.decimals == 0 || notation->decimal_mark == '.';
+    const char *rest = is_plain ? ll_decimal_scan(text, form, value) : NULL;
+    if ((rest && !*rest) || (form.decimals == 0 && ll_parse_whole(text, value) && *value <= form.most))
         return LL_OK;
     if (!*text)
         return LL_REFUSE(error, "%s is empty; fill it in, or remove the row", name);

@@ -3,6 +3,7 @@
 #define LL_BASE_DECIMAL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -24,6 +25,26 @@ typedef struct ll_notation {
     char decimal_mark; /* the one that the file has used, or 0 */
     char likely_mark;  /* the one to presume until then, or 0 to presume neither */
 } ll_notation;
+
+/* Takes digits from the start of a text, with a point among them if the form has decimals, and gives what
+ * follows. NULL if there are none, or too many for this short cut, or their value is above the form's. */
+static inline const char *ll_decimal_scan(const char *text, ll_fixed_point form, uint64_t *value)
+{
+    const int most_digits = 19; /* that always fit 64 bits */
+    const char *start = text;
+    uint64_t number = 0;
+    while (ll_is_digit(*text))
+        number = number * 10 + (uint64_t)(*text++ - '0');
+    if (text == start || text - start + form.decimals > most_digits)
+        return NULL;
+    text += form.decimals && text[0] == '.' && ll_is_digit(text[1]);
+    for (int place = 0; place < form.decimals; place++)
+        number = number * 10 + (ll_is_digit(*text) ? (uint64_t)(*text++ - '0') : 0);
+    *value = number + (ll_is_digit(*text) && *text >= '5');
+    while (ll_is_digit(*text))
+        text++;
+    return *value <= form.most ? text : NULL;
+}
 
 /* Reads 12, 12.0, 1.2e1, 0,5 or 1,234,567. A number that `notation` leaves in doubt (1,234) is refused.
  * The error reads: NAME is "TEXT", and what is wrong with it. */

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/size.h"
-
 enum {
     LOOKAHEAD_BYTES = 1024
 };
@@ -17,38 +15,28 @@ static const char *take_mark(const char *text, char mark)
 /* Keys mostly come in the table's order, so the search starts at `index`. */
 static const char *take_key(const char *text, const ll_json_number *numbers, size_t count, size_t *index)
 {
-    const char *end = *text == '"' ? strchr(++text, '"') : NULL;
-    size_t length = end ? (size_t)(end - text) : 0;
-    for (size_t tried = 0; end && tried < count; tried++, ++*index) {
+    if (*text++ != '"')
+        return NULL;
+    for (size_t tried = 0; tried < count; tried++, ++*index) {
         if (*index == count)
             *index = 0;
-        if (strncmp(numbers[*index].name, text, length) == 0 && !numbers[*index].name[length])
-            return take_mark(end + 1, ':');
+        size_t length = strlen(numbers[*index].name);
+        if (strncmp(numbers[*index].name, text, length) == 0 && text[length] == '"')
+            return take_mark(text + length + 1, ':');
     }
     return NULL;
 }
 
-static bool append_digit(uint64_t *number, char digit)
-{
-    return !__builtin_mul_overflow(*number, 10U, number) &&
-           !__builtin_add_overflow(*number, (unsigned)(digit - '0'), number);
-}
-
+/* The largest integer is a common way to say "no limit", and json-c cannot tell it from one that it clamps.
+ */
 static const char *take_number(const char *text, ll_fixed_point form, uint64_t *value)
 {
-    if (!text || !ll_is_digit(*text))
-        return NULL;
-    uint64_t number = 0;
-    bool fits = true;
-    while (ll_is_digit(*text))
-        fits &= append_digit(&number, *text++);
-    text += form.decimals && text[0] == '.' && ll_is_digit(text[1]);
-    for (int place = 0; place < form.decimals; place++)
-        fits &= ll_is_digit(*text) ? append_digit(&number, *text++) : append_digit(&number, '0');
-    *value = ll_add(number, ll_is_digit(*text) && *text >= '5');
-    while (ll_is_digit(*text))
-        text++;
-    return fits && *value <= form.most ? text : NULL;
+    static const char largest[] = "18446744073709551615";
+    const char *rest = ll_decimal_scan(text, form, value);
+    if (rest || form.most != UINT64_MAX || strncmp(text, largest, strlen(largest)) != 0)
+        return rest;
+    *value = UINT64_MAX;
+    return text + strlen(largest);
 }
 
 ll_status ll_json_stream_numbers(ll_json_stream *stream, const ll_json_number *numbers, size_t count,

@@ -7,6 +7,8 @@
 
 enum {
     CHUNK_WORDS = 256,
+    LEAST_REPEATS = 3,
+    MOST_OVERRUN = 10,
     LONG_LAUNCH_NS = 100 * 1000 /* after which a report of progress does not show in the time */
 };
 
@@ -120,12 +122,18 @@ static ll_status traverse_once(const ll_traverser *t, ll_traversal *traversal, u
     return LL_OK;
 }
 
+/* The first traversal finds the caches cold, so a long one gets some more time to be repeated. */
+static bool wants_more(uint64_t repeats, uint64_t spent_ns, uint64_t duration_ns)
+{
+    return spent_ns <= duration_ns || (repeats < LEAST_REPEATS && spent_ns <= MOST_OVERRUN * duration_ns);
+}
+
 ll_status ll_traverse(ll_traverser *traverser, ll_traversal *traversal, uint64_t duration_ns, ll_error *error)
 {
     uint64_t *trial_ns = traversal->level_ns + traversal->level_count;
     traversal->total_ns = UINT64_MAX;
     traversal->repeats = 0;
-    for (uint64_t spent_ns = 0; spent_ns <= duration_ns; traversal->repeats++) {
+    for (uint64_t spent_ns = 0; wants_more(traversal->repeats, spent_ns, duration_ns); traversal->repeats++) {
         uint64_t total_ns = 0;
         LL_TRY(traverse_once(traverser, traversal, trial_ns, &total_ns, error));
         if (total_ns < traversal->total_ns) {

@@ -6,7 +6,7 @@
 
 typedef enum ll_frontier_term {
     LL_TERM_DISPATCH,   /* a launch, until the host has its result */
-    LL_TERM_BARRIER,    /* in its place, between two levels of a persistent launch */
+    LL_TERM_BARRIER,    /* the step from level to level, which is all that a persistent launch pays */
     LL_TERM_FORK,       /* a pass that is shared among threads, or a kernel */
     LL_TERM_CLEAR,      /* a node, when a traversal starts */
     LL_TERM_WORD,       /* of a bitmap that is swept */

@@ -6,6 +6,7 @@
 enum {
     BATCH_NODES = 256, /* that a thread finds before it takes room in the queue */
     AHEAD_NODES = 8,
+    WALKED_NODES = 32,
     SHARE_EDGES = 4096,
     SHARE_WORDS = 32
 };
@@ -66,6 +67,12 @@ static const uint32_t *past_skipped(const pass *p, const uint32_t *node, const u
     if (!open)
         return end;
     uint64_t wanted = (uint64_t)(block + (uint32_t)__builtin_ctzll(open)) << p->shift;
+    /* Most runs are short, and a search would cost a wrong guess at each of its steps. */
+    if (end - node <= WALKED_NODES || node[WALKED_NODES] >= wanted) {
+        while (node < end && *node < wanted)
+            node++;
+        return node;
+    }
     while (node < end) {
         const uint32_t *middle = node + (end - node) / 2;
         if (*middle < wanted)

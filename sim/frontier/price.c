@@ -119,7 +119,7 @@ ll_level_price ll_level_price_of(const ll_level_pricer *pricer, const ll_level *
 
     double sweep_ns = kernel_ns + pricer->words * rate[LL_TERM_WORD];
     double drain_ns = sweep_ns + level->push.nodes * rate[LL_TERM_DRAIN];
-    double launch_ns = rate[LL_TERM_DISPATCH] + kernel_ns;
+    double launch_ns = rate[LL_TERM_DISPATCH] + (pricer->is_gpu ? kernel_ns : rate[LL_TERM_BARRIER]);
     if (level->is_first)
         launch_ns += kernel_ns + pricer->node_count * rate[LL_TERM_CLEAR];
     return (ll_level_price){

@@ -10,6 +10,7 @@ namespace
 
 constexpr uint32_t THREADS = 256;
 constexpr uint32_t BLOCKS_A_MULTIPROCESSOR = 8;
+constexpr uint32_t RESIDENT_BLOCKS = 4; /* of the persistent kernel, which leaves a thread 64 registers */
 
 struct level : ll_propagation {
     slice pushed;
@@ -110,7 +111,7 @@ __device__ ll_frontier fused_level(const ll_frontier_memory &memory, const ll_fr
 
 /* Every thread keeps its own copy of the frontier. While a level adds to one of the counts, slow threads may
  * still be reading the last level's, so it is the third that is cleared for the next. */
-__global__ void __launch_bounds__(THREADS) fused_kernel(const __grid_constant__ level t)
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) fused_kernel(const __grid_constant__ level t)
 {
     workspace &shared = workspace_of(t.memory);
     ll_frontier from = t.from;

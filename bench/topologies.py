@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Runs every policy on some graphs, and says how near `best` came to the fastest that was measured."""
+
+import argparse
+import json
+import statistics
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+GENERATED = [
+    "kronecker:8x256",
+    "kronecker:10",
+    "kronecker:13",
+    "kronecker:15",
+    "kronecker:18x4",
+    "kronecker:20",
+    "grid:64x64",
+    "grid:400x400",
+    "grid:80x80x80",
+]
+FIXED = ["sparse", "dense", "hybrid", "fused", "memory-constrained"]
+POLICIES = [*FIXED, "hints", "best"]
+NEAR = 1.10
+
+
+@dataclass
+class Case:
+    """One graph's times in ms. Each measured one is the least of the rounds."""
+
+    name: str
+    predicted: dict[str, float]
+    measured: dict[str, float]
+    igraph: float
+    choices: dict[str, int]
+
+    @property
+    def best_over_fastest(self) -> float:
+        return self.measured["best"] / min(self.measured.values())
+
+
+def run(program: Path, graph: str, flags: list[str]) -> dict[str, Any]:
+    command = [str(program), "run", graph, "--policy", "all", "--db", ":memory:", "--json", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode > 1:  # 1 only says that a prediction was refuted
+        raise SystemExit(done.stderr)
+    return {result["policy"]: result for result in json.loads(done.stdout)["results"]}
+
+
+def measure(program: Path, graph: str, rounds: int, flags: list[str]) -> Case:
+    runs = [run(program, graph, flags) for _ in range(rounds)]
+    return Case(
+        name=Path(graph).name,
+        predicted={policy: runs[0][policy]["predicted"]["duration_ms"] for policy in POLICIES},
+        measured={policy: min(r[policy]["measured"]["duration_ms"] for r in runs) for policy in POLICIES},
+        igraph=min(r["best"]["igraph_ms"] for r in runs),
+        choices=runs[0]["best"]["topologies"],
+    )
+
+
+def print_row(case: Case) -> None:
+    times = " | ".join(f"{1000 * case.measured[policy]:,.1f}" for policy in POLICIES)
+    choices = ", ".join(f"{count} {topology}" for topology, count in case.choices.items())
+    speedup = case.igraph / case.measured["best"]
+    print(f"| {case.name} | {times} | {choices} | {case.best_over_fastest:.2f} | {speedup:.1f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("graphs", nargs="*", help="files, or names such as grid:9x9")
+    parser.add_argument("--only", action="store_true", help="leave out the usual generated graphs")
+    parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/loadline")
+    parser.add_argument("--device", default="host")
+    parser.add_argument("--threads")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    flags = ["--device", options.device, *(["--threads", options.threads] if options.threads else [])]
+
+    print(f"| graph, in us | {' | '.join(POLICIES)} | best took | best / fastest | igraph / best |")
+    print("|---" * (len(POLICIES) + 4) + "|")
+    cases = []
+    for graph in options.graphs + ([] if options.only else GENERATED):
+        cases.append(measure(options.program, graph, options.rounds, flags))
+        print_row(cases[-1])
+
+    near = sum(case.best_over_fastest <= NEAR for case in cases)
+    errors = [abs(case.predicted[p] / case.measured[p] - 1) for case in cases for p in POLICIES]
+    print(f"\nbest is within 10% of the fastest in {near} of {len(cases)} cases.")
+    print(f"Predicted time is off by {statistics.median(errors):.0%} at the median and {max(errors):.0%} at worst;")
+    print(f"{sum(error <= 0.15 for error in errors)} of {len(errors)} are within 15%.")
+
+
+if __name__ == "__main__":
+    main()
