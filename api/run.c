@@ -23,8 +23,8 @@ static ll_status execute(execution *e, FILE *logits, ll_error *error)
     ll_executor executor = {0};
     ll_generator generator;
     ll_replay_setup setup = e->session->setup;
-    setup.pricer = setup.stepper;
-    setup.stepper = ll_generator_stepper(&generator);
+    setup.stepper =
+        ll_launcher_executing(e->session->launcher, ll_generator_stepper(&generator), &setup.pricer);
     setup.binds_blocks = true;
     setup.keeps_dispatches = options->record >= LL_RECORD_DISPATCHES;
 
@@ -128,6 +128,11 @@ static ll_status run_whole_loop(execution *e, ll_error *error)
             "run executes only the native engine; for %s, sim predicts the times and plan prints "
             "the command that starts it",
             ll_engine_title(options->plan.engine).text);
+    if (options->plan.pp > 1 || options->plan.dp > 1)
+        return LL_REFUSE(error, "run executes one rank of --tp and --ep; sim predicts --pp and --dp");
+    if (options->plan.tp > 1 && options->tokens)
+        return LL_REFUSE(error,
+                         "one rank's shard does not give the model's tokens; leave out --tp or --tokens");
     LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
     LL_TRY(ll_demand_settings(scenario, &settings, error));
     LL_TRY(ll_session_plan(e->session, &settings, error));

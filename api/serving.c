@@ -88,20 +88,21 @@ ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *p
     return choose_link(&plan->device, serving->transfer_bytes_per_s, setup, error);
 }
 
-ll_status ll_serving_price_prefill(const ll_device *device, ll_prefill_side *prefill, ll_replay_setup *setup,
-                                   ll_error *error)
+ll_status ll_serving_price_prefill(const ll_scenario *scenario, ll_policy policy, ll_prefill_side *prefill,
+                                   ll_replay_setup *setup, ll_error *error)
 {
     if (setup->prefill_fleet.replicas == 0)
         return LL_OK;
-    prefill->plan.device = *device;
-    LL_TRY(ll_cost_model_compile(&prefill->plan, &prefill->costs, error));
-    setup->prefill_stepper = ll_cost_model_stepper(prefill->costs);
+    prefill->plan.device = scenario->device;
+    LL_TRY(ll_launcher_create(&prefill->plan, policy, &scenario->options->thresholds, &prefill->launcher,
+                              error));
+    setup->prefill_stepper = ll_launcher_predicting(prefill->launcher);
     return LL_OK;
 }
 
 void ll_prefill_side_free(ll_prefill_side *prefill)
 {
-    ll_cost_model_free(prefill->costs);
+    ll_launcher_free(prefill->launcher);
     ll_memory_plan_free(&prefill->plan);
-    prefill->costs = NULL;
+    prefill->launcher = NULL;
 }

@@ -3,13 +3,13 @@
 #define LL_API_SERVING_H
 
 #include "api/scenario.h"
-#include "sim/cost/cost_model.h"
+#include "sim/launcher.h"
 #include "sim/replay.h"
 
 /* What the servers that only prefill need of their own. Starts zeroed. */
 typedef struct ll_prefill_side {
     ll_memory_plan plan;
-    ll_cost_model *costs;
+    ll_launcher *launcher;
 } ll_prefill_side;
 
 /* One that `executes` is a single rank. The setup lacks only its steppers. Fails with advice if the servers
@@ -17,8 +17,8 @@ typedef struct ll_prefill_side {
 ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *plan, bool executes,
                             ll_prefill_side *prefill, ll_replay_setup *setup, ll_error *error);
 /* Gives the servers that only prefill their stepper, if there are any, once the device is calibrated. */
-ll_status ll_serving_price_prefill(const ll_device *device, ll_prefill_side *prefill, ll_replay_setup *setup,
-                                   ll_error *error);
+ll_status ll_serving_price_prefill(const ll_scenario *scenario, ll_policy policy, ll_prefill_side *prefill,
+                                   ll_replay_setup *setup, ll_error *error);
 void ll_prefill_side_free(ll_prefill_side *prefill);
 
 #endif

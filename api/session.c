@@ -23,14 +23,13 @@ ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *erro
 static ll_status serve_under_each_policy(ll_session *session, ll_session_fn *work, ll_error *error)
 {
     ll_policy_list list = session->first->scenario.options->policies;
-    LL_TRY(ll_model_policies(&list, error));
     if (list.count > 1 && session->first->scenario.options->logits)
         return LL_REFUSE(error, "--logits takes the logits of one policy; name only one");
     for (uint32_t i = 0; i < list.count; i++) {
         LL_TRY(ll_session_begin(session, list.policies[i], error));
         LL_TRY(work(session, error));
-        ll_cost_model_free(session->costs);
-        session->costs = NULL;
+        ll_launcher_free(session->launcher);
+        session->launcher = NULL;
         ll_prefill_side_free(&session->prefill);
     }
     return LL_OK;
@@ -67,7 +66,7 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
     ll_status status = ll_scenario_load(options, executes, &session.first->scenario, error);
     if (status == LL_OK)
         status = work_on(&session, work, error);
-    ll_cost_model_free(session.costs);
+    ll_launcher_free(session.launcher);
     ll_prefill_side_free(&session.prefill);
     ll_store_close(session.store);
     if (status != LL_OK) {
@@ -83,7 +82,9 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
 {
     ll_scenario *scenario = &session->results->scenario;
     ll_memory_plan *plan = &session->results->plan;
-    LL_TRY(ll_memory_plan_make(&scenario->workload, &scenario->device, settings, plan, error));
+    ll_plan_settings own = *settings;
+    LL_TRY(ll_policy_apply(session->results->policy, &own, error));
+    LL_TRY(ll_memory_plan_make(&scenario->workload, &scenario->device, &own, plan, error));
     if (plan->verdict == LL_FAILS) {
         ll_advice advice = ll_advise(plan);
         return ll_advice_fail(plan, &advice, error);
@@ -97,9 +98,7 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
                             ll_saved_replay *saved, ll_error *error)
 {
     ll_results *results = session->results;
-    results->tally = (ll_tally){0};
-    ll_tally_add(&results->tally, ll_model_topology(results->policy),
-                 replay->prefill_steps + replay->decode_steps);
+    results->tally = replay->tally;
     side->dense_pass.prefill.forwards = replay->prefill_steps;
     side->dense_pass.decode.forwards = replay->decode_steps;
     *saved = (ll_saved_replay){
@@ -143,18 +142,28 @@ ll_status ll_session_commit(const ll_session *session, const ll_saved_replay *sa
     return status;
 }
 
+ll_status ll_session_price(ll_session *session, ll_error *error)
+{
+    ll_results *results = session->results;
+    const ll_options *options = results->scenario.options;
+    if (!options->tokens)
+        LL_TRY(ll_calibrate_if_needed(options, &results->plan.device, error));
+    results->scenario.device = results->plan.device; /* the next policy starts from this calibration */
+    LL_TRY(
+        ll_launcher_create(&results->plan, results->policy, &options->thresholds, &session->launcher, error));
+    session->setup.stepper = ll_launcher_predicting(session->launcher);
+    session->setup.hinter = ll_launcher_hinter(session->launcher);
+    return ll_serving_price_prefill(&results->scenario, results->policy, &session->prefill, &session->setup,
+                                    error);
+}
+
 ll_status ll_session_predict(ll_session *session, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_options *options = results->scenario.options;
     if (!session->store)
         LL_TRY(ll_store_open(options->db, LL_STORE_WRITE, &session->store, error));
-    if (!options->tokens)
-        LL_TRY(ll_calibrate_if_needed(options, &results->plan.device, error));
-    results->scenario.device = results->plan.device; /* the next policy starts from this calibration */
-    LL_TRY(ll_cost_model_compile(&results->plan, &session->costs, error));
-    session->setup.stepper = ll_cost_model_stepper(session->costs);
-    LL_TRY(ll_serving_price_prefill(&results->plan.device, &session->prefill, &session->setup, error));
+    LL_TRY(ll_session_price(session, error));
     session->setup.keeps_dispatches = !session->executes && options->record >= LL_RECORD_DISPATCHES;
     results->predicted.device_bytes = results->plan.totals.device;
 

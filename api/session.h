@@ -4,7 +4,6 @@
 
 #include "api/results.h"
 #include "api/serving.h"
-#include "sim/cost/cost_model.h"
 #include "sim/store/save.h"
 
 /* Work in progress on some results. */
@@ -13,9 +12,9 @@ typedef struct ll_session {
     ll_results *results; /* the one at hand, and so the last */
     bool executes;       /* a run, not only a simulation */
     ll_store *store;
-    ll_cost_model *costs;
+    ll_launcher *launcher;
     ll_prefill_side prefill;
-    ll_replay_setup setup; /* with the cost model as its stepper */
+    ll_replay_setup setup; /* with the launcher as its stepper */
 } ll_session;
 
 typedef ll_status ll_session_fn(ll_session *session, ll_error *error);
@@ -31,7 +30,10 @@ ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *erro
 /* Fails with advice if the plan does not fit. */
 ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings, ll_error *error);
 
-/* Opens the store, calibrates the host if it needs that, simulates, and commits the prediction.
+/* Calibrates the device if it needs that, and gives the setup its steppers. */
+ll_status ll_session_price(ll_session *session, ll_error *error);
+
+/* Opens the store, prices, simulates, and commits the prediction.
  * A run that is going to be executed leaves its requests and dispatches to the measurement. */
 ll_status ll_session_predict(ll_session *session, ll_error *error);
 

@@ -60,7 +60,7 @@ static bool has_effect(const char *flag, ll_workload_kind kind)
         "workload",         "source",         "seed",     "budget", "gpu-memory-utilization",
         "memory-tolerance", "time-tolerance", "all-nodes"};
     static const char *const of_hints[] = {"trace", "limit", "speedup", "tune"};
-    static const char *const not_of_models[] = {"source", "thresholds", "explain", "tune", "keep-order"};
+    static const char *const not_of_models[] = {"source", "explain", "tune", "keep-order"};
     static const char *const of_operators[] = {"workload",   "device",    "budget", "gpu-memory-utilization",
                                                "keep-order", "all-nodes", "db",     "json"};
     if (kind == LL_WORKLOAD_OPERATORS)

@@ -51,6 +51,9 @@ static ll_status print(const ll_results *results, ll_error *error)
            plan->target.quant, plan->workload->checkpoint.count ? "its checkpoint's" : "seeded",
            plan->device.name, results->machine.kernels, results->machine.processor.units,
            results->machine.processor.units == 1 ? "" : "s");
+    if (plan->resolved.ranks > 1)
+        printf("This ran the shard of one rank out of %u. Its collectives are priced, in both columns.\n",
+               plan->resolved.ranks);
     if (results->generated) {
         printf("Greedy tokens after the %u given: ", results->scenario.token_count);
         for (uint32_t i = 0; i < results->generated_count; i++)

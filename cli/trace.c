@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "api/graph_plan.h"
+#include "api/model_trace.h"
 #include "api/traffic.h"
 #include "api/workload_kind.h"
 #include "base/clock.h"
@@ -107,14 +108,13 @@ static ll_status write_hints(const ll_options *options, const char *out, ll_erro
     ll_workload_kind kind = LL_WORKLOAD_MODEL;
     uint64_t count = 0;
     LL_TRY(ll_workload_kind_of(options, &kind, error));
-    if (kind != LL_WORKLOAD_GRAPH)
-        return LL_REFUSE(error,
-                         "%.200s is not a graph; for a model's hints, export the dispatches of "
-                         "sim --record dispatches",
-                         options->workload);
-    LL_TRY(ll_graph_write_trace(options, out, &count, error));
+    if (kind != LL_WORKLOAD_GRAPH && kind != LL_WORKLOAD_MODEL)
+        return LL_REFUSE(error, "%.200s is neither a graph nor a model", options->workload);
+    bool is_graph = kind == LL_WORKLOAD_GRAPH;
+    LL_TRY(is_graph ? ll_graph_write_trace(options, out, &count, error)
+                    : ll_model_write_trace(options, &count, error));
     if (is_a_file(out))
-        print_written(options, out, "levels", count);
+        print_written(options, out, is_graph ? "levels" : "steps", count);
     return LL_OK;
 }
 
@@ -156,9 +156,10 @@ const command trace_make_command = {
     "trace make",
     "workload",
     LL_FOR_TRACE_MAKE,
-    "generate requests, or record the hints of a graph's traversal, as CSV or .jsonl",
+    "generate requests, or record the hints of a graph's traversal or a model's steps, as CSV or .jsonl",
     "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv\n"
-    "trace make grid:300x300 --source 0 --out hints.csv",
+    "trace make grid:300x300 --source 0 --out hints.csv\n"
+    "trace make qwen3-30b-a3b --device h100-sxm --trace requests.csv --out hints.csv",
     write_trace,
 };
 

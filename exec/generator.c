@@ -75,7 +75,13 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
     return LL_OK;
 }
 
+static ll_status count_experts(void *self, uint32_t *used, ll_error *error)
+{
+    const ll_generator *generator = self;
+    return ll_executor_count_experts(generator->executor, used, error);
+}
+
 ll_stepper ll_generator_stepper(ll_generator *generator)
 {
-    return (ll_stepper){.advance = advance, .self = generator};
+    return (ll_stepper){.advance = advance, .self = generator, .count_experts = count_experts};
 }

@@ -9,6 +9,8 @@
 typedef struct ll_stride {
     uint32_t steps;
     uint64_t ns;
+    ll_topology topology;  /* these two are a launcher's account of steps that were taken */
+    uint32_t experts_used; /* as count_experts gave it, or 0 */
 } ll_stride;
 
 /* What steps were spent on. */
@@ -41,6 +43,8 @@ typedef struct ll_stepper {
     const ll_time_split *spent; /* over all its steps so far; NULL if it cannot tell */
     /* A request reaches the scheduler after the first, plus the second for each token of its input. */
     double request_ns, request_token_ns;
+    /* The (layer, expert) slots that tokens have really gone to since the last call. May be NULL. */
+    ll_status (*count_experts)(void *self, uint32_t *used, ll_error *error);
 } ll_stepper;
 
 #endif

@@ -61,18 +61,17 @@ static inline void ll_tally_add(ll_tally *tally, ll_topology topology, uint64_t 
     tally->last = topology;
 }
 
+/* Of one server's decisions and another's. */
+static inline void ll_tally_merge(ll_tally *tally, const ll_tally *other)
+{
+    for (size_t i = 0; i < LL_DECISION_COUNT; i++)
+        tally->decisions[i] += other->decisions[i];
+    tally->launched += other->launched;
+    tally->switches += other->switches;
+}
+
 /* Makes a plan's settings those of `policy`: one that names a topology sizes the arena for it. A third-party
  * engine launches in its own way, and refuses any policy but the default. */
 ll_status ll_policy_apply(ll_policy policy, ll_plan_settings *settings, ll_error *error);
-
-/* What a policy launches every step of a model in. Without experts, sparse, dense and hybrid are the same. */
-ll_topology ll_model_topology(ll_policy policy);
-/* Leaves out of "all" the policies that a model cannot take, and refuses one that is asked for by name. */
-ll_status ll_model_policies(ll_policy_list *list, ll_error *error);
-
-/* The nodes are the (layer, expert) slots and the edges the routed (token, expert) pairs. A dense layer is
- * one expert that every token goes to, so every node is in the queue. Free blocks do not count as resident.
- */
-ll_workload_hints ll_step_hints(const ll_memory_plan *plan, uint32_t tokens, uint32_t kv_blocks);
 
 #endif

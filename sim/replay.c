@@ -15,6 +15,7 @@ typedef struct loop {
     uint32_t arrived;
     uint64_t now_ns;
     size_t next_report;
+    ll_step_hinter hinter;
 } loop;
 
 /* In a closed loop, a request arrives as soon as a client is free. */
@@ -61,8 +62,8 @@ static ll_status route(loop *l, ll_error *error)
     return LL_OK;
 }
 
-static ll_status log_dispatch(const loop *l, const ll_server *server, uint64_t predicted_ns,
-                              uint64_t measured_ns, ll_error *error)
+static ll_status log_dispatch(loop *l, const ll_server *server, ll_stride taken, uint64_t predicted_ns,
+                              ll_error *error)
 {
     ll_replay *replay = l->replay;
     if (!LL_RESERVE(replay->dispatches, replay->dispatch_capacity, replay->dispatch_count + 1))
@@ -71,13 +72,17 @@ static ll_status log_dispatch(const loop *l, const ll_server *server, uint64_t p
     replay->dispatches[replay->dispatch_count++] = (ll_dispatch_log){
         .start_ns = l->now_ns,
         .predicted_ns = predicted_ns,
-        .measured_ns = measured_ns,
+        .measured_ns = l->setup->pricer.advance ? taken.ns : 0,
         .replica = (uint32_t)(server - l->cluster.servers),
         .sequences = server->step.sequence_count,
         .tokens = rows.tokens,
         .outputs = rows.outputs,
         .waiting = server->seen.waiting,
         .kv_blocks = server->step.held_blocks,
+        .topology = taken.topology,
+        .step = l->hinter.plan ? ll_step_hinter_next(&l->hinter, rows.tokens, server->step.held_blocks,
+                                                     taken.experts_used)
+                               : (ll_step_hints){.queue_len = 0},
     };
     return LL_OK;
 }
@@ -99,12 +104,11 @@ static ll_status take(loop *l, ll_server *server, ll_stride most, ll_error *erro
     ll_stride taken = ll_server_flight(server, server->launched)->taken;
     ll_stride priced = taken;
     if (pricer->advance) {
-        LL_TRY(
-            pricer->advance(pricer->self, &server->step, (ll_stride){taken.steps, LL_NEVER}, &priced, error));
+        LL_TRY(pricer->advance(pricer->self, &server->step, (ll_stride){.steps = taken.steps, .ns = LL_NEVER},
+                               &priced, error));
         l->replay->priced_ns += priced.ns;
     }
-    return setup->keeps_dispatches ? log_dispatch(l, server, priced.ns, pricer->advance ? taken.ns : 0, error)
-                                   : LL_OK;
+    return setup->keeps_dispatches ? log_dispatch(l, server, taken, priced.ns, error) : LL_OK;
 }
 
 /* A stride that was cut short may end this very moment. */
@@ -161,6 +165,7 @@ static void add_server(ll_replay *replay, ll_server *server, uint32_t server_cou
     replay->busy_ns += totals->busy_ns / server_count;
     replay->longest_prefill_ns = ll_max(replay->longest_prefill_ns, totals->longest_prefill_ns);
     ll_time_split_add(&replay->spent, &totals->spent, 1);
+    ll_tally_merge(&replay->tally, &totals->tally);
     for (uint32_t i = 0; !server->only_prefills && i < server->shape->ranks; i++)
         replay->peak_kv_tokens =
             ll_max(replay->peak_kv_tokens, ll_server_shape_tokens(server->shape, server->ranks[i].pool.peak));
@@ -183,7 +188,7 @@ ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_erro
     *replay = (ll_replay){.outcomes = ll_array(setup->traffic->count, sizeof *replay->outcomes)};
     if (!replay->outcomes)
         return LL_NO_MEMORY(error);
-    loop l = {.setup = setup, .replay = replay};
+    loop l = {.setup = setup, .replay = replay, .hinter = setup->hinter};
     ll_status status = ll_cluster_init(&l.cluster, setup, replay->outcomes, error);
     if (status == LL_OK)
         status = serve(&l, error);

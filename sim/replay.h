@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "sim/serving/router.h"
+#include "sim/step_hints.h"
 
 /* Servers that are alike. */
 typedef struct ll_fleet {
@@ -30,6 +31,7 @@ typedef struct ll_replay_setup {
     bool binds_blocks; /* whether a step's sequences get their block tables */
 
     bool keeps_dispatches, keeps_timeline;
+    ll_step_hinter hinter; /* for the dispatches that are kept; without a plan, they have no hints */
     ll_progress progress;
 } ll_replay_setup;
 
@@ -38,6 +40,8 @@ typedef struct ll_dispatch_log {
     uint32_t replica;                             /* those that only prefill come last */
     uint32_t sequences, tokens, outputs;
     uint32_t waiting, kv_blocks; /* the blocks of its fullest rank */
+    ll_topology topology;
+    ll_step_hints step;
 } ll_dispatch_log;
 
 /* Steps and `spent` are summed over the servers, and `busy_ns` is their mean. */
@@ -48,6 +52,7 @@ typedef struct ll_replay {
     uint64_t prefill_steps, decode_steps; /* a step with any prefill in it counts as a prefill */
     uint64_t end_ns, busy_ns, priced_ns, longest_prefill_ns;
     ll_time_split spent;
+    ll_tally tally;
     uint64_t peak_kv_tokens; /* in the fullest pool that decodes */
     double accepted_drafts;  /* the mean of a step that verifies any; NaN without one */
     double handover_ns;      /* the mean, from the end of a prefill to the end of its transfer; or NaN */

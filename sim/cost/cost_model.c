@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "planner/models/decoder.h"
+#include "planner/tasks.h"
 #include "sim/cost/builtin.h"
 
 enum {
@@ -55,15 +56,19 @@ ll_status ll_cost_model_add(ll_cost_model *model, const ll_op *op, uint32_t laun
     return ll_price_list_add(&model->list, op, launches, error);
 }
 
-static ll_status add_graph(ll_cost_model *model, const ll_graph *graph, ll_error *error)
+static ll_status add_graph(ll_cost_model *model, const ll_graph *graph, ll_topology topology, ll_error *error)
 {
-    for (uint32_t i = 0; i < graph->node_count; i++)
-        LL_TRY(ll_cost_model_add(model, &graph->nodes[i].op, 1, error));
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        ll_task task = ll_task_of(graph, i, ll_task_topology(graph, topology));
+        if (ll_task_launches(&task))
+            LL_TRY(ll_cost_model_add(model, &task.op, 1, error));
+    }
     return LL_OK;
 }
 
 /* A plan holds one stage. A step passes through them all: the undivided model, and the sends between. */
-static ll_status add_pipeline(ll_cost_model *model, const ll_memory_plan *plan, ll_error *error)
+static ll_status add_pipeline(ll_cost_model *model, const ll_memory_plan *plan, ll_topology topology,
+                              ll_error *error)
 {
     ll_graph_settings whole = plan->resolved;
     whole.stages = 1;
@@ -71,7 +76,7 @@ static ll_status add_pipeline(ll_cost_model *model, const ll_memory_plan *plan, 
     ll_graph graph;
     ll_status status = ll_decoder_graph(plan->workload, &whole, &graph, error);
     if (status == LL_OK)
-        status = add_graph(model, &graph, error);
+        status = add_graph(model, &graph, topology, error);
     ll_graph_free(&graph);
     LL_TRY(status);
     ll_op send = {.family = LL_OP_SEND,
@@ -81,11 +86,12 @@ static ll_status add_pipeline(ll_cost_model *model, const ll_memory_plan *plan, 
     return ll_cost_model_add(model, &send, plan->resolved.stages - 1, error);
 }
 
-ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error)
+ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_topology topology, ll_cost_model **model,
+                                ll_error *error)
 {
     LL_TRY(ll_cost_model_create(plan, model, error));
-    ll_status status = plan->resolved.stages > 1 ? add_pipeline(*model, plan, error)
-                                                 : add_graph(*model, &plan->graph, error);
+    ll_status status = plan->resolved.stages > 1 ? add_pipeline(*model, plan, topology, error)
+                                                 : add_graph(*model, &plan->graph, topology, error);
     if (status != LL_OK) {
         ll_cost_model_free(*model);
         *model = NULL;
@@ -98,6 +104,11 @@ void ll_cost_model_free(ll_cost_model *model)
     if (model)
         ll_price_list_free(&model->list);
     free(model);
+}
+
+double ll_cost_model_routing_skew(const ll_cost_model *model)
+{
+    return model->device.overheads.routing_skew;
 }
 
 ll_step_shape ll_cost_model_shape(const ll_cost_model *model, const ll_step *step, uint32_t ahead)
@@ -207,7 +218,7 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
     ll_growth growth;
     ll_shape_step(step, 0, list->data_ranks, &list->sights, &shape, &growth);
     ll_device_time steady = steady_time(model, &shape);
-    *taken = (ll_stride){0, 0};
+    *taken = (ll_stride){0};
     do {
         if (growth.steps == 0)
             ll_shape_step(step, taken->steps, list->data_ranks, &list->sights, &shape, &growth);
@@ -219,5 +230,6 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
 ll_stepper ll_cost_model_stepper(ll_cost_model *model)
 {
     const ll_time_overheads *overheads = &model->device.overheads;
-    return (ll_stepper){advance, model, &model->spent, overheads->request_ns, overheads->request_token_ns};
+    return (ll_stepper){advance, model, &model->spent, overheads->request_ns, overheads->request_token_ns,
+                        NULL};
 }

@@ -132,7 +132,7 @@ ll_stride ll_server_draft(ll_server *server, uint64_t now_ns)
 {
     const ll_server_shape *shape = server->shape;
     if (server->load == 0 || !can_launch(server, now_ns))
-        return (ll_stride){0, 0};
+        return (ll_stride){0};
     bool overlaps = shape->engine.version >= server->discipline->overlaps_since && shape->stages == 1;
     uint64_t steps = overlaps && server->landed && server->last_end_ns == now_ns
                          ? fill(server, server->heard_ns, now_ns)
@@ -146,7 +146,7 @@ ll_stride ll_server_draft(ll_server *server, uint64_t now_ns)
         uint64_t width_ns = ll_timeline_width_ns(server->timeline);
         ns = ll_min(ns, width_ns - now_ns % width_ns);
     }
-    return (ll_stride){(uint32_t)steps, ns};
+    return (ll_stride){.steps = (uint32_t)steps, .ns = ns};
 }
 
 /* Each stage takes an equal share of the step, as soon as it is free. */
@@ -191,7 +191,8 @@ ll_status ll_server_send(ll_server *server, uint32_t request, uint64_t due_ns, l
         ll_min(flight->until_ns, flight->end_ns) <= due_ns)
         return LL_OK;
     server->stage_free_ns[0] = flight->start_ns;
-    return fly(server, flight, (ll_stride){flight->taken.steps, due_ns - flight->start_ns}, error);
+    return fly(server, flight, (ll_stride){.steps = flight->taken.steps, .ns = due_ns - flight->start_ns},
+               error);
 }
 
 static void add_up(ll_server *server, const ll_flight *flight)
@@ -201,6 +202,7 @@ static void add_up(ll_server *server, const ll_flight *flight)
     totals->busy_ns += flight->end_ns - ll_max(flight->start_ns, server->last_end_ns);
     totals->longest_prefill_ns = ll_max(totals->longest_prefill_ns, flight->prefills ? flight->taken.ns : 0);
     ll_time_split_add(&totals->spent, &flight->spent, 1);
+    ll_tally_add(&totals->tally, flight->taken.topology, flight->taken.steps);
     server->last_end_ns = flight->end_ns;
 }
 

@@ -6,6 +6,7 @@
 #define LL_SIM_SERVING_SERVER_H
 
 #include "ops/stepper.h"
+#include "sim/policy.h"
 #include "sim/serving/scheduler.h"
 #include "sim/serving/timeline.h"
 
@@ -24,6 +25,7 @@ typedef struct ll_server_totals {
     uint64_t prefill_steps, decode_steps; /* a step with any prefill in it counts as a prefill */
     uint64_t busy_ns, longest_prefill_ns;
     ll_time_split spent;
+    ll_tally tally;
 } ll_server_totals;
 
 typedef struct ll_server {

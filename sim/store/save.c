@@ -19,7 +19,6 @@ typedef struct saving {
     ll_outcome outcome;
     double queue_ms, ttft_ms, tpot_ms;
     const char *topology;
-    ll_workload_hints hints;
     ll_dispatch_log dispatch;
     uint64_t start_ns;
     ll_load load;
@@ -88,7 +87,7 @@ static const ll_field request_fields[] = {
 static const ll_field dispatch_fields[] = {
     LL_FIELD(saving, run_id),
     LL_FIELD(saving, seq),
-    LL_FIELD_AS("queue_len", saving, hints.graph_node_count),
+    LL_FIELD_AS("queue_len", saving, dispatch.step.queue_len),
     LL_FIELD(saving, topology),
     LL_END_OF_FIELDS,
 };
@@ -136,9 +135,8 @@ static void fill_dispatch(void *argument, size_t index)
 {
     saving *s = argument;
     s->seq = index;
-    s->topology = ll_topology_name(ll_model_topology(s->saved->policy));
     s->dispatch = s->saved->replay->dispatches[index];
-    s->hints = ll_step_hints(s->saved->plan, s->dispatch.tokens, s->dispatch.kv_blocks);
+    s->topology = ll_topology_name(s->dispatch.topology);
 }
 
 static void fill_interval(void *argument, size_t index)
@@ -155,8 +153,10 @@ static ll_status save_replay(ll_store *store, saving *s, ll_error *error)
     const ll_columns summary[] = {{side_fields, s}, {ll_summary_fields, saved->summary}, {0}};
     const ll_columns interval[] = {{side_fields, s}, {interval_fields, s}, {0}};
     const ll_columns request[] = {{request_fields, s}, {0}};
-    const ll_columns dispatch[] = {
-        {dispatch_fields, s}, {ll_workload_hints_fields, &s->hints}, {log_fields, &s->dispatch}, {0}};
+    const ll_columns dispatch[] = {{dispatch_fields, s},
+                                   {ll_workload_hints_fields, &s->dispatch.step.hints},
+                                   {log_fields, &s->dispatch},
+                                   {0}};
     LL_TRY(ll_db_insert(store, "summary", summary, 1, NULL, NULL, error));
     if (saved->dispatches)
         return ll_db_save_dispatches(store, s->run_id, saved->dispatches, error);

@@ -21,11 +21,11 @@ static uint64_t price(const char *members, ll_work_class kind, ll_efficiency eff
     for (ll_work_class other = 0; other < LL_WORK_CLASS_COUNT; other++)
         device->efficiencies[other] =
             other == kind ? efficiency : (ll_efficiency){0, INFINITY, INFINITY, 0, 0, 0, 0};
-    REQUIRE_OK(ll_cost_model_compile(&plan->memory, &model, &test_error));
+    REQUIRE_OK(ll_cost_model_compile(&plan->memory, LL_TOPOLOGY_HYBRID, &model, &test_error));
     ll_stepper stepper = ll_cost_model_stepper(model);
     ll_stride taken;
     REQUIRE_OK(stepper.advance(stepper.self, &(ll_step){.sequences = &sequence, .sequence_count = 1},
-                               (ll_stride){steps, UINT64_MAX}, &taken, &test_error));
+                               (ll_stride){.steps = steps, .ns = UINT64_MAX}, &taken, &test_error));
     CHECK_EQUAL(taken.steps, steps);
     ll_cost_model_free(model);
     ll_plan_destroy(plan);

@@ -98,7 +98,7 @@ static ll_status price(void *self, const ll_step *step, ll_stride most, ll_strid
     pricer *p = self;
     (void)error;
     p->calls++;
-    *taken = (ll_stride){0, 0};
+    *taken = (ll_stride){0};
     do {
         uint64_t tokens = 0;
         for (const ll_sequence *s = step->sequences; s < step->sequences + step->sequence_count; s++)
@@ -131,7 +131,8 @@ static ll_replay_setup random_deployment(const ll_traffic *traffic)
 static ll_replay replay_with(ll_replay_setup setup, pricer *p)
 {
     ll_replay replay;
-    setup.stepper = setup.prefill_stepper = (ll_stepper){price, p, &p->spent, setup.stepper.request_ns, 0};
+    setup.stepper = setup.prefill_stepper =
+        (ll_stepper){price, p, &p->spent, setup.stepper.request_ns, 0, NULL};
     REQUIRE_OK(ll_replay_run(&setup, &replay, &test_error));
     return replay;
 }

@@ -32,7 +32,7 @@ static void the_views_hold_what_was_asked_for(void)
         "simulated|sm_89|gpt2|f32|l4|native|3|12");
     CHECK_TEXT(
         test_sql(db, "SELECT count(*), count(DISTINCT ttft_ms_p99), count(DISTINCT duration_ms) FROM runs"),
-        "3|1|1");
+        "3|2|2");
     CHECK_TEXT(test_sql(db, "SELECT sum(stored) FROM node_memory WHERE run_id = 1"), "497759232");
     CHECK_TEXT(test_sql(db, "SELECT min(run_id), count(*), min(status) FROM requests"), "2|6|completed");
     CHECK_TEXT(test_sql(db, "SELECT min(run_id), count(*), count(measured_ns), sum(tokens) FROM dispatches"),
@@ -41,7 +41,10 @@ static void the_views_hold_what_was_asked_for(void)
         test_sql(db, "SELECT seq, queue_len, graph_node_count, graph_edge_count, topology FROM dispatches"),
         "0|12|12|120|sparse");
     CHECK_TEXT(
-        test_sql(db, "SELECT sum(predicted_ns) / 1e6 = (SELECT duration_ms FROM runs) FROM dispatches"), "1");
+        test_sql(
+            db,
+            "SELECT sum(predicted_ns) / 1e6 = (SELECT duration_ms FROM runs WHERE run_id = 3) FROM dispatches"),
+        "1");
 }
 
 static void a_run_is_repeated_after_its_files_have_gone(void)

@@ -92,7 +92,7 @@ static ll_status watch(void *self, const ll_step *step, ll_stride most, ll_strid
     for (const ll_sequence *s = step->sequences; w->setup.binds_blocks && s < end; s++)
         touch_cache(w, s, false);
     ll_append(w->log, sizeof w->log, "| ");
-    *taken = (ll_stride){1, MS};
+    *taken = (ll_stride){.steps = 1, .ns = MS};
     return LL_OK;
 }
 

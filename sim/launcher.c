@@ -1,0 +1,230 @@
+/* Choosing topologies, and launching in them. */
+#include "sim/launcher.h"
+
+#include "base/array.h"
+#include "planner/topologies.h"
+#include "sim/cost/cost_model.h"
+
+enum {
+    REMEMBERED_CHOICES = 512
+};
+
+/* Topologies differ only in what depends on a step's rows, so one choice serves all steps of those rows. */
+typedef struct choice {
+    ll_rows rows;
+    ll_topology topology;
+} choice;
+
+struct ll_launcher {
+    const ll_memory_plan *plan;
+    ll_policy policy;
+    const ll_thresholds *thresholds;
+    ll_cost_model *models[LL_TOPOLOGY_COUNT]; /* of the topologies that have tasks of their own */
+    ll_stepper costs[LL_TOPOLOGY_COUNT];      /* of all that the plan allows */
+    ll_stepper executor;
+    ll_sequence *pieces;
+
+    ll_step_hinter hinter;
+    ll_topology last, previous; /* that was launched, and that the hints policy remembers */
+    ll_time_split spent;
+    choice cheapest[REMEMBERED_CHOICES];
+};
+
+ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const ll_thresholds *thresholds,
+                             ll_launcher **launcher, ll_error *error)
+{
+    ll_launcher *l = *launcher = calloc(1, sizeof *l);
+    if (!l)
+        return LL_NO_MEMORY(error);
+    l->plan = plan;
+    l->policy = plan->settings.engine.kind == LL_NATIVE ? policy : LL_TOPOLOGY_HYBRID;
+    l->thresholds = thresholds;
+    l->pieces = ll_array((size_t)ll_constrained_rows(&plan->limits).outputs * plan->resolved.data_ranks,
+                         sizeof *l->pieces);
+    for (ll_topology topology = 0; ll_topology_launches(topology); topology++) {
+        ll_topology tasks = ll_task_topology(&plan->graph, topology);
+        if (!ll_plan_allows(plan, topology))
+            continue;
+        if (!l->models[tasks])
+            LL_TRY(ll_cost_model_compile(plan, tasks, &l->models[tasks], error));
+        l->costs[topology] = ll_cost_model_stepper(l->models[tasks]);
+        l->last = topology;
+    }
+    return l->pieces ? LL_OK : LL_NO_MEMORY(error);
+}
+
+void ll_launcher_free(ll_launcher *launcher)
+{
+    if (!launcher)
+        return;
+    for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++)
+        ll_cost_model_free(launcher->models[i]);
+    free(launcher->pieces);
+    free(launcher);
+}
+
+/* Every run has room for as many outputs as its tokens can give. */
+static bool fits(const ll_launcher *l, ll_topology topology, uint32_t tokens)
+{
+    return ll_plan_run_for(l->plan, topology, (ll_rows){tokens, 0});
+}
+
+/* Of the data-parallel rank with the most tokens. */
+static ll_rows fullest_rows(const ll_step *step)
+{
+    ll_rows fullest = {0, 0};
+    ll_rows own = {0, 0};
+    for (const ll_sequence *sequence = step->sequences; sequence < step->sequences + step->sequence_count;
+         sequence++) {
+        if (sequence > step->sequences && sequence->rank != sequence[-1].rank)
+            own = (ll_rows){0, 0};
+        own = (ll_rows){own.tokens + sequence->new_tokens, own.outputs + 1};
+        fullest = own.tokens > fullest.tokens ? own : fullest;
+    }
+    return fullest;
+}
+
+/* Memory-constrained is never the cheapest: it launches hybrid's kernels more often. */
+static ll_topology cheapest(ll_launcher *l, const ll_step *step)
+{
+    static const ll_topology candidates[] = {LL_TOPOLOGY_HYBRID, LL_TOPOLOGY_FUSED, LL_TOPOLOGY_SPARSE,
+                                             LL_TOPOLOGY_DENSE};
+    ll_rows rows = fullest_rows(step);
+    choice *known = &l->cheapest[rows.tokens % REMEMBERED_CHOICES];
+    bool decodes = rows.tokens == rows.outputs;
+    if (known->rows.tokens == rows.tokens && (known->rows.tokens == known->rows.outputs) == decodes)
+        return known->topology;
+    uint64_t least_ns = UINT64_MAX;
+    for (const ll_topology *topology = candidates; topology < candidates + LL_COUNT(candidates); topology++) {
+        const ll_stepper *cost = &l->costs[*topology];
+        ll_stride taken;
+        if (!l->models[*topology] || !fits(l, *topology, rows.tokens) ||
+            cost->advance(cost->self, step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &taken, NULL) !=
+                LL_OK ||
+            taken.ns >= least_ns)
+            continue;
+        least_ns = taken.ns;
+        *known = (choice){rows, *topology};
+    }
+    return known->topology;
+}
+
+/* A step's scratch is in the plan already, so one that the policy would refuse is only constrained. */
+static ll_topology hinted(ll_launcher *l, const ll_step *step)
+{
+    ll_step_hints next = ll_step_hinter_next(&l->hinter, ll_step_rows(step).tokens, step->held_blocks, 0);
+    ll_topology topology =
+        ll_choose_topology(&next.hints, next.queue_len, l->thresholds, &l->previous).topology;
+    if (topology >= LL_TOPOLOGY_MEMORY_CONSTRAINED)
+        return LL_TOPOLOGY_MEMORY_CONSTRAINED;
+    return fits(l, topology, fullest_rows(step).tokens) ? topology : LL_TOPOLOGY_HYBRID;
+}
+
+static ll_topology choose(ll_launcher *l, const ll_step *step)
+{
+    if (l->policy < LL_TOPOLOGY_COUNT)
+        return (ll_topology)l->policy;
+    return l->policy == LL_POLICY_BEST ? cheapest(l, step) : hinted(l, step);
+}
+
+static ll_status hand_over(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride most,
+                           ll_stride *taken, ll_error *error)
+{
+    if (to->spent)
+        ll_time_split_add(&l->spent, to->spent, -1);
+    ll_status status = to->advance(to->self, step, most, taken, error);
+    if (to->spent)
+        ll_time_split_add(&l->spent, to->spent, 1);
+    return status;
+}
+
+static ll_status launch_slices(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride *taken,
+                               ll_error *error)
+{
+    ll_rows most = ll_constrained_rows(&l->plan->limits);
+    ll_step slice = *step;
+    slice.sequences = l->pieces;
+    *taken = (ll_stride){.steps = 1};
+    for (uint32_t index = 0; (slice.sequence_count = ll_step_slice(step, most, index, l->pieces)) > 0;
+         index++) {
+        ll_stride part;
+        LL_TRY(hand_over(l, to, &slice, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &part, error));
+        taken->ns = ll_add(taken->ns, part.ns);
+    }
+    return LL_OK;
+}
+
+/* In the topology that was chosen last. */
+static ll_status launch(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride most,
+                        ll_stride *taken, ll_error *error)
+{
+    ll_step launched = *step;
+    launched.topology = l->last;
+    ll_status status = l->last == LL_TOPOLOGY_MEMORY_CONSTRAINED
+                           ? launch_slices(l, to, &launched, taken, error)
+                           : hand_over(l, to, &launched, most, taken, error);
+    taken->topology = l->last;
+    taken->experts_used = 0;
+    return status;
+}
+
+static ll_status price(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_launcher *l = self;
+    return launch(l, &l->costs[l->last], step, most, taken, error);
+}
+
+/* Pressure grows with every step, so the hints policy looks at each. */
+static ll_status predict(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_launcher *l = self;
+    l->last = choose(l, step);
+    if (l->policy == LL_POLICY_HINTS)
+        most.steps = 1;
+    return price(l, step, most, taken, error);
+}
+
+/* One rank's shard has nobody to talk to, so its collectives take what the cost model says. */
+static ll_status add_collectives(ll_launcher *l, const ll_step *step, ll_stride *taken, ll_error *error)
+{
+    double before_ns = l->spent.communication_ns;
+    ll_stride priced;
+    LL_TRY(price(l, step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced, error));
+    taken->ns += (uint64_t)(l->spent.communication_ns - before_ns);
+    return LL_OK;
+}
+
+static ll_status execute(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_launcher *l = self;
+    l->last = choose(l, step);
+    LL_TRY(launch(l, &l->executor, step, most, taken, error));
+    if (l->plan->resolved.ranks > 1)
+        LL_TRY(add_collectives(l, step, taken, error));
+    return l->executor.count_experts(l->executor.self, &taken->experts_used, error);
+}
+
+ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher)
+{
+    const ll_cost_model *any = launcher->costs[launcher->last].self;
+    return ll_step_hinter_start(launcher->plan, ll_cost_model_routing_skew(any));
+}
+
+ll_stepper ll_launcher_predicting(ll_launcher *launcher)
+{
+    launcher->hinter = ll_launcher_hinter(launcher);
+    launcher->previous = LL_TOPOLOGY_EMPTY;
+    ll_stepper stepper = launcher->costs[launcher->last];
+    stepper.advance = predict;
+    stepper.self = launcher;
+    stepper.spent = &launcher->spent;
+    return stepper;
+}
+
+ll_stepper ll_launcher_executing(ll_launcher *launcher, ll_stepper executor, ll_stepper *pricer)
+{
+    *pricer = ll_launcher_predicting(launcher);
+    pricer->advance = price;
+    launcher->executor = executor;
+    return (ll_stepper){.advance = execute, .self = launcher};
+}
