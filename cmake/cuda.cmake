@@ -74,7 +74,6 @@ endif()
 
 loadline_module(loadline_cuda loadline-cuda ${cuda_host_sources} ${cuda_device_sources})
 set_target_properties(loadline_cuda PROPERTIES CUDA_ARCHITECTURES "${architectures};${portable}")
-target_compile_definitions(loadline_cuda PRIVATE LL_CUDA_EMULATED=0)
 target_link_options(loadline_cuda PRIVATE LINKER:--no-undefined)
 # A kernel that spills registers, or keeps an array in local memory, draws a warning.
 set(nvcc_options -Xptxas=--warn-on-spills,--warn-on-local-memory-usage

@@ -3,34 +3,7 @@
 
 #include "base/size.h"
 #include "ops/batch.h"
-
-uint64_t ll_rounded_rows_bytes(uint64_t rows, uint64_t width)
-{
-    return ll_add(ll_round_up(ll_mul(rows, width), LL_ALIGNMENT),
-                  ll_round_up(ll_mul(rows, sizeof(float)), LL_ALIGNMENT));
-}
-
-static uint64_t gpu_matmul_workspace(const ll_op *op, const ll_limits *limits, ll_processor gpu)
-{
-    /* What NVIDIA recommends for cuBLASLt: 32 MiB from Hopper on. */
-    uint64_t library = gpu.sm >= 90 ? 32 * LL_MIB : 4 * LL_MIB;
-    if (op->weight_formats[0] != LL_FP8 || gpu.sm < LL_FIRST_FP8_SM)
-        return library;
-    uint32_t rows = op->extent == LL_PER_TOKEN ? limits->tokens : limits->sequences;
-    return ll_add(library, ll_rounded_rows_bytes(ll_op_rows(op, rows), op->input_width));
-}
-
-static uint64_t gpu_workspace(const ll_op *op, const ll_limits *limits, ll_processor gpu)
-{
-    if (op->family == LL_OP_MATMUL)
-        return gpu_matmul_workspace(op, limits, gpu);
-    if (op->family != LL_OP_ATTENTION)
-        return 0;
-    /* Decode splits contexts until every multiprocessor has two parts. A part leaves, for each head, an f32
-     * sum of values with its maximum and its weight. */
-    uint64_t parts = limits->sequences + UINT64_C(2) * gpu.units;
-    return ll_mul(ll_mul(parts, op->heads), (op->head_dim + UINT64_C(2)) * sizeof(float));
-}
+#include "ops/gpu_workspace.h"
 
 /* Each thread widens a panel of 64 rows of weights, at most 512 deep, and gates or accumulates through a tile
  * of 512 rows. Grouped experts copy up to 384 routes together. */
@@ -77,6 +50,6 @@ uint64_t ll_op_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_proc
         return ll_batch_bytes(limits);
     if (op->family == LL_OP_ROUTE)
         return op->experts;
-    return processor.sm ? gpu_workspace(op, limits, processor)
+    return processor.sm ? ll_gpu_workspace_bytes(op, limits, processor)
                         : ll_mul(cpu_floats(op, processor.units), sizeof(float));
 }

@@ -12,18 +12,11 @@ enum {
     LL_ALIGNMENT = 256
 };
 
-enum {
-    LL_FIRST_FP8_SM = 89
-};
-
 /* What the kernels run on. */
 typedef struct ll_processor {
     uint32_t sm;    /* a GPU's compute capability times ten; 0 for a CPU */
     uint32_t units; /* a GPU's multiprocessors, or a CPU's threads */
 } ll_processor;
-
-/* Rows rounded to fp8 for a GPU's matrix units, and after them a scale for each. */
-uint64_t ll_rounded_rows_bytes(uint64_t rows, uint64_t width);
 
 /* Enough for any step within `limits`. May be LL_OVERFLOW. */
 uint64_t ll_op_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_processor processor);

@@ -146,7 +146,7 @@ ll_status ll_cuda_blas_multiply(const ll_cuda_queue *queue, const ll_cuda_produc
                                 ll_error *error)
 {
     const float one = 1;
-    const float zero = 0;
+    const float kept = product->accumulates ? 1 : 0;
     ll_cuda_blas *blas = queue->blas;
     descriptors d;
     LL_TRY(describe(product, &d, error));
@@ -157,7 +157,7 @@ ll_status ll_cuda_blas_multiply(const ll_cuda_queue *queue, const ll_cuda_produc
     *queued = chosen->exists;
     if (!chosen->exists)
         return LL_OK;
-    return check(cublasLtMatmul(blas->handle, &d.operation, &one, product->w, &d.w, product->x, &d.x, &zero,
+    return check(cublasLtMatmul(blas->handle, &d.operation, &one, product->w, &d.w, product->x, &d.x, &kept,
                                 product->y, &d.y, product->y, &d.y, &chosen->algorithm, product->workspace,
                                 product->workspace_bytes, queue->stream),
                  "multiply", error);

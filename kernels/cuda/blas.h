@@ -11,6 +11,7 @@ typedef struct ll_cuda_product {
     const void *x, *w, *bias;
     void *y, *workspace;
     uint64_t workspace_bytes;
+    bool accumulates; /* the product is added to y */
 } ll_cuda_product;
 
 /* The library's handle, and the algorithms that it has chosen. */

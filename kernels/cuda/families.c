@@ -1,29 +1,19 @@
 /* The table of kernels, and what each of them refuses. */
 #include "kernels/cuda/families.h"
 
+#include <inttypes.h>
+
 #include "base/array.h"
 
-/* What an operation may ask for beyond its family's plain form. */
-enum {
-    FAN_OUT = 1 << 0,
-    LIMIT = 1 << 1,
-    GAIN_OFFSET = 1 << 2,
-    NORM_PIECES = 1 << 3,
-    ACROSS_HEADS = 1 << 4,
-    PARTIAL_ROTARY = 1 << 5,
-    INTERLEAVED = 1 << 6,
-    SINKS = 1 << 7,
-    CHUNKED = 1 << 8,
-    RARE_ACTIVATION = 1 << 9,
-    FP8_WEIGHTS = 1 << 10
-};
+ll_status ll_cuda_nothing(const ll_cuda_job *job, ll_error *error)
+{
+    (void)job, (void)error;
+    return LL_OK;
+}
 
-#define TABULATE(family, kernel, variants) [family] = {kernel, variants},
+#define TABULATE(family, kernel) [family] = (kernel),
 
-static const struct {
-    ll_cuda_kernel *queue;
-    unsigned variants;
-} kernels[LL_FAMILY_COUNT] = {LL_CUDA_KERNELS(TABULATE)};
+static ll_cuda_kernel *const kernels[LL_FAMILY_COUNT] = {LL_CUDA_KERNELS(TABULATE)};
 
 static ll_status lacks(const ll_op *op, const char *kind, const char *what, ll_error *error)
 {
@@ -31,35 +21,27 @@ static ll_status lacks(const ll_op *op, const char *kind, const char *what, ll_e
                      what);
 }
 
-static ll_status supports_variants(const ll_op *op, ll_error *error)
+static ll_status supports_shape(const ll_op *op, ll_error *error)
 {
     const struct {
-        unsigned variant;
-        bool asked;
-        const char *kind, *what;
-    } variants[] = {
-        {FAN_OUT, op->fan_out > 1, "several", "rows a token"},
-        {LIMIT, op->limit != 0, "capped", "values"},
-        {GAIN_OFFSET, op->gain_offset != 0, "offset", "gains"},
-        {NORM_PIECES, op->family == LL_OP_RMS_NORM && op->head_dim, "piecewise", "rows"},
-        {ACROSS_HEADS, op->across_heads, "joined", "heads"},
-        {PARTIAL_ROTARY, op->family == LL_OP_ROTARY && op->rotary_dim && op->rotary_dim != op->head_dim,
-         "partly turned", "heads"},
-        {INTERLEAVED, op->interleaved, "interleaved", "pairs"},
-        {SINKS, op->family == LL_OP_ATTENTION && op->weight_formats[0], "learned", "sinks"},
-        {CHUNKED, op->chunked, "chunked", "windows"},
-        {RARE_ACTIVATION, op->activation > LL_RELU, "this", "function"},
-        {FP8_WEIGHTS, op->weight_formats[0] == LL_FP8, "fp8", "weights"},
-    };
-    for (size_t i = 0; i < LL_COUNT(variants); i++)
-        if (variants[i].asked && !(kernels[op->family].variants & variants[i].variant))
-            return lacks(op, variants[i].kind, variants[i].what, error);
+        const char *what;
+        uint64_t size, most;
+    } sizes[] = {{"heads", op->family == LL_OP_RMS_NORM ? 0 : op->head_dim, LL_MOST_HEAD_DIM},
+                 {"latents", (uint64_t)op->latent_dim + op->rotary_dim, LL_CUDA_WIDEST_KEY},
+                 {"mixtures", op->experts, LL_MOST_EXPERTS}};
+    for (size_t i = 0; i < LL_COUNT(sizes); i++)
+        if (sizes[i].size > sizes[i].most)
+            return LL_REFUSE(error,
+                             "the cuda backend has no %s kernel for %s of %" PRIu64 ": the most is %" PRIu64,
+                             ll_family_name(op->family), sizes[i].what, sizes[i].size, sizes[i].most);
+    if (op->family == LL_OP_LATENT_ATTENTION && op->top)
+        return lacks(op, "sparse", "attention", error);
     return LL_OK;
 }
 
 static ll_status supports_formats(const ll_op *op, ll_error *error)
 {
-    bool is_fp8 = op->weight_formats[0] == LL_FP8;
+    bool is_fp8 = op->family == LL_OP_MATMUL && op->weight_formats[0] == LL_FP8;
     const struct {
         ll_format format;
         const char *what;
@@ -79,15 +61,9 @@ static ll_status supports_formats(const ll_op *op, ll_error *error)
 
 ll_status ll_cuda_supports(const ll_op *op, ll_error *error)
 {
-    const char *name = ll_family_name(op->family);
-    if (op->family == LL_OP_INPUT)
-        return LL_OK;
-    if (!kernels[op->family].queue)
-        return LL_REFUSE(error, "the cuda backend has no %s kernel", name);
-    if (op->head_dim > LL_MOST_HEAD_DIM)
-        return LL_REFUSE(error, "the cuda backend has no %s kernel for heads of %u: the most is %d", name,
-                         op->head_dim, LL_MOST_HEAD_DIM);
-    LL_TRY(supports_variants(op, error));
+    if (!kernels[op->family])
+        return LL_REFUSE(error, "the cuda backend has no %s kernel", ll_family_name(op->family));
+    LL_TRY(supports_shape(op, error));
     return supports_formats(op, error);
 }
 
@@ -96,9 +72,10 @@ ll_status ll_cuda_enqueue(const ll_cuda_queue *queue, const ll_dispatch *dispatc
     for (size_t i = 0; i < dispatch->launch_count; i++) {
         const ll_launch *launch = &dispatch->launches[i];
         ll_family family = launch->op.family;
-        ll_cuda_job job = {launch, dispatch, ll_rows_of(dispatch->rows, launch->op.extent), queue};
-        if (family != LL_OP_INPUT && job.rows > 0)
-            LL_TRY(ll_error_within(kernels[family].queue(&job, error), error, "%s", ll_family_name(family)));
+        uint64_t rows = ll_op_rows(&launch->op, ll_rows_of(dispatch->rows, launch->op.extent));
+        ll_cuda_job job = {launch, dispatch, (uint32_t)rows, queue};
+        if (job.rows > 0)
+            LL_TRY(ll_error_within(kernels[family](&job, error), error, "%s", ll_family_name(family)));
     }
     return LL_OK;
 }

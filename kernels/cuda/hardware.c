@@ -68,7 +68,7 @@ ll_status ll_cuda_find(uint32_t ordinal, ll_backend_info *info, ll_error *error)
         .processor = {(uint32_t)(10 * gpu.major + gpu.minor), (uint32_t)gpu.multiProcessorCount},
         .cache_bytes = (uint64_t)gpu.l2CacheSize,
         .unified_memory = gpu.integrated != 0,
-        .emulated = LL_CUDA_EMULATED};
+        .emulated = ll_starts_with(gpu.name, "emulated")};
     ll_copy(info->name, sizeof info->name, gpu.name);
     ll_append(info->bus_id, sizeof info->bus_id, "%08x:%02x:%02x.0", (unsigned)gpu.pciDomainID,
               (unsigned)gpu.pciBusID, (unsigned)gpu.pciDeviceID);

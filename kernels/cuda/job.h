@@ -12,6 +12,11 @@ extern "C" {
 #include "kernels/backend.h"
 #include "kernels/cuda/kernel_list.h"
 #include "ops/gpu_set.h"
+#include "ops/gpu_workspace.h"
+
+enum {
+    LL_CUDA_WIDEST_KEY = 768 /* of latent attention, with its rotary part */
+};
 
 /* Where kernels go, and what they may use there. */
 typedef struct ll_cuda_queue {
@@ -25,15 +30,15 @@ typedef struct ll_cuda_queue {
 typedef struct ll_cuda_job {
     const ll_launch *launch;
     const ll_dispatch *dispatch;
-    uint32_t rows; /* of its extent, and at least 1 */
+    uint32_t rows; /* that it writes; at least 1 */
     const ll_cuda_queue *queue;
 } ll_cuda_job;
 
 /* Queues a job's kernels. It neither allocates nor waits, so a graph can capture it. */
 typedef ll_status ll_cuda_kernel(const ll_cuda_job *job, ll_error *error);
 
-#define LL_DECLARE_KERNEL(family, kernel, variants) ll_cuda_kernel kernel;
-LL_CUDA_KERNELS(LL_DECLARE_KERNEL)
+#define LL_DECLARE_KERNEL(family, kernel) ll_cuda_kernel kernel; /* NOLINT(bugprone-macro-parentheses) */
+LL_CUDA_KERNELS(LL_DECLARE_KERNEL) /* NOLINT(readability-redundant-declaration): families share kernels */
 
 /* The ways to multiply, among which ll_cuda_matmul chooses. The first takes only what it says it takes. */
 bool ll_cuda_gemv_takes(const ll_cuda_job *job);

@@ -18,7 +18,8 @@ static ll_cuda_product bare_product(const ll_cuda_job *job)
                              .w = launch->weights[0],
                              .y = launch->output,
                              .workspace = launch->workspace,
-                             .workspace_bytes = launch->workspace_bytes};
+                             .workspace_bytes = launch->workspace_bytes,
+                             .accumulates = launch->op.epilogue == LL_ACCUMULATES};
 }
 
 static ll_status multiply_floats(const ll_cuda_job *job, bool *queued, ll_error *error)
@@ -46,7 +47,7 @@ static ll_status multiply_fp8(const ll_cuda_job *job, bool *queued, ll_error *er
 {
     ll_cuda_product product = bare_product(job);
     uint64_t code_bytes = ll_round_up(ll_mul(product.rows, product.input_width), LL_ALIGNMENT);
-    uint64_t own_bytes = ll_rounded_rows_bytes(product.rows, product.input_width);
+    uint64_t own_bytes = ll_gpu_rounded_bytes(product.rows, product.input_width);
     if (job->queue->processor.sm < LL_FIRST_FP8_SM || product.input_width % FP8_MULTIPLE != 0 ||
         product.output_width % FP8_MULTIPLE != 0 || product.workspace_bytes < own_bytes)
         return LL_OK;
@@ -63,22 +64,63 @@ static ll_status multiply_fp8(const ll_cuda_job *job, bool *queued, ll_error *er
     return *queued ? ll_cuda_finish_product(job, product.output_format, scales, error) : LL_OK;
 }
 
-static ll_status try_library(const ll_cuda_job *job, bool *queued, ll_error *error)
+static bool wants_library(const ll_cuda_job *job)
+{
+    const ll_gpu_tuning *tuning = &job->queue->tuning;
+    ll_format weights = job->launch->op.weight_formats[0];
+    return !tuning->plain && !(job->rows <= tuning->gemv_rows && ll_cuda_gemv_takes(job)) &&
+           (weights == LL_FP8 || weights == job->launch->op.input_format);
+}
+
+static ll_status multiply_ourselves(const ll_cuda_job *job, ll_error *error)
+{
+    return ll_cuda_gemv_takes(job) ? ll_cuda_gemv(job, error) : ll_cuda_gemm(job, error);
+}
+
+static ll_status multiply(const ll_cuda_job *job, ll_error *error)
+{
+    bool is_fp8 = job->launch->op.weight_formats[0] == LL_FP8;
+    bool queued = false;
+    if (wants_library(job))
+        LL_TRY(is_fp8 ? multiply_fp8(job, &queued, error) : multiply_floats(job, &queued, error));
+    return queued ? LL_OK : multiply_ourselves(job, error);
+}
+
+/* Rows `first` on of a product whose epilogue the library lacks: the product goes to the start of the
+ * workspace, where the kernel that would have followed finds it. */
+static ll_status multiply_stage(const ll_cuda_job *job, uint32_t first, uint64_t stage_bytes, ll_error *error)
 {
     const ll_op *op = &job->launch->op;
-    if (op->weight_formats[0] == LL_FP8)
-        return multiply_fp8(job, queued, error);
-    return op->weight_formats[0] == op->input_format ? multiply_floats(job, queued, error) : LL_OK;
+    char *y = (char *)job->launch->output +
+              ll_elements_bytes(op->output_format, (uint64_t)first * op->output_width);
+    ll_launch product = *job->launch;
+    product.op.epilogue = LL_STORES;
+    product.op.output_width = (uint32_t)ll_op_weight_rows(op);
+    product.inputs[0] = (const char *)product.inputs[0] +
+                        ll_elements_bytes(op->input_format, (uint64_t)first * op->input_width);
+    product.output = product.workspace;
+    product.workspace = (char *)product.workspace + stage_bytes;
+    product.workspace_bytes -= stage_bytes;
+    ll_launch epilogue = {*op, {product.output, y}, .output = y};
+    epilogue.op.input_width = product.op.output_width;
+    epilogue.op.input_format = op->output_format;
+    epilogue.op.gated = true;
+
+    ll_cuda_job part = {&product, job->dispatch, (uint32_t)ll_min(job->rows - first, LL_GPU_STAGED_ROWS),
+                        job->queue};
+    LL_TRY(multiply(&part, error));
+    part.launch = &epilogue;
+    return op->epilogue == LL_GATES ? ll_cuda_activation(&part, error) : ll_cuda_add(&part, error);
 }
 
 ll_status ll_cuda_matmul(const ll_cuda_job *job, ll_error *error)
 {
-    const ll_gpu_tuning *tuning = &job->queue->tuning;
-    bool streams = ll_cuda_gemv_takes(job);
-    bool queued = false;
-    if (!tuning->plain && !(streams && job->rows <= tuning->gemv_rows))
-        LL_TRY(try_library(job, &queued, error));
-    if (queued)
-        return LL_OK;
-    return streams ? ll_cuda_gemv(job, error) : ll_cuda_gemm(job, error);
+    uint64_t stage_bytes = ll_gpu_stage_bytes(&job->launch->op, job->rows);
+    if (stage_bytes == 0)
+        return multiply(job, error);
+    if (!wants_library(job) || stage_bytes > job->launch->workspace_bytes)
+        return multiply_ourselves(job, error);
+    for (uint32_t first = 0; first < job->rows; first += LL_GPU_STAGED_ROWS)
+        LL_TRY(multiply_stage(job, first, stage_bytes, error));
+    return LL_OK;
 }

@@ -192,8 +192,8 @@ static void what_has_no_kernel_is_refused_by_name(void)
 {
     ll_status (*supports)(const ll_op *, ll_error *) = emulated_backend()->supports;
     CHECK_FAILS(supports(&(ll_op){.family = LL_OP_SEND}, &test_error), LL_BAD_INPUT, "no send kernel");
-    CHECK_FAILS(supports(&(ll_op){LL_OP_ADD, .limit = 1}, &test_error), LL_BAD_INPUT,
-                "no add kernel for capped");
+    CHECK_FAILS(supports(&(ll_op){LL_OP_ATTENTION, .head_dim = 520}, &test_error), LL_BAD_INPUT,
+                "no attention kernel for heads of 520: the most is 512");
     CHECK_FAILS(supports(&(ll_op){LL_OP_ADD, .input_format = LL_INT8}, &test_error), LL_BAD_INPUT,
                 "int8 activations");
 }

@@ -13,6 +13,7 @@ typedef struct emulator_control {
     uint64_t granularity_bytes;
     uint64_t largest_allocation_bytes; /* a larger one fails, whatever is free */
     int gpus, driver_version;
+    bool disguised;     /* its name does not start with "emulated", so that its runs count as measurements */
     bool no_code;       /* the module was built for other GPUs */
     bool no_algorithms; /* cuBLASLt's heuristic finds nothing */
 

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "ops/gpu_workspace.h"
 #include "ops/half.h"
 #include "tests/support/test.h"
 
@@ -122,10 +123,10 @@ void rig_launch(test_rig *rig, ll_launch launch)
     const ll_backend *backend = rig->device.backend;
     REQUIRE_OK(backend->supports(&launch.op, &test_error));
     launch.workspace_bytes = ll_op_workspace_bytes(&launch.op, &rig->limits, rig->info.processor);
-    /* A library makes do with what it gets, and emulating the poisoning of 32 MiB would take most of the
+    /* The library makes do with what it gets, and emulating the poisoning of 32 MiB would take most of the
      * time. */
     if (rig->info.emulated && launch.op.family == LL_OP_MATMUL)
-        launch.workspace_bytes = ll_min(launch.workspace_bytes, LL_MIB / 8);
+        launch.workspace_bytes -= ll_gpu_library_bytes(rig->info.processor) - 64 * LL_KIB;
     launch.workspace = poisoned_bytes(rig, launch.workspace_bytes);
     /* A backend may replay a list whose address it has seen, so each launch goes out from a new one. */
     rig->launches[rig->launch_count] = launch;

@@ -1,5 +1,6 @@
 /* Attention: the choice of kernels, the kernel that takes any shape and formats, and the merging of splits.
  */
+#include "kernels/cuda/device/activation.cuh"
 #include "kernels/cuda/device/attention.cuh"
 #include "kernels/cuda/device/reduce.cuh"
 
@@ -7,11 +8,11 @@ namespace
 {
 
 constexpr uint32_t MOST_SPLITS = 128; /* the merge has a thread for each */
-constexpr uint32_t HEADS_IN_BLOCK = 4, LANE_PACKS = LL_MOST_HEAD_DIM / (WARP * PACK);
+constexpr uint32_t HEADS_IN_BLOCK = 4;
 
 /* A warp serves one query. Its lanes form teams, each just wide enough for a key and with a softmax of its
  * own. */
-struct team {
+template <uint32_t LANE_PACKS> struct team {
     uint32_t lanes, first_column, width;
     pack query[LANE_PACKS] = {}, sums[LANE_PACKS] = {};
     float largest = -INFINITY, weight = 0;
@@ -69,15 +70,17 @@ struct team {
         }
     }
 
-    __device__ void write(span y, float factor)
+    __device__ void write(span y, uint32_t end, float factor)
     {
         each_pack([&](uint32_t p, uint32_t column) {
             each([&](uint32_t i) { sums[p].at[i] *= factor; });
-            y.store(column, width, sums[p]);
+            if (column < end)
+                y.store(column, end, sums[p]);
         });
     }
 };
 
+template <uint32_t LANE_PACKS>
 __global__ void __launch_bounds__(HEADS_IN_BLOCK *WARP) attend(const __grid_constant__ attention_task t)
 {
     ptx::await_turn();
@@ -85,14 +88,14 @@ __global__ void __launch_bounds__(HEADS_IN_BLOCK *WARP) attend(const __grid_cons
     const key_range keys = t.split_of(t.seen_from(t.batch.positions[row]), blockIdx.z);
     if (head >= t.op.heads || keys.begin >= keys.end)
         return;
-    const uint32_t sequence = t.sequence_at(row, [&](uint32_t i) { return t.batch.sequences[i].first_row; });
+    const uint32_t sequence = t.sequence_of(row);
     const uint32_t *table = t.table_of(t.batch.sequences[sequence]);
-    team own(t.input_row(row).from(head * t.op.head_dim), t.op.head_dim);
+    team<LANE_PACKS> own(t.input_row(row).from(head * t.op.head_dim), t.op.head_dim);
     const uint32_t lane = threadIdx.x % WARP;
     for (uint32_t first = keys.begin; first < keys.end; first += WARP / own.lanes) {
         const uint32_t position = first + lane / own.lanes;
         const span key = t.key_at(table, min(position, keys.end - 1), head / t.group);
-        const float score = own.score(key) * t.op.scale;
+        const float score = capped(own.score(key) * t.op.scale, t.op.limit);
         if (position < keys.end)
             own.absorb(score, key.from(t.value_offset()));
     }
@@ -100,11 +103,11 @@ __global__ void __launch_bounds__(HEADS_IN_BLOCK *WARP) attend(const __grid_cons
     if (lane >= own.lanes)
         return;
     float *partial = t.splits > 1 ? t.partial(sequence, head, blockIdx.z) : nullptr;
-    own.write(partial ? span(partial, LL_F32) : t.output_row(row).from(head * t.op.head_dim),
-              partial ? 1 : 1 / own.weight);
+    own.write(partial ? span(partial, LL_F32) : t.output_row(row).from(head * t.value_width), t.value_width,
+              partial ? 1 : 1 / (own.weight + t.sink_weight(head, own.largest)));
     if (partial && lane == 0) {
-        partial[t.op.head_dim] = own.largest;
-        partial[t.op.head_dim + 1] = own.weight;
+        partial[t.value_width] = own.largest;
+        partial[t.value_width + 1] = own.weight;
     }
 }
 
@@ -121,13 +124,15 @@ __global__ void __launch_bounds__(MOST_SPLITS) merge_splits(const __grid_constan
         return;
     auto &shared = ptx::shared<merge_scratch>();
     const key_range all = t.seen_from(sequence.context);
-    const uint32_t used = ceil_div(all.end - all.begin, t.split_length(all)), width = t.op.head_dim;
+    const uint32_t used = ceil_div(all.end - all.begin, t.split_length(all)), width = t.value_width;
     const float *partials = t.partial(blockIdx.x, blockIdx.y, 0);
     const bool has_split = threadIdx.x < used;
     const float largest = has_split ? partials[threadIdx.x * t.partial_floats() + width] : -INFINITY;
     const float weight = has_split ? partials[threadIdx.x * t.partial_floats() + width + 1] : 0;
-    const float factor = expf(largest - across_block<largest_of>(largest, shared.reduction));
-    shared.factors[threadIdx.x] = factor / across_block<sum_of>(factor * weight, shared.reduction);
+    const float top = across_block<largest_of>(largest, shared.reduction), factor = expf(largest - top);
+    const float total =
+        across_block<sum_of>(factor * weight, shared.reduction) + t.sink_weight(blockIdx.y, top);
+    shared.factors[threadIdx.x] = factor / total;
     __syncthreads();
     for (uint32_t column = threadIdx.x; column < width; column += MOST_SPLITS) {
         float sum = 0;
@@ -147,25 +152,40 @@ uint32_t choose_splits(const ll_cuda_job *job, const attention_task &t, uint32_t
     return uint32_t(ll_max(1, ll_min(ll_min(wanted, MOST_SPLITS), t.workspace_bytes / split_bytes)));
 }
 
+ll_status attend_in_tiles(const ll_cuda_job *job, attention_task &t, ll_error *error)
+{
+    const bool all_decode = t.rows == t.sequences;
+    if (!all_decode)
+        LL_TRY(tiled_prefill(job, t, error));
+    if (!all_decode && t.sequences == 1)
+        return LL_OK;
+    t.splits = choose_splits(job, t, tiled_decode_blocks(t));
+    return tiled_decode(job, t, error);
+}
+
+/* These two kernels take any row, so they split only steps in which every row is a decode. */
+ll_status attend_by_rows(const ll_cuda_job *job, attention_task &t, bool tiled, ll_error *error)
+{
+    /* The plain kernel's warps have fewer bytes under way, so a KV head's queries count as one. */
+    if (t.rows == t.sequences)
+        t.splits = choose_splits(job, t, tiled ? tiled_latent_attention_warps(t) : t.op.kv_heads);
+    if (tiled)
+        return tiled_latent_attend(job, t, error);
+    const dim3 blocks(t.rows, ceil_div(t.op.heads, HEADS_IN_BLOCK), t.splits);
+    return launch(job->queue,
+                  t.op.head_dim > WARP * PACK ? attend<LL_CUDA_WIDEST_KEY / (WARP * PACK)> : attend<1>,
+                  {blocks, HEADS_IN_BLOCK * WARP}, t, error);
+}
+
 } // namespace
 
 ll_status ll_cuda_attention(const ll_cuda_job *job, ll_error *error)
 {
     attention_task t(job);
-    const bool all_decode = t.rows == t.sequences;
-    if (!job->queue->tuning.plain && tiled_attention_takes(t)) {
-        if (!all_decode)
-            LL_TRY(tiled_prefill(job, t, error));
-        if (!all_decode && t.sequences == 1)
-            return LL_OK;
-        t.splits = choose_splits(job, t, tiled_decode_blocks(t));
-        LL_TRY(tiled_decode(job, t, error));
-    } else {
-        /* These warps have fewer bytes under way, so a KV head's queries count as one. */
-        t.splits = all_decode ? choose_splits(job, t, t.op.kv_heads) : 1;
-        const dim3 blocks(t.rows, ceil_div(t.op.heads, HEADS_IN_BLOCK), t.splits);
-        LL_TRY(launch(job->queue, attend, {blocks, HEADS_IN_BLOCK * WARP}, t, error));
-    }
+    const bool tuned = !job->queue->tuning.plain;
+    LL_TRY(tuned && tiled_attention_takes(t)
+               ? attend_in_tiles(job, t, error)
+               : attend_by_rows(job, t, tuned && t.op.latent_dim && tiled_latent_attention_takes(t), error));
     if (t.splits == 1)
         return LL_OK;
     return launch(job->queue, merge_splits,

@@ -14,16 +14,35 @@ struct key_range {
 };
 
 struct attention_task : paged_task {
-    uint32_t group;      /* query heads for each KV head */
+    uint32_t group; /* query heads for each KV head */
+    uint32_t value_width;
     uint32_t splits = 1; /* of each sequence with one new token; with more than one, a merge follows */
 
-    explicit attention_task(const ll_cuda_job *job) : paged_task(job), group(op.heads / op.kv_heads)
+    explicit attention_task(const ll_cuda_job *job)
+        : paged_task(job), group(op.heads / op.kv_heads),
+          value_width(op.latent_dim ? op.latent_dim : op.head_dim)
     {
+    }
+
+    bool suits_tensor_cores() const
+    {
+        const uintptr_t bits = reinterpret_cast<uintptr_t>(cache) | block_bytes;
+        return is_half(op.cache_format) && op.input_format == op.cache_format &&
+               op.output_format == op.cache_format &&
+               (op.head_dim | value_width | op.input_width) % PACK == 0 && bits % sizeof(uint4) == 0;
+    }
+
+    /* What a head's sink adds to the sum of its weights. */
+    __device__ float sink_weight(uint32_t head, float largest) const
+    {
+        return has_weight(0) ? expf(weight(0).get(head) - largest) : 0;
     }
 
     __device__ key_range seen_from(uint32_t position) const
     {
-        return {op.window > 0 && position >= op.window ? position + 1 - op.window : 0, position + 1};
+        if (op.window == 0 || position < op.window)
+            return {0, position + 1};
+        return {op.chunked ? position - position % op.window : position + 1 - op.window, position + 1};
     }
 
     __device__ uint32_t split_length(key_range all) const
@@ -42,27 +61,13 @@ struct attention_task : paged_task {
      */
     __host__ __device__ uint32_t partial_floats() const
     {
-        return op.head_dim + 2;
+        return value_width + 2;
     }
 
     __device__ float *partial(size_t sequence, uint32_t head, uint32_t split) const
     {
         return static_cast<float *>(workspace) +
                ((sequence * op.heads + head) * splits + split) * partial_floats();
-    }
-
-    /* The last sequence whose start is at most `place`. Starts increase, from 0. */
-    template <typename Start> __device__ uint32_t sequence_at(uint32_t place, Start start_of) const
-    {
-        uint32_t low = 0, high = sequences - 1;
-        while (low < high) {
-            const uint32_t middle = (low + high + 1) / 2;
-            if (start_of(middle) <= place)
-                low = middle;
-            else
-                high = middle - 1;
-        }
-        return low;
     }
 };
 
@@ -78,5 +83,10 @@ ll_status tiled_prefill(const ll_cuda_job *job, const attention_task &t, ll_erro
 ll_status tiled_decode(const ll_cuda_job *job, const attention_task &t, ll_error *error);
 /* Blocks of tiled_decode for one split of one sequence. */
 uint32_t tiled_decode_blocks(const attention_task &t);
+
+bool tiled_latent_attention_takes(const attention_task &t);
+ll_status tiled_latent_attend(const ll_cuda_job *job, const attention_task &t, ll_error *error);
+/* Its warps for one split of one row. */
+uint32_t tiled_latent_attention_warps(const attention_task &t);
 
 #endif

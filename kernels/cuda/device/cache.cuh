@@ -1,5 +1,5 @@
 /* The paged cache. A block is [keys, values][KV head][place][head_dim], so one head's keys in it are
- * contiguous. */
+ * contiguous. A latent cache counts as one head of keys, which begin with their own values. */
 #ifndef LL_KERNELS_CUDA_DEVICE_CACHE_CUH
 #define LL_KERNELS_CUDA_DEVICE_CACHE_CUH
 
@@ -13,6 +13,10 @@ struct paged_task : task {
         : task(job), block_bytes(cache_stride_bytes ? cache_stride_bytes : ll_op_block_bytes(&op)),
           slots(ll_batch_slots(&batch, cache_group))
     {
+        if (op.latent_dim) {
+            op.kv_heads = 1;
+            op.head_dim = op.latent_dim + op.rotary_dim;
+        }
     }
 
     /* Values count as the heads that follow the keys, as they do in a qkv row. */
@@ -25,7 +29,7 @@ struct paged_task : task {
     /* From a key to its value. */
     __device__ size_t value_offset() const
     {
-        return size_t{op.kv_heads} * op.block_size * op.head_dim;
+        return op.latent_dim ? 0 : size_t{op.kv_heads} * op.block_size * op.head_dim;
     }
 
     __device__ const uint32_t *table_of(const ll_batch_sequence &sequence) const

@@ -18,8 +18,18 @@ __host__ __device__ constexpr uint32_t ceil_div(uint32_t a, uint32_t divisor)
     return (a + divisor - 1) / divisor;
 }
 
+constexpr bool is_half(ll_format format)
+{
+    return format == LL_F16 || format == LL_BF16;
+}
+
 struct pack {
     float at[PACK];
+
+    static __device__ pack of(float x)
+    {
+        return {{x, x, x, x, x, x, x, x}};
+    }
 };
 
 /* An encoding turns a code into a float, and back to the nearest even code. */

@@ -1,4 +1,5 @@
-/* The kernels in which no element depends on its neighbours: embedding, activations, adding and selecting. */
+/* The kernels in which no element depends on its neighbours. */
+#include "kernels/cuda/device/activation.cuh"
 #include "kernels/cuda/device/launch.cuh"
 
 namespace
@@ -18,29 +19,6 @@ __global__ void embedding(const __grid_constant__ task t)
     t.output_row(row).store(column, width, y);
 }
 
-/* Where the exponential overflows, the quotient is a clean zero. */
-__device__ float times_sigmoid(float x, float argument)
-{
-    return x / (1 + expf(-argument));
-}
-
-__device__ pack activate(ll_activation function, pack x)
-{
-    constexpr float TWICE_ROOT_OF_2_OVER_PI = 1.5957691216F, CUBIC = 0.044715F, ROOT_OF_HALF = 0.70710678119F;
-    if (function == LL_SILU)
-        each([&](uint32_t i) { x.at[i] = times_sigmoid(x.at[i], x.at[i]); });
-    else if (function == LL_GELU_TANH) /* (1 + tanh(u)) / 2 is sigmoid(2 u) */
-        each([&](uint32_t i) {
-            const float v = x.at[i];
-            x.at[i] = times_sigmoid(v, TWICE_ROOT_OF_2_OVER_PI * (v + CUBIC * v * v * v));
-        });
-    else if (function == LL_GELU_ERF)
-        each([&](uint32_t i) { x.at[i] *= 0.5F * (1 + erff(x.at[i] * ROOT_OF_HALF)); });
-    else
-        each([&](uint32_t i) { x.at[i] = x.at[i] < 0 ? 0 : x.at[i]; });
-    return x;
-}
-
 __global__ void activation(const __grid_constant__ task t)
 {
     ptx::await_turn();
@@ -48,12 +26,46 @@ __global__ void activation(const __grid_constant__ task t)
     if (column >= width)
         return;
     const span x = t.input_row(blockIdx.x);
-    pack y = activate(t.op.activation, x.load(column, width));
-    if (t.op.gated) {
-        const pack up = x.from(width).load(column, width);
-        each([&](uint32_t i) { y.at[i] *= up.at[i]; });
-    }
+    pack y = x.load(column, width);
+    const pack up = t.op.gated ? x.from(width).load(column, width) : pack::of(1);
+    each([&](uint32_t i) { y.at[i] = activate(t.op, y.at[i], up.at[i]); });
     t.output_row(blockIdx.x).store(column, width, y);
+}
+
+__global__ void gate(const __grid_constant__ task t)
+{
+    ptx::await_turn();
+    const uint32_t column = own_pack() * PACK, width = t.op.output_width;
+    if (column >= width)
+        return;
+    const span x2 = span(t.inputs[1], t.op.input_format).from(size_t{blockIdx.x} * t.op.gate_width);
+    const pack gates = t.op.gate_width == width ? x2.load(column, width) : pack::of(x2.get(0));
+    pack y = t.input_row(blockIdx.x).load(column, width);
+    each([&](uint32_t i) { y.at[i] = activate(t.op, gates.at[i], y.at[i]); });
+    t.output_row(blockIdx.x).store(column, width, y);
+}
+
+__global__ void scale(const __grid_constant__ task t)
+{
+    ptx::await_turn();
+    const uint32_t column = own_pack() * PACK, width = t.op.output_width;
+    if (column >= width)
+        return;
+    pack y = t.input_row(blockIdx.x).load(column, width);
+    each([&](uint32_t i) { y.at[i] = capped(t.op.scale * y.at[i], t.op.limit); });
+    t.output_row(blockIdx.x).store(column, width, y);
+}
+
+/* There is one rank, so each of the others is taken to have sent what this one has. */
+__global__ void repeat(const __grid_constant__ task t)
+{
+    ptx::await_turn();
+    const uint32_t column = own_pack() * PACK, width = t.op.input_width;
+    if (column >= width)
+        return;
+    const pack x = t.input_row(blockIdx.x % (t.rows / max(t.op.fan_out, 1U))).load(column, width);
+    for (uint32_t first = 0; first < t.op.output_width; first += width)
+        t.output_row(blockIdx.x).from(first).store(column, width, x);
 }
 
 __global__ void add(const __grid_constant__ task t)
@@ -77,32 +89,41 @@ __global__ void select_rows(const __grid_constant__ task t)
             .store(column, width, t.input_row(t.batch.output_rows[blockIdx.x]).load(column, width));
 }
 
-ll_status over_output(const ll_cuda_job *job, void (*kernel)(task), ll_error *error)
-{
-    return launch(job->queue, kernel, packwise(job->rows, ceil_div(job->launch->op.output_width, PACK)),
-                  task(job), error);
-}
-
 } // namespace
 
 ll_status ll_cuda_embedding(const ll_cuda_job *job, ll_error *error)
 {
-    return over_output(job, embedding, error);
+    return launch_over_output(job, embedding, error);
 }
 
 ll_status ll_cuda_activation(const ll_cuda_job *job, ll_error *error)
 {
-    return over_output(job, activation, error);
+    return launch_over_output(job, activation, error);
 }
 
 ll_status ll_cuda_add(const ll_cuda_job *job, ll_error *error)
 {
-    return over_output(job, add, error);
+    return launch_over_output(job, add, error);
 }
 
 ll_status ll_cuda_select(const ll_cuda_job *job, ll_error *error)
 {
-    return over_output(job, select_rows, error);
+    return launch_over_output(job, select_rows, error);
+}
+
+ll_status ll_cuda_gate(const ll_cuda_job *job, ll_error *error)
+{
+    return launch_over_output(job, gate, error);
+}
+
+ll_status ll_cuda_scale(const ll_cuda_job *job, ll_error *error)
+{
+    return launch_over_output(job, scale, error);
+}
+
+ll_status ll_cuda_repeat(const ll_cuda_job *job, ll_error *error)
+{
+    return launch_over_output(job, repeat, error);
 }
 
 /* All kernels are compiled alike, so any of them can tell. */

@@ -1,11 +1,11 @@
-/* The product of any shape in any formats, for what cuBLASLt does not take. A block widens tiles of x and of
- * the weights into shared memory, and each thread sums a square of y in registers. */
-#include "kernels/cuda/device/weights.cuh"
+/* The product of any shape in any formats. A block widens tiles of x and of the weights into shared memory,
+ * and each thread sums a square of y in registers. */
+#include "kernels/cuda/device/product.cuh"
 
 namespace
 {
 
-constexpr uint32_t TILE = 64, DEPTH = 32, SQUARE = 4;
+constexpr uint32_t TILE = TILE_ROWS, DEPTH = 32, SQUARE = 4;
 constexpr uint32_t SIDE = TILE / SQUARE, THREADS = SIDE * SIDE;
 static_assert(THREADS * PACK == TILE * DEPTH, "each thread loads one pack of each tile");
 
@@ -14,8 +14,8 @@ struct tiles {
     alignas(16) float x[DEPTH][TILE], w[DEPTH][TILE];
 };
 
-__device__ void multiply_tiles(const tiles &shared, uint32_t row, uint32_t output,
-                               float (&sums)[SQUARE][SQUARE])
+__device__ void multiply_squares(const tiles &shared, uint32_t row, uint32_t column,
+                                 float (&sums)[SQUARE][SQUARE])
 {
 #pragma unroll 8
     for (uint32_t k = 0; k < DEPTH; k++)
@@ -23,50 +23,56 @@ __device__ void multiply_tiles(const tiles &shared, uint32_t row, uint32_t outpu
         for (uint32_t i = 0; i < SQUARE; i++)
 #pragma unroll
             for (uint32_t j = 0; j < SQUARE; j++)
-                sums[i][j] += shared.x[k][row + i] * shared.w[k][output + j];
+                sums[i][j] += shared.x[k][row + i] * shared.w[k][column + j];
 }
 
-template <typename Weights> __global__ void __launch_bounds__(THREADS) gemm(const __grid_constant__ task t)
+template <typename Weights>
+__global__ void __launch_bounds__(THREADS) gemm(const __grid_constant__ product_task t)
 {
     ptx::await_turn();
+    const row_tile tile = t.tile_at(blockIdx.x);
+    if (tile.count == 0)
+        return;
     auto &shared = ptx::shared<tiles>();
-    const Weights w(t);
-    const uint32_t first_row = blockIdx.x * TILE, first_output = blockIdx.y * TILE;
+    const Weights w = t.weights_as<Weights>();
     const uint32_t line = threadIdx.x % TILE, depth = threadIdx.x / TILE * PACK;
-    const uint32_t row = threadIdx.x / SIDE * SQUARE, output = threadIdx.x % SIDE * SQUARE;
+    const uint32_t row = threadIdx.x / SIDE * SQUARE, column = threadIdx.x % SIDE * SQUARE;
+    const span x_line = t.x_of(tile, min(line, tile.count - 1));
+    const uint32_t w_line = t.weight_row(tile.matrix, blockIdx.y * TILE + line);
     float sums[SQUARE][SQUARE] = {};
     for (uint32_t start = 0; start < w.width; start += DEPTH) {
-        const uint32_t column = start + depth;
-        pack x = {}, weights = {};
-        if (column < w.width && first_row + line < t.rows)
-            x = t.input_row(first_row + line).load(column, w.width);
-        if (column < w.width && first_output + line < w.rows)
-            weights = w.load(first_output + line, column);
+        const bool inside = start + depth < w.width;
+        const pack x = inside ? x_line.load(start + depth, w.width) : pack{};
+        const pack weights = inside ? w.load(w_line, start + depth) : pack{};
         __syncthreads();
         each([&](uint32_t i) {
             shared.x[depth + i][line] = x.at[i];
             shared.w[depth + i][line] = weights.at[i];
         });
         __syncthreads();
-        if (first_row + row < t.rows)
-            multiply_tiles(shared, row, output, sums);
+        if (row < tile.count)
+            multiply_squares(shared, row, column, sums);
     }
 #pragma unroll
-    for (uint32_t i = 0; i < SQUARE * SQUARE; i++) {
-        const uint32_t y_row = first_row + row + i / SQUARE, y_column = first_output + output + i % SQUARE;
-        if (y_row < t.rows && y_column < w.rows)
-            write_product(t, w, y_row, y_column, sums[i / SQUARE][i % SQUARE]);
-    }
+    for (uint32_t i = 0; i < SQUARE * SQUARE; i += 2)
+        if (row + i / SQUARE < tile.count)
+            t.write_sums(w, tile, row + i / SQUARE, blockIdx.y * TILE + column + i % SQUARE,
+                         sums[i / SQUARE][i % SQUARE], sums[i / SQUARE][i % SQUARE + 1]);
 }
 
 } // namespace
 
+ll_status multiply_tiles(const ll_cuda_queue *queue, const product_task &t, ll_error *error)
+{
+    const ll_format format = t.op.weight_formats[0];
+    if (!queue->tuning.plain && is_half(format) && t.op.input_format == format && t.has_whole_packs())
+        return multiply_on_tensor_cores(queue, t, error);
+    const geometry shape = {dim3(t.tile_count, ceil_div(t.columns, TILE)), THREADS, sizeof(tiles)};
+    return with_weights(
+        format, [&](auto tag) { return launch(queue, gemm<typename decltype(tag)::type>, shape, t, error); });
+}
+
 ll_status ll_cuda_gemm(const ll_cuda_job *job, ll_error *error)
 {
-    const task t(job);
-    const geometry shape = {dim3(ceil_div(t.rows, TILE), ceil_div(t.op.output_width, TILE)), THREADS,
-                            sizeof(tiles)};
-    return with_weights(t.op.weight_formats[0], [&](auto tag) {
-        return launch(job->queue, gemm<typename decltype(tag)::type>, shape, t, error);
-    });
+    return multiply_tiles(job->queue, product_task(job), error);
 }

@@ -34,6 +34,25 @@ struct task : ll_launch {
     {
         return op.weight_formats[which] != LL_FORMAT_NONE;
     }
+
+    /* The last sequence whose start is at most `place`. Starts increase, from 0. */
+    template <typename Start> __device__ uint32_t sequence_at(uint32_t place, Start start_of) const
+    {
+        uint32_t low = 0, high = sequences - 1;
+        while (low < high) {
+            const uint32_t middle = (low + high + 1) / 2;
+            if (start_of(middle) <= place)
+                low = middle;
+            else
+                high = middle - 1;
+        }
+        return low;
+    }
+
+    __device__ uint32_t sequence_of(uint32_t row) const
+    {
+        return sequence_at(row, [&](uint32_t i) { return batch.sequences[i].first_row; });
+    }
 };
 
 /* Only a grid's x may pass 65535, so that is where rows go. */
@@ -74,6 +93,12 @@ constexpr uint32_t PACKWISE_THREADS = 128;
 inline geometry packwise(uint32_t rows, uint32_t packs)
 {
     return {dim3(rows, ceil_div(packs, PACKWISE_THREADS)), PACKWISE_THREADS};
+}
+
+inline ll_status launch_over_output(const ll_cuda_job *job, void (*kernel)(task), ll_error *error)
+{
+    return launch(job->queue, kernel, packwise(job->rows, ceil_div(job->launch->op.output_width, PACK)),
+                  task(job), error);
 }
 
 __device__ inline uint32_t own_pack()

@@ -1,52 +1,10 @@
-/* Norms: a block for a row, or a warp for a head. The passes after the first find the row in L1. */
-#include "kernels/cuda/device/launch.cuh"
-#include "kernels/cuda/device/reduce.cuh"
+/* Norms: a block for a row, or a warp for a piece of one. The passes after the first find the row in L1. */
+#include "kernels/cuda/device/rows.cuh"
 
 namespace
 {
 
-constexpr uint32_t MOST_THREADS = 512, HEADS_IN_BLOCK = 4;
-
-/* One thread's share of a row: every pack from `first` on, `stride` elements apart. */
-struct share {
-    span x;
-    uint32_t first, stride, width;
-
-    __device__ float sum() const
-    {
-        float total = 0;
-        for (uint32_t column = first; column < width; column += stride) {
-            const pack values = x.load(column, width);
-            each([&](uint32_t i) { total += values.at[i]; });
-        }
-        return total;
-    }
-
-    __device__ float squares_about(float mean) const
-    {
-        float total = 0;
-        for (uint32_t column = first; column < width; column += stride) {
-            const pack values = x.load(column, width);
-            each([&](uint32_t i) {
-                const float deviation = column + i < width ? values.at[i] - mean : 0;
-                total += deviation * deviation;
-            });
-        }
-        return total;
-    }
-
-    __device__ void write(span y, float mean, float factor, span gains, span biases) const
-    {
-        for (uint32_t column = first; column < width; column += stride) {
-            pack values = x.load(column, width);
-            const pack gain = gains.load(column, width);
-            const pack bias = biases.format == LL_FORMAT_NONE ? pack{} : biases.load(column, width);
-            each(
-                [&](uint32_t i) { values.at[i] = (values.at[i] - mean) * factor * gain.at[i] + bias.at[i]; });
-            y.store(column, width, values);
-        }
-    }
-};
+constexpr uint32_t MOST_THREADS = 512, PIECES_IN_BLOCK = 4;
 
 __global__ void __launch_bounds__(MOST_THREADS) row_norm(const __grid_constant__ task t)
 {
@@ -58,39 +16,57 @@ __global__ void __launch_bounds__(MOST_THREADS) row_norm(const __grid_constant__
     const float count = float(own.width);
     const float mean = t.op.family == LL_OP_LAYER_NORM ? across_block<sum_of>(own.sum(), scratch) / count : 0;
     const float variance = across_block<sum_of>(own.squares_about(mean), scratch) / count;
-    own.write(t.output_row(blockIdx.x), mean, rsqrtf(variance + t.op.epsilon), t.weight(0), t.weight(1));
+    own.write(t.output_row(blockIdx.x), mean, rsqrtf(variance + t.op.epsilon), t.op.gain_offset, t.weight(0),
+              t.weight(1));
 }
 
+__device__ uint32_t own_piece()
+{
+    return blockIdx.y * PIECES_IN_BLOCK + threadIdx.x / WARP;
+}
+
+__global__ void piece_norm(const __grid_constant__ task t)
+{
+    ptx::await_turn();
+    const uint32_t first = own_piece() * t.op.head_dim;
+    if (first < t.op.input_width)
+        normalize_in_warp(t.op, t.output_row(blockIdx.x).from(first), t.input_row(blockIdx.x).from(first),
+                          t.op.head_dim, t.weight(0).from(t.op.across_heads ? first : 0));
+}
+
+/* Across heads there are two pieces: all queries, and all keys. */
 __global__ void head_norm(const __grid_constant__ task t)
 {
     ptx::await_turn();
-    const uint32_t head = blockIdx.y * HEADS_IN_BLOCK + threadIdx.x / WARP;
-    if (head >= t.op.heads + t.op.kv_heads)
+    const uint32_t head = t.op.across_heads ? own_piece() * t.op.heads : own_piece();
+    if (head >= t.op.heads + t.op.kv_heads || (t.op.across_heads && own_piece() > 1))
         return;
+    const bool is_query = head < t.op.heads;
+    const uint32_t heads = !t.op.across_heads ? 1 : is_query ? t.op.heads : t.op.kv_heads;
     const span x = t.output_row(blockIdx.x).from(head * t.op.head_dim);
-    const share own = {x, threadIdx.x % WARP * PACK, WARP * PACK, t.op.head_dim};
-    const float mean_square = across_lanes<sum_of>(own.squares_about(0)) / float(own.width);
-    own.write(x, 0, rsqrtf(mean_square + t.op.epsilon), head < t.op.heads ? t.weight(0) : t.weight(1),
-              span(nullptr, LL_FORMAT_NONE));
+    normalize_in_warp(t.op, x, x, heads * t.op.head_dim, is_query ? t.weight(0) : t.weight(1));
+}
+
+ll_status over_pieces(const ll_cuda_job *job, void (*kernel)(task), uint32_t pieces, ll_error *error)
+{
+    return launch(job->queue, kernel,
+                  {dim3(job->rows, ceil_div(pieces, PIECES_IN_BLOCK)), PIECES_IN_BLOCK * WARP}, task(job),
+                  error);
 }
 
 } // namespace
 
-ll_status ll_cuda_rms_norm(const ll_cuda_job *job, ll_error *error)
+ll_status ll_cuda_norm(const ll_cuda_job *job, ll_error *error)
 {
     const task t(job);
+    if (t.op.head_dim)
+        return over_pieces(job, piece_norm, t.op.input_width / t.op.head_dim, error);
     return launch(job->queue, row_norm,
                   rowwise(t.rows, t.op.input_width, MOST_THREADS, sizeof(block_scratch<float>)), t, error);
 }
 
-ll_status ll_cuda_layer_norm(const ll_cuda_job *job, ll_error *error)
-{
-    return ll_cuda_rms_norm(job, error);
-}
-
 ll_status ll_cuda_head_norm(const ll_cuda_job *job, ll_error *error)
 {
-    const task t(job);
-    const dim3 blocks(t.rows, ceil_div(t.op.heads + t.op.kv_heads, HEADS_IN_BLOCK));
-    return launch(job->queue, head_norm, {blocks, HEADS_IN_BLOCK * WARP}, t, error);
+    const ll_op &op = job->launch->op;
+    return over_pieces(job, head_norm, op.across_heads ? 2 : op.heads + op.kv_heads, error);
 }

@@ -20,6 +20,40 @@ struct largest_of {
     }
 };
 
+/* An integer that is greater for a greater value, and among equal values for an earlier place. */
+using standing = unsigned long long;
+
+struct highest_of {
+    __device__ standing operator()(standing a, standing b) const
+    {
+        return a > b ? a : b;
+    }
+};
+
+/* The first of the largest values that a thread has seen. A NaN never leads, so there is always a valid
+ * index. */
+struct leader {
+    float value = -INFINITY;
+    uint32_t index = 0;
+
+    __device__ void consider(float other, uint32_t its_index)
+    {
+        index = other > value ? its_index : index;
+        value = other > value ? other : value;
+    }
+
+    __device__ standing rank() const
+    {
+        const uint32_t bits = __float_as_uint(value == 0 ? 0 : value);
+        return standing{bits >> 31 ? ~bits : bits | 0x80000000} << 32 | ~index;
+    }
+
+    static __device__ uint32_t index_of(standing highest)
+    {
+        return ~uint32_t(highest);
+    }
+};
+
 /* Over each run of `lanes` neighbours, a power of two. */
 template <typename Combine, typename Value>
 __device__ inline Value across_lanes(Value value, uint32_t lanes = WARP)

@@ -48,7 +48,7 @@ __global__ void finish_product(const __grid_constant__ finish_task t)
     const span y = t.output_row(blockIdx.x);
     pack values = span(y.address, t.product_format).load(column, width);
     if (t.row_scales) {
-        const row_scaled_weights<fp8> w(t);
+        const row_scaled_weights<fp8> w(t.weights[0], width, t.op.input_width);
         const float row_scale = t.row_scales[blockIdx.x];
         each([&](uint32_t i) { values.at[i] *= row_scale * w.scale(min(column + i, width - 1)); });
     }

@@ -1,57 +1,49 @@
-/* One warp's online softmax on tensor cores: 16 queries against a tile of KEYS keys at a time.
- * As the mma instruction has it, lane 4 g + t holds rows g and g + 8, and of every 8 columns 2 t and 2 t + 1.
- */
+/* One warp's online softmax on tensor cores: 16 queries against a tile of KEYS keys at a time, summing WIDTH
+ * columns of their values. A lane holds parts of two queries, one in each `half` of the 16. */
 #ifndef LL_KERNELS_CUDA_DEVICE_SOFTMAX_TILE_CUH
 #define LL_KERNELS_CUDA_DEVICE_SOFTMAX_TILE_CUH
 
 #include "kernels/cuda/device/attention.cuh"
+#include "kernels/cuda/device/fragments.cuh"
 #include "kernels/cuda/device/reduce.cuh"
-
-constexpr uint32_t WARP_ROWS = 16, LANES_IN_ROW = 4;
-
-/* A row in shared memory. The padding puts the eight rows of an ldmatrix in different banks. */
-template <uint32_t HEAD> using tile_row = uint16_t[HEAD + PACK];
 
 template <typename Encoding> __device__ inline uint32_t narrow_pair(float low, float high)
 {
     return Encoding::narrow(low) | uint32_t{Encoding::narrow(high)} << 16;
 }
 
-template <typename Encoding, uint32_t HEAD, uint32_t KEYS> struct softmax_tile {
-    float sums[HEAD / 8][4] = {};
+/* Where a query's result goes: into y, or as the block's split of a sequence into the workspace. */
+struct destination {
+    bool exists;
+    uint32_t row, head;
+    bool is_split;
+    uint32_t sequence;
+};
+
+template <typename Encoding, uint32_t WIDTH, uint32_t KEYS> struct softmax_tile {
+    float sums[WIDTH / 8][4] = {};
     float largest[2] = {-INFINITY, -INFINITY};
     float weight[2] = {}; /* of this lane's columns alone */
     float scores[KEYS / 8][4];
 
-    /* Into two neighbouring tiles of 8 columns. */
-    static __device__ void multiply(float (&left)[4], float (&right)[4], const uint32_t (&a)[4],
-                                    const uint32_t (&b)[4])
+    /* Over DEPTH columns, from `first` on. */
+    template <uint32_t DEPTH, typename Row>
+    __device__ void score(const Row *queries, const Row *keys, uint32_t first)
     {
-        constexpr auto mma = std::is_same_v<Encoding, f16> ? ptx::mma_f16 : ptx::mma_bf16;
-        mma(left, a, b[0], b[1]);
-        mma(right, a, b[2], b[3]);
-    }
-
-    __device__ void score(const tile_row<HEAD> *queries, const tile_row<HEAD> *keys)
-    {
-        const uint32_t lane = threadIdx.x % WARP;
 #pragma unroll
         for (uint32_t i = 0; i < KEYS / 2; i++)
             scores[i / 4][i % 4] = 0;
 #pragma unroll
-        for (uint32_t column = 0; column < HEAD; column += 16) {
-            uint32_t q[4], k[4];
-            ptx::load_matrices(q, &queries[lane % 16][column + lane / 16 * 8]);
+        for (uint32_t column = 0; column < DEPTH; column += 16) {
+            const fragment q = fragment::left(queries, first + column);
 #pragma unroll
-            for (uint32_t key = 0; key < KEYS; key += 16) {
-                ptx::load_matrices(k, &keys[key + lane / 16 * 8 + lane % 8][column + lane / 8 % 2 * 8]);
-                multiply(scores[key / 8], scores[key / 8 + 1], q, k);
-            }
+            for (uint32_t key = 0; key < KEYS; key += 16)
+                multiply<Encoding>(scores[key / 8], scores[key / 8 + 1], q,
+                                   fragment::right_transposed(keys + key, first + column));
         }
     }
 
-    /* Applies `action` to this lane's scores in the upper or lower row, and to each one's place in the tile.
-     */
+    /* Applies `action` to this lane's scores of one query, and to each one's place in the tile. */
     template <typename Action> __device__ void each_score(uint32_t half, Action action)
     {
 #pragma unroll
@@ -59,10 +51,14 @@ template <typename Encoding, uint32_t HEAD, uint32_t KEYS> struct softmax_tile {
             action(scores[i / 2][2 * half + i % 2], i / 2 * 8 + threadIdx.x % LANES_IN_ROW * 2 + i % 2);
     }
 
-    /* Turns a row's scores into weights, and rescales what it has summed so far. */
-    __device__ void weigh(uint32_t half, float scale, uint32_t first_key, key_range seen)
+    /* Turns a query's scores into weights, and rescales what it has summed so far. */
+    __device__ void weigh(uint32_t half, const ll_op &op, uint32_t first_key, key_range seen)
     {
-        each_score(half, [&](float &s, uint32_t) { s *= scale; });
+        each_score(half, [&](float &s, uint32_t) { s *= op.scale; });
+        if (op.limit > 0) {
+            const float inverse = __fdividef(1, op.limit);
+            each_score(half, [&](float &s, uint32_t) { s = op.limit * tanhf(s * inverse); });
+        }
         if (first_key < seen.begin || first_key + KEYS > seen.end)
             each_score(half, [&](float &s, uint32_t key) {
                 s = first_key + key >= seen.begin && first_key + key < seen.end ? s : -INFINITY;
@@ -78,36 +74,57 @@ template <typename Encoding, uint32_t HEAD, uint32_t KEYS> struct softmax_tile {
             weight[half] += s;
         });
 #pragma unroll
-        for (uint32_t i = 0; i < HEAD / 4; i++)
+        for (uint32_t i = 0; i < WIDTH / 4; i++)
             sums[i / 2][2 * half + i % 2] *= kept;
     }
 
     /* Two tiles of one product lie in the lanes just as the next product wants its left operand. */
-    __device__ void add_values(const tile_row<HEAD> *values)
+    template <typename Row> __device__ void add_values(const Row *values, uint32_t first)
     {
-        const uint32_t lane = threadIdx.x % WARP;
 #pragma unroll
         for (uint32_t key = 0; key < KEYS; key += 16) {
-            uint32_t p[4], v[4];
+            fragment p;
 #pragma unroll
             for (uint32_t i = 0; i < 4; i++)
-                p[i] = narrow_pair<Encoding>(scores[key / 8 + i / 2][i % 2 * 2],
-                                             scores[key / 8 + i / 2][i % 2 * 2 + 1]);
+                p.words[i] = narrow_pair<Encoding>(scores[key / 8 + i / 2][i % 2 * 2],
+                                                   scores[key / 8 + i / 2][i % 2 * 2 + 1]);
 #pragma unroll
-            for (uint32_t column = 0; column < HEAD; column += 16) {
-                ptx::load_transposed(v, &values[key + lane % 16][column + lane / 16 * 8]);
-                multiply(sums[column / 8], sums[column / 8 + 1], p, v);
-            }
+            for (uint32_t column = 0; column < WIDTH; column += 16)
+                multiply<Encoding>(sums[column / 8], sums[column / 8 + 1], p,
+                                   fragment::right(values + key, first + column));
         }
     }
 
-    /* Applies `action` to each of this lane's pairs of sums in a row, and to the pair's column. */
-    template <typename Action> __device__ void each_pair(uint32_t half, uint32_t width, Action action) const
+    /* Applies `action` to each of this lane's pairs of sums for a query, and to the pair's number. */
+    template <typename Action>
+    __device__ void each_pair(uint32_t half, uint32_t first, uint32_t end, Action action) const
     {
 #pragma unroll
-        for (uint32_t i = 0; i < HEAD / 8; i++)
-            if (i * 8 < width)
-                action(sums[i][2 * half], sums[i][2 * half + 1], i * 8 + threadIdx.x % LANES_IN_ROW * 2);
+        for (uint32_t i = 0; i < WIDTH / 8; i++)
+            if (first + i * 8 < end)
+                action(sums[i][2 * half], sums[i][2 * half + 1],
+                       first / 2 + i * 4 + threadIdx.x % LANES_IN_ROW);
+    }
+
+    /* Every lane calls it. The sums are those of the columns from `first` on. */
+    __device__ void write(uint32_t half, const attention_task &t, destination to, uint32_t first) const
+    {
+        const float total = across_lanes<sum_of>(weight[half], LANES_IN_ROW);
+        const uint32_t width = t.value_width;
+        if (!to.exists)
+            return;
+        if (to.is_split) {
+            auto *pairs = reinterpret_cast<float2 *>(t.partial(to.sequence, to.head, blockIdx.z));
+            each_pair(half, first, width, [&](float low, float high, uint32_t i) { pairs[i] = {low, high}; });
+            if (first == 0 && threadIdx.x % LANES_IN_ROW == 0)
+                pairs[width / 2] = {largest[half], total};
+            return;
+        }
+        auto *y = reinterpret_cast<uint32_t *>(t.output_row(to.row).from(to.head * width).address);
+        const float factor = 1 / (total + t.sink_weight(to.head, largest[half]));
+        each_pair(half, first, width, [&](float low, float high, uint32_t i) {
+            y[i] = narrow_pair<Encoding>(low * factor, high * factor);
+        });
     }
 };
 

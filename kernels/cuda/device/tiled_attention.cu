@@ -144,41 +144,25 @@ template <typename Encoding, uint32_t HEAD, uint32_t WARPS> struct block {
             next = locate_keys(first + KEYS);
             ptx::await_copies<1>();
             __syncthreads();
-            own.score(shared.queries + threadIdx.x / WARP * WARP_ROWS, shared.keys);
+            own.template score<HEAD>(shared.queries + threadIdx.x / WARP * WARP_ROWS, shared.keys, 0);
             __syncthreads();
             if (first + KEYS < a.keys.end)
                 fetch(shared.keys, next, 0);
             ptx::commit_copies();
-            own.weigh(0, t.op.scale, first, seen[0]);
-            own.weigh(1, t.op.scale, first, seen[1]);
+            own.weigh(0, t.op, first, seen[0]);
+            own.weigh(1, t.op, first, seen[1]);
             ptx::await_copies<1>();
             __syncthreads();
-            own.add_values(shared.values);
+            own.add_values(shared.values, 0);
             __syncthreads();
         }
     }
 
     __device__ void write(const softmax &own, uint32_t half) const
     {
-        const float weight = across_lanes<sum_of>(own.weight[half], LANES_IN_ROW);
-        const uint32_t query = own_query(half), width = t.op.head_dim;
-        if (query >= a.query_count)
-            return;
-        if (WARPS == 1 && t.splits > 1) {
-            auto *pairs = reinterpret_cast<float2 *>(t.partial(a.index, head_of(query), blockIdx.z));
-            own.each_pair(half, width, [&](float low, float high, uint32_t column) {
-                pairs[column / 2] = {low, high};
-            });
-            if (threadIdx.x % LANES_IN_ROW == 0)
-                pairs[width / 2] = {own.largest[half], weight};
-            return;
-        }
-        const span y = t.output_row(a.sequence.first_row + query / t.group).from(head_of(query) * width);
-        const float factor = 1 / weight;
-        own.each_pair(half, width, [&](float low, float high, uint32_t column) {
-            reinterpret_cast<uint32_t *>(y.address)[column / 2] =
-                narrow_pair<Encoding>(low * factor, high * factor);
-        });
+        const uint32_t query = own_query(half), row = a.sequence.first_row + query / t.group;
+        own.write(half, t, {query < a.query_count, row, head_of(query), WARPS == 1 && t.splits > 1, a.index},
+                  0);
     }
 };
 
@@ -212,11 +196,7 @@ ll_status launch_tiles(const ll_cuda_job *job, const attention_task &t, dim3 blo
 
 bool tiled_attention_takes(const attention_task &t)
 {
-    const ll_op &op = t.op;
-    const uintptr_t bits = reinterpret_cast<uintptr_t>(t.cache) | t.block_bytes;
-    return (op.cache_format == LL_F16 || op.cache_format == LL_BF16) && op.input_format == op.cache_format &&
-           op.output_format == op.cache_format && op.head_dim % PACK == 0 && op.head_dim <= WIDEST_HEAD &&
-           op.input_width % PACK == 0 && bits % sizeof(uint4) == 0;
+    return t.suits_tensor_cores() && !t.op.latent_dim && t.op.head_dim <= WIDEST_HEAD;
 }
 
 ll_status tiled_prefill(const ll_cuda_job *job, const attention_task &t, ll_error *error)

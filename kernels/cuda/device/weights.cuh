@@ -26,9 +26,8 @@ template <typename Encoding> struct plain_weights {
     const typename Encoding::code *codes;
     uint32_t rows, width;
 
-    __device__ explicit plain_weights(const task &t)
-        : codes(static_cast<const typename Encoding::code *>(t.weights[0])), rows(t.op.output_width),
-          width(t.op.input_width)
+    __device__ plain_weights(const void *start, uint32_t its_rows, uint32_t its_width)
+        : codes(static_cast<const typename Encoding::code *>(start)), rows(its_rows), width(its_width)
     {
     }
 
@@ -69,14 +68,6 @@ template <typename Encoding> struct row_scaled_weights : plain_weights<Encoding>
         return static_cast<const float *>(this->address(this->rows, 0))[row];
     }
 };
-
-/* Writes one element of y from its sum. */
-template <typename Weights>
-__device__ inline void write_product(const task &t, const Weights &w, uint32_t row, uint32_t output,
-                                     float sum)
-{
-    t.output_row(row).set(output, sum * w.scale(output) + (t.has_weight(1) ? t.weight(1).get(output) : 0));
-}
 
 template <typename Weights> struct weights_tag {
     using type = Weights;

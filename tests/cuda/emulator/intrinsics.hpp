@@ -16,6 +16,7 @@
 
 #define __launch_bounds__(...)
 #define __expf expf
+#define __fdividef(a, b) (float(a) / (b))
 #define rsqrtf(x) (1 / sqrtf(x))
 #define cudaLaunchKernelEx(config, kernel, arguments)                                                        \
     emulator::launch(*(config), reinterpret_cast<const void *>(kernel), [=] { (kernel)(arguments); })

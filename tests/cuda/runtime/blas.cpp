@@ -72,7 +72,7 @@ bool lies_on_device(const void *data, size_t bytes, uint32_t alignment)
 
 struct operands {
     float alpha, beta;
-    const void *a, *b, *bias;
+    const void *a, *b, *c, *bias;
     void *d, *workspace;
     size_t workspace_bytes;
 };
@@ -81,7 +81,8 @@ cudaError_t multiply(const product &p, const promise &promised, const operands &
 {
     DEMAND(promised.product_hash == ll_hash(LL_HASH_SEED, &p, sizeof p), cudaErrorInvalidValue,
            "the algorithm was chosen for another product");
-    DEMAND(o.beta == 0, cudaErrorInvalidValue, "the double takes a beta of 0 only, as a float");
+    DEMAND(o.alpha == 1 && (o.beta == 0 || (o.beta == 1 && o.c == o.d)), cudaErrorInvalidValue,
+           "the double takes floats: an alpha of 1, and a beta of 0, or of 1 in place");
     DEMAND(
         lies_on_device(o.a, p.a.bytes(), promised.alignments[0]) &&
             lies_on_device(o.b, p.b.bytes(), promised.alignments[1]) &&
@@ -98,7 +99,7 @@ cudaError_t multiply(const product &p, const promise &promised, const operands &
         open_device_memory();
         if (promised.workspace_bytes)
             memset(o.workspace, 0xff, promised.workspace_bytes);
-        p.compute(o.alpha, o.a, o.b, o.bias, o.d);
+        p.compute(o.beta, o.a, o.b, o.bias, o.d);
         shut_device_memory();
     });
 }
@@ -150,7 +151,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, const void *alpha,
                               const void *a_data, cublasLtMatrixLayout_t a, const void *b_data,
-                              cublasLtMatrixLayout_t b, const void *beta, const void *,
+                              cublasLtMatrixLayout_t b, const void *beta, const void *c_data,
                               cublasLtMatrixLayout_t c, void *d_data, cublasLtMatrixLayout_t d,
                               const cublasLtMatmulAlgo_t *algorithm, void *workspace, size_t workspace_bytes,
                               cudaStream_t stream)
@@ -165,6 +166,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
                             *static_cast<const float *>(beta),
                             a_data,
                             b_data,
+                            c_data,
                             bias,
                             d_data,
                             workspace,

@@ -125,7 +125,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
     ENTER();
     DEMAND(device >= 0 && device < control.gpus, cudaErrorInvalidDevice, "there is no such GPU");
     *properties = {};
-    snprintf(properties->name, sizeof properties->name, "emulated sm_%d", int(control.sm));
+    snprintf(properties->name, sizeof properties->name, "%s sm_%d",
+             control.disguised ? "disguised" : "emulated", int(control.sm));
     properties->major = int(control.sm / 10);
     properties->minor = int(control.sm % 10);
     properties->multiProcessorCount = int(control.units);

@@ -108,7 +108,7 @@ bool product::is_supported(uint64_t sm) const
     return sm >= 89 && a.transposed && !b.transposed && d.type != CUDA_R_8F_E4M3;
 }
 
-void product::compute(float alpha, const void *a_data, const void *b_data, const void *bias,
+void product::compute(float beta, const void *a_data, const void *b_data, const void *bias,
                       void *d_data) const
 {
     const size_t depth = a.transposed ? a.rows : a.columns;
@@ -118,10 +118,10 @@ void product::compute(float alpha, const void *a_data, const void *b_data, const
         a.type == CUDA_R_8F_E4M3 && d.type == CUDA_R_32F ? uint32_t{CUDA_R_16BF} : d.type;
     for (size_t column = 0; column < d.columns; column++)
         for (size_t row = 0; row < d.rows; row++) {
-            float sum = 0;
+            float sum = beta == 0 ? 0 : beta * element(d_data, d.type, column * size_t(d.leading) + row);
             for (size_t k = 0; k < depth; k++)
                 sum += left[row * depth + k] * right[column * depth + k];
             ll_store(d_data, format_of(d.type), column * size_t(d.leading) + row,
-                     alpha * sum + (has_bias ? element(bias, bias_type, row) : 0));
+                     sum + (has_bias ? element(bias, bias_type, row) : 0));
         }
 }

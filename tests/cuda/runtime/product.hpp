@@ -1,4 +1,4 @@
-/* A product as cuBLASLt understands it: D = alpha op(A) op(B) + bias, of column-major matrices. */
+/* A product as cuBLASLt understands it: D = op(A) op(B) + beta D + bias, of column-major matrices. */
 #ifndef LL_TESTS_CUDA_RUNTIME_PRODUCT_HPP
 #define LL_TESTS_CUDA_RUNTIME_PRODUCT_HPP
 
@@ -26,7 +26,7 @@ struct product {
     const char *contradiction() const;
     /* Whether the library's manual lists it for this SM. */
     bool is_supported(uint64_t sm) const;
-    void compute(float alpha, const void *a_data, const void *b_data, const void *bias, void *d_data) const;
+    void compute(float beta, const void *a_data, const void *b_data, const void *bias, void *d_data) const;
 };
 
 /* Reads the descriptors back through the real library. False if that refuses them. */

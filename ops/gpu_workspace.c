@@ -1,0 +1,76 @@
+/* The workspaces of a GPU. */
+#include "ops/gpu_workspace.h"
+
+#include "base/size.h"
+
+enum {
+    LATENT_HEADS_IN_BLOCK = 16
+};
+
+static uint64_t aligned_words(uint64_t count)
+{
+    return ll_round_up(ll_mul(count, sizeof(float)), LL_ALIGNMENT);
+}
+
+uint64_t ll_gpu_stage_bytes(const ll_op *op, uint64_t rows)
+{
+    bool staged =
+        op->epilogue == LL_GATES || (op->epilogue == LL_ACCUMULATES && op->weight_formats[0] == LL_FP8);
+    uint64_t elements = staged ? ll_min(rows, LL_GPU_STAGED_ROWS) * ll_op_weight_rows(op) : 0;
+    return ll_round_up(ll_elements_bytes(op->output_format, elements), LL_ALIGNMENT);
+}
+
+uint64_t ll_gpu_rounded_bytes(uint64_t rows, uint64_t width)
+{
+    return ll_add(ll_round_up(ll_mul(rows, width), LL_ALIGNMENT), aligned_words(rows));
+}
+
+/* What NVIDIA recommends for cuBLASLt. */
+uint64_t ll_gpu_library_bytes(ll_processor gpu)
+{
+    return gpu.sm >= 90 ? 32 * LL_MIB : 4 * LL_MIB;
+}
+
+ll_grouping ll_gpu_grouping(const ll_op *op, uint64_t tokens)
+{
+    uint64_t routes = ll_mul(tokens, op->top);
+    ll_grouping layout = {.most_tiles = ll_min(routes, routes / LL_GPU_TILE_ROWS + op->own_experts)};
+    layout.routes_at = aligned_words(3 * layout.most_tiles);
+    layout.sums_at = ll_add(layout.routes_at, aligned_words(routes));
+    layout.bytes = ll_add(layout.sums_at,
+                          op->epilogue == LL_COMBINES ? aligned_words(ll_mul(tokens, op->output_width)) : 0);
+    return layout;
+}
+
+static uint64_t matmul_bytes(const ll_op *op, uint64_t rows, ll_processor gpu)
+{
+    bool rounds = op->weight_formats[0] == LL_FP8 && gpu.sm >= LL_FIRST_FP8_SM;
+    return ll_add(ll_gpu_stage_bytes(op, rows) + ll_gpu_library_bytes(gpu),
+                  rounds ? ll_gpu_rounded_bytes(rows, op->input_width) : 0);
+}
+
+/* A part of a context leaves, for each head, an f32 sum of values with its maximum and its weight. */
+static uint64_t parts_bytes(const ll_op *op, uint64_t parts, uint64_t width)
+{
+    return ll_mul(ll_mul(parts, op->heads), (width + 2) * sizeof(float));
+}
+
+uint64_t ll_gpu_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_processor gpu)
+{
+    uint64_t rows = ll_op_rows(op, op->extent == LL_PER_TOKEN ? limits->tokens : limits->sequences);
+    uint64_t units = gpu.units;
+    switch (op->family) {
+    case LL_OP_MATMUL:
+        return matmul_bytes(op, rows, gpu);
+    case LL_OP_EXPERTS:
+        return op->topology == LL_TOPOLOGY_DENSE ? 0
+                                                 : ll_gpu_grouping(op, rows / ll_op_rows_per_token(op)).bytes;
+    case LL_OP_ATTENTION: /* decode splits contexts until every multiprocessor has two parts */
+        return parts_bytes(op, limits->sequences + 2 * units, op->head_dim);
+    case LL_OP_LATENT_ATTENTION: /* or two blocks, which rounding up can make four */
+        return parts_bytes(op, ll_ceil_div(4 * units, ll_ceil_div(op->heads, LATENT_HEADS_IN_BLOCK)),
+                           op->latent_dim);
+    default:
+        return 0;
+    }
+}

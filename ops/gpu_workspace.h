@@ -1,0 +1,29 @@
+/* How the CUDA kernels lay out their workspaces. The planner sizes them from the same functions. */
+#ifndef LL_OPS_GPU_WORKSPACE_H
+#define LL_OPS_GPU_WORKSPACE_H
+
+#include "ops/workspace.h"
+
+enum {
+    LL_FIRST_FP8_SM = 89,
+    LL_GPU_STAGED_ROWS = 1024, /* enough to keep cuBLASLt at its full speed */
+    LL_GPU_TILE_ROWS = 64
+};
+
+/* A matmul's workspace is these three, in order. The first holds a product on its way to an epilogue that
+ * cuBLASLt lacks, and is 0 if there is none. The second holds rows rounded to fp8, and then their scales. */
+uint64_t ll_gpu_stage_bytes(const ll_op *op, uint64_t rows);
+uint64_t ll_gpu_rounded_bytes(uint64_t rows, uint64_t width);
+uint64_t ll_gpu_library_bytes(ll_processor gpu);
+
+/* Grouped experts keep a list of tiles, three words each, a list of routes, and to combine those an f32 sum
+ * of y. */
+typedef struct ll_grouping {
+    uint64_t most_tiles, routes_at, sums_at, bytes;
+} ll_grouping;
+
+ll_grouping ll_gpu_grouping(const ll_op *op, uint64_t tokens);
+
+uint64_t ll_gpu_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_processor gpu);
+
+#endif
