@@ -164,14 +164,14 @@ enum {
 
 /* clang-format off */
 const ll_option ll_option_table[] = {
-    {"workload", "model", "WORKLOAD", MODELLED, text, AT(workload), 0, NULL,
-     "a built-in name, a folder, a config.json, or the id of a model in the hub's cache; "
+    {"workload", "model", "WORKLOAD", MODELLED | LL_FOR_MATERIALIZE, text, AT(workload), 0, NULL,
+     "a built-in name, a folder, a config.json, a .gguf, or a hub id; "
      "or a graph: a file, kronecker:SCALE or grid:WxH"},
     {"device", NULL, "D", MODELLED | LL_FOR_CALIBRATE, text, AT(device), 0, NULL,
      "a name from `loadline devices`, a JSON file, or host (the default)"},
     {"engine", NULL, "E", PLANNED | LL_FOR_CALIBRATE, engine, AT(plan.engine), 0, ll_engine_names,
      "who runs the plan, as NAME or NAME@VERSION; it sets the limits' defaults"},
-    {"weights", "dtype", "F", MODELLED, format, AT(plan.weights), 0, ll_format_names,
+    {"weights", "dtype", "F", MODELLED | LL_FOR_MATERIALIZE, format, AT(plan.weights), 0, ll_format_names,
      "the weights' format, by default the checkpoint's"},
     {"expert-weights", NULL, "F", MODELLED, format, AT(plan.expert_weights), 0, NULL,
      "the format of the routed experts, by default that of the other weights"},
@@ -306,6 +306,15 @@ const ll_option ll_option_table[] = {
      "what to export, by default runs"},
     {"inputs", NULL, "FOLDER", LL_FOR_EXPORT, text, AT(inputs), 0, NULL,
      "write the run's config, device, options and trace there instead"},
+    {"working-set", NULL, "SIZE", LL_FOR_MATERIALIZE, size, AT(working_set_bytes), 0, NULL,
+     "the most memory that the tiles in flight may take (64MiB)"},
+    {"max-shard-size", NULL, "SIZE", LL_FOR_MATERIALIZE, size, AT(shard_bytes), 0, NULL,
+     "of each file that is written (5GB)"},
+    {"dry-run", NULL, NULL, LL_FOR_MATERIALIZE, flag, AT(dry_run), 0, NULL,
+     "predict the report from the headers or the config, and write nothing"},
+    {"overwrite", NULL, NULL, LL_FOR_MATERIALIZE, flag, AT(overwrite), 0, NULL,
+     "replace the checkpoint in --out, once the new one is whole"},
+
     {"db", NULL, "FILE", REPLAY | LL_FOR_RUNS | LL_FOR_EXPORT | LL_NOT_REPEATED, text, AT(db), 0, NULL,
      "the store (loadline.db); :memory: keeps nothing"},
     {"find", NULL, "WHAT", LL_FOR_PLAN, questions, AT(questions), 0, ll_question_names,
@@ -316,8 +325,8 @@ const ll_option ll_option_table[] = {
      "run an operator graph's nodes in the file's order, not in the one with the lowest peak"},
     {"dot", NULL, "FILE", LL_FOR_PLAN, text, AT(dot), 0, NULL,
      "write the graph for Graphviz"},
-    {"out", NULL, "FILE", LL_FOR_CALIBRATE | LL_FOR_TRACE_MAKE | LL_FOR_TRACE_CONVERT | LL_FOR_EXPORT | LL_FOR_PACK, text, AT(out), 0, NULL,
-     "write to this file; a name that ends in .zst or .gz is compressed"},
+    {"out", NULL, "FILE", LL_FOR_CALIBRATE | LL_FOR_TRACE_MAKE | LL_FOR_TRACE_CONVERT | LL_FOR_EXPORT | LL_FOR_PACK | LL_FOR_MATERIALIZE, text, AT(out), 0, NULL,
+     "write to this file, or for a checkpoint this folder; a file that ends in .zst or .gz is compressed"},
     {"json", NULL, NULL, EVERYWHERE | LL_NOT_REPEATED, flag, AT(json), 0, NULL,
      "print one JSON object and nothing else"},
 };

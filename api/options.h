@@ -24,7 +24,8 @@ enum {
     LL_FOR_EXPORT = 1 << 8,
     LL_FOR_LISTS = 1 << 9,
     LL_FOR_PACK = 1 << 10,
-    LL_NOT_REPEATED = 1 << 11 /* it says where a run's results go, not what the run is */
+    LL_FOR_MATERIALIZE = 1 << 11,
+    LL_NOT_REPEATED = 1 << 12 /* it says where a run's results go, not what the run is */
 };
 
 typedef enum ll_detail {
@@ -76,6 +77,9 @@ struct ll_options {
     ll_pack_settings pack;
     double timeout_s;
     bool check, keep_order;
+
+    uint64_t working_set_bytes, shard_bytes;
+    bool dry_run, overwrite;
 
     const char *db, *dot, *out, *inputs;
     uint64_t repeat, run;

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "exec/loader.h"
 
 typedef struct execution {
     ll_session *session;
@@ -90,16 +91,7 @@ static ll_status check_executable(const execution *e, ll_error *error)
     if (model->unexecuted)
         return LL_REFUSE(error, "cannot run %s: loadline plans %s, but does not execute it",
                          plan->workload->name, model->unexecuted);
-    if (model->quantization.format)
-        return LL_REFUSE(error, "cannot run %s: it is quantized with %s", plan->workload->name,
-                         model->quantization.method);
-    if (plan->workload->checkpoint.remote)
-        return LL_REFUSE(error,
-                         "cannot run %s: only its headers are here; fetch its weights with hf download",
-                         plan->workload->name);
-    if (plan->workload->checkpoint.gguf)
-        return LL_REFUSE(error, "cannot run %s: GGUF files are planned, but not executed",
-                         plan->workload->name);
+    LL_TRY(ll_error_within(ll_loader_supports(plan, error), error, "cannot run %s", plan->workload->name));
     if (plan->workload->unread_weights[0])
         return LL_REFUSE(
             error,

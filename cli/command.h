@@ -22,6 +22,7 @@ typedef struct command {
 } command;
 
 extern const command plan_command, sim_command, run_command, calibrate_command, pack_command;
+extern const command materialize_command;
 extern const command trace_info_command, trace_make_command, trace_convert_command;
 extern const command runs_command, export_command, devices_command, models_command;
 

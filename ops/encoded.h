@@ -15,7 +15,7 @@
 #ifndef LL_OPS_ENCODED_H
 #define LL_OPS_ENCODED_H
 
-#include "ops/minifloat.h"
+#include "ops/half.h"
 
 /* Where one matrix's parts are, in bytes from the start of its stack. */
 typedef struct ll_encoded_layout {
@@ -56,6 +56,17 @@ static inline float ll_load_scale(const uint8_t *scales, ll_scale_type type, siz
     default:
         return 1;
     }
+}
+
+static inline void ll_store_scale(uint8_t *scales, ll_scale_type type, size_t index, float scale)
+{
+    uint16_t half = ll_to_f16(scale);
+    if (type == LL_SCALE_F32)
+        memcpy(scales + index * sizeof scale, &scale, sizeof scale);
+    else if (type == LL_SCALE_F16)
+        memcpy(scales + index * sizeof half, &half, sizeof half);
+    else
+        scales[index] = type == LL_SCALE_E4M3 ? ll_to_e4m3(scale) : (uint8_t)(ll_float_bits(scale) >> 23);
 }
 
 /* The scales of a row's groups. */

@@ -58,7 +58,7 @@ uint64_t ll_matrix_bytes(ll_format format, uint64_t rows, uint64_t columns);
 /* Of a matrix's scales alone, without its factor. */
 uint64_t ll_scales_bytes(ll_format format, uint64_t rows, uint64_t columns);
 
-/* Between float formats, rounding to nearest even. The two ranges do not overlap. */
+/* Between float formats, and fp8 without scales, rounding to nearest even. The two ranges do not overlap. */
 void ll_convert(void *to, ll_format to_format, const void *from, ll_format from_format, size_t count);
 
 #endif

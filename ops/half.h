@@ -7,20 +7,7 @@
 #include <string.h>
 
 #include "ops/format.h"
-
-static inline float ll_float_from_bits(uint32_t bits)
-{
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline uint32_t ll_float_bits(float value)
-{
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
+#include "ops/minifloat.h"
 
 static inline float ll_from_bf16(uint16_t half)
 {
@@ -61,11 +48,13 @@ static inline uint16_t ll_to_f16(float value)
     return (uint16_t)((ll_float_bits(value) >> 16 & 0x8000) | bits);
 }
 
-/* Element `index` of an array in a float format. */
+/* Element `index` of an array in a float format, or in fp8 without scales. */
 static inline float ll_load(const void *array, ll_format format, size_t index)
 {
     if (format == LL_F32)
         return ((const float *)array)[index];
+    if (format == LL_FP8)
+        return ll_from_e4m3(((const uint8_t *)array)[index]);
     uint16_t half = ((const uint16_t *)array)[index];
     return format == LL_F16 ? ll_from_f16(half) : ll_from_bf16(half);
 }
@@ -74,6 +63,8 @@ static inline void ll_store(void *array, ll_format format, size_t index, float v
 {
     if (format == LL_F32)
         ((float *)array)[index] = value;
+    else if (format == LL_FP8)
+        ((uint8_t *)array)[index] = ll_to_e4m3(value);
     else
         ((uint16_t *)array)[index] = format == LL_F16 ? ll_to_f16(value) : ll_to_bf16(value);
 }

@@ -3,10 +3,25 @@
 #ifndef LL_OPS_MINIFLOAT_H
 #define LL_OPS_MINIFLOAT_H
 
-#include "ops/half.h"
+#include <stdint.h>
+#include <string.h>
 
 #define LL_LARGEST_E4M3 448.0F
 #define LL_LARGEST_E2M1 6.0F
+
+static inline float ll_float_from_bits(uint32_t bits)
+{
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline uint32_t ll_float_bits(float value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
 
 /* Orders as the magnitude does, with infinity and then NaN above every number. */
 static inline int32_t ll_magnitude_bits(float value)

@@ -134,6 +134,7 @@ typedef struct ll_op {
     uint32_t block_size;    /* tokens in one block of the cache */
     ll_format cache_format; /* or the state's */
     uint32_t taps;
+    uint32_t vocabulary; /* the rows of an embedding's w */
 
     uint32_t experts, own_experts, groups, top_groups;
     uint32_t top; /* experts for each token, or keys for each query */

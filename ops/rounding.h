@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "ops/minifloat.h"
+#include "ops/half.h"
 
 /* Called with a constant format, these compile to the code for that format alone. */
 #define LL_FOR_EACH_FORMAT static inline __attribute__((always_inline))

@@ -30,6 +30,19 @@ const ll_field ll_kernel_target_fields[] = {
     LL_END_OF_FIELDS,
 };
 
+const ll_field ll_materialization_fields[] = {
+    LL_FIELD(ll_materialization_report, admitted_working_set_bytes),
+    LL_FIELD(ll_materialization_report, transformed_weights),
+    LL_FIELD(ll_materialization_report, source_tiles),
+    LL_FIELD(ll_materialization_report, peak_in_flight_tiles),
+    LL_FIELD(ll_materialization_report, source_bytes_read),
+    LL_FIELD(ll_materialization_report, output_bytes),
+    LL_FIELD(ll_materialization_report, peak_planned_working_set_bytes),
+    LL_FIELD(ll_materialization_report, largest_source_tile_bytes),
+    LL_FIELD(ll_materialization_report, largest_output_tile_bytes),
+    LL_END_OF_FIELDS,
+};
+
 static const ll_field cache_fields[] = {
     LL_FIELD(ll_cache_activity, requests),      LL_FIELD(ll_cache_activity, hits),
     LL_FIELD(ll_cache_activity, misses),        LL_FIELD(ll_cache_activity, evictions),

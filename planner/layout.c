@@ -30,7 +30,10 @@ void ll_layout_weights(ll_memory_plan *plan)
             uint64_t bytes = graph->weights[index].bytes;
             *own = ll_add(*own, bytes);
             *total = ll_add(*total, bytes);
-            plan->layout.weights[index] = reserve(&plan->layout, bytes);
+            uint64_t more = graph->weights[index].derived_bytes;
+            owner->derived = ll_add(owner->derived, more);
+            plan->totals.derived = ll_add(plan->totals.derived, more);
+            plan->layout.weights[index] = reserve(&plan->layout, ll_add(bytes, more));
         }
 }
 

@@ -138,6 +138,7 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
         .vocabulary_multiple = native ? 1 : ENGINE_VOCABULARY_MULTIPLE,
         .length = limits->length,
         .block_size = limits->block_size,
+        .repacks = native,
     };
     if (!ll_format_is_float(graph->state))
         return LL_REFUSE(error, "--state-dtype: a state is f32, f16 or bf16, not %s",

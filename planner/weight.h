@@ -48,13 +48,15 @@ enum {
 /* Row-major matrices on the device, one after the other. A vector is one column. */
 typedef struct ll_weight {
     ll_weight_role role;
-    ll_format format; /* of its first part; for another tool's layout, the nearest of ours */
+    ll_format format; /* on the device; for another tool's layout, the nearest of ours */
     uint32_t layer;   /* or LL_NONE */
     uint32_t copies;  /* this rank's experts, or 1 */
     uint32_t columns;
     ll_weight_part parts[LL_MOST_PARTS]; /* one below the other, so that one matmul serves them all */
     uint32_t part_count;
     uint64_t bytes;             /* scales included; may be LL_OVERFLOW */
+    uint64_t derived_bytes;     /* what our executor's layout takes beyond those */
+    bool foreign;               /* it has no layout for this weight */
     bool narrow_inputs;         /* as ll_op's */
     const struct ll_rope *rope; /* of a rotary table */
 } ll_weight;

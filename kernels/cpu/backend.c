@@ -105,18 +105,27 @@ static ll_status lacks(const ll_op *op, ll_format format, const char *what, ll_e
                      ll_format_name(format), what);
 }
 
+/* Whether a family's first weight may be quantized. */
+static bool kernels_decode(ll_family family)
+{
+    return family == LL_OP_EMBEDDING || family == LL_OP_MATMUL || family == LL_OP_EXPERTS ||
+           family == LL_OP_ABSORB || family == LL_OP_EXPAND;
+}
+
 static ll_status supports_formats(const ll_op *op, ll_error *error)
 {
     if (op->family != LL_OP_EMBEDDING && op->input_format != LL_F32)
         return lacks(op, op->input_format, "activations", error);
     if (op->output_format != LL_F32)
         return lacks(op, op->output_format, "activations", error);
-    for (size_t i = 0; i < LL_MOST_WEIGHTS; i++)
+    for (size_t i = kernels_decode(op->family); i < LL_MOST_WEIGHTS; i++)
         if (op->weight_formats[i] != LL_FORMAT_NONE && !ll_format_is_float(op->weight_formats[i]))
             return lacks(op, op->weight_formats[i], "weights", error);
     if (op->family == LL_OP_ROTARY && op->weight_formats[0] != LL_F32)
         return lacks(op, op->weight_formats[0], "tables", error);
-    if (op->cache_format != LL_FORMAT_NONE && !ll_format_is_float(op->cache_format))
+    bool is_paged = op->block_size > 0;
+    if (op->cache_format != LL_FORMAT_NONE && !ll_format_is_float(op->cache_format) &&
+        !(is_paged && op->cache_format == LL_FP8))
         return lacks(op, op->cache_format, "caches", error);
     return LL_OK;
 }

@@ -43,7 +43,10 @@ static void write_key(const ll_job *job, void *column, const float *key)
     uint16_t narrowed[LL_MOST_HEAD_DIM];
     job->set->narrow(narrowed, op->cache_format, key, op->head_dim);
     for (size_t i = 0; i < op->head_dim; i++)
-        ((uint16_t *)column)[i * op->block_size] = narrowed[i];
+        if (op->cache_format == LL_FP8)
+            ((uint8_t *)column)[i * op->block_size] = ((uint8_t *)narrowed)[i];
+        else
+            ((uint16_t *)column)[i * op->block_size] = narrowed[i];
 }
 
 void ll_cache_write(const ll_job *job, size_t row)

@@ -7,15 +7,19 @@
 #include <stddef.h>
 
 #include "kernels/cpu/lookahead.h"
+#include "ops/encoded.h"
 #include "ops/operation.h"
 
 enum {
     LL_TILE_ROWS = 6,
     LL_STRIP = 16,
-    LL_STRIP_COUNT = 4
+    LL_STRIP_COUNT = 4,
+    LL_ENCODED_RUN = 32, /* the vector kernels decode so many quantized weights at a time */
+    LL_SCALES_OVERREAD =
+        8 /* for 4 bits they read so many bytes past a row's scales, and those scales' weights */
 };
 
-/* Elements in a float format. With LL_FORMAT_NONE there are none. */
+/* Elements in a float format, or in fp8 without scales. With LL_FORMAT_NONE there are none. */
 typedef struct ll_elements {
     const void *data;
     ll_format format;
@@ -26,6 +30,12 @@ typedef struct ll_matrix {
     ll_elements elements;
     size_t rows, columns, stride;
 } ll_matrix;
+
+/* Part of a matrix of weights in any format. */
+typedef struct ll_block {
+    const ll_encoded *matrix;
+    size_t row, rows, column, columns;
+} ll_block;
 
 /* c = a b, or c += a b, where a is [rows, depth] and b is [depth, columns]. */
 typedef struct ll_product {
@@ -68,6 +78,11 @@ typedef struct ll_kernel_set {
 
     /* y = x w^T, for dense rows of x, reading w once and as it is stored. */
     void (*dot)(float *y, size_t y_stride, const float *x, size_t rows, const ll_matrix *w);
+    /* These three are for whole runs of quantized weights, and are NULL if the set has none. For 4 bits, the
+     * x of the last is what `split_digits` made of each row, in ll_digits_floats. */
+    void (*decode)(float *to, size_t to_stride, const ll_block *from);
+    void (*split_digits)(float *to, const float *x, size_t count, ll_format format);
+    void (*dot_encoded)(float *y, size_t y_stride, const float *x, size_t rows, const ll_block *w);
     /* Works in tiles of LL_TILE_ROWS by `tile_columns`. Each takes `depth` steps of the lookahead. */
     void (*multiply)(const ll_product *product, ll_lookahead *lookahead);
     /* The same with `strips` in place of product->b, for whole tiles of columns. NULL if the set has none. */
@@ -102,7 +117,12 @@ static inline size_t ll_product_steps(const ll_kernel_set *set, size_t rows, siz
 
 static inline size_t ll_element_bytes(ll_format format)
 {
-    return format == LL_F32 ? 4 : 2;
+    return format == LL_F32 ? 4 : format == LL_FP8 ? 1 : 2;
+}
+
+static inline size_t ll_digits_floats(size_t count)
+{
+    return ll_round_up(count, 128) / 4 * 3;
 }
 
 static inline ll_elements ll_elements_from(ll_elements elements, size_t index)

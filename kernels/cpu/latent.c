@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/cpu/softmax.h"
+#include "kernels/cpu/weights.h"
 
 enum {
     PANEL_COLUMNS = 64,
@@ -64,12 +65,17 @@ void ll_cpu_latent_write(const ll_job *job, size_t row)
 }
 
 /* Part of one head's matrix, whose rows for keys come before those for values. */
-static ll_matrix head_block(const ll_job *job, size_t head, size_t row, size_t rows, size_t column,
-                            size_t columns)
+static ll_block head_block(const ll_job *job, const ll_encoded *w, size_t head, size_t row, size_t rows,
+                           size_t column, size_t columns)
 {
     const ll_op *op = &job->launch->op;
-    size_t first = (head * (op->head_dim + op->value_dim) + row) * op->latent_dim + column;
-    return (ll_matrix){ll_elements_from(ll_job_weight(job, 0), first), rows, columns, op->latent_dim};
+    return (ll_block){w, head * (op->head_dim + op->value_dim) + row, rows, column, columns};
+}
+
+static ll_encoded expansion(const ll_job *job)
+{
+    const ll_op *op = &job->launch->op;
+    return ll_job_matrix(job, (size_t)op->heads * (op->head_dim + op->value_dim), op->latent_dim, 1, 0);
 }
 
 /* Some columns of a head's y, in every row, from that head's x and the panel. */
@@ -93,11 +99,12 @@ static void absorb_heads(const void *argument, ll_share share)
 {
     const ll_job *job = argument;
     const ll_op *op = &job->launch->op;
+    ll_encoded all = expansion(job);
     for (size_t head = share.first; head < share.end; head++) {
         for (size_t column = 0; column < op->latent_dim; column += PANEL_COLUMNS) {
-            ll_matrix w = head_block(job, head, 0, op->head_dim, column,
-                                     ll_min(PANEL_COLUMNS, op->latent_dim - column));
-            job->set->widen(panel_of(job, share), PANEL_COLUMNS, &w, w.elements.data);
+            ll_block w = head_block(job, &all, head, 0, op->head_dim, column,
+                                    ll_min(PANEL_COLUMNS, op->latent_dim - column));
+            ll_weights_widen(job->set, panel_of(job, share), PANEL_COLUMNS, &w);
             multiply_head(job, head, column, w.columns, w.rows, panel_of(job, share));
         }
         for (size_t row = 0; row < job->rows; row++)
@@ -115,11 +122,12 @@ static void expand_heads(const void *argument, ll_share share)
 {
     const ll_job *job = argument;
     const ll_op *op = &job->launch->op;
+    ll_encoded all = expansion(job);
     for (size_t head = share.first; head < share.end; head++)
         for (size_t column = 0; column < op->value_dim; column += PANEL_COLUMNS) {
-            ll_matrix w = head_block(job, head, op->head_dim + column,
-                                     ll_min(PANEL_COLUMNS, op->value_dim - column), 0, op->latent_dim);
-            job->set->transpose(panel_of(job, share), PANEL_COLUMNS, &w);
+            ll_block w = head_block(job, &all, head, op->head_dim + column,
+                                    ll_min(PANEL_COLUMNS, op->value_dim - column), 0, op->latent_dim);
+            ll_weights_transpose(job->set, panel_of(job, share), PANEL_COLUMNS, &w);
             multiply_head(job, head, column, w.rows, w.columns, panel_of(job, share));
         }
 }

@@ -6,6 +6,8 @@
  * further than a tile in that cache. */
 #include "kernels/cpu/matmul.h"
 
+#include "kernels/cpu/weights.h"
+
 enum {
     DOT_OUTPUTS = 16,      /* an item of the streaming loop: a cache line of y */
     GRAIN_WEIGHTS = 16384, /* a few microseconds of streaming */
@@ -24,17 +26,25 @@ typedef struct region {
     size_t y_stride;
 } region;
 
-static const ll_op *op_of(const ll_multiplication *m)
+/* A multiplication under way. */
+typedef struct task {
+    const ll_job *job;
+    size_t expert;
+    const float *x;
+    float *y;
+    size_t rows;
+    ll_encoded w;
+    bool streams;
+    const float *prepared; /* x as the dot products take it, and the floats of each of its rows */
+    size_t prepared_stride;
+} task;
+
+static const ll_op *op_of(const task *m)
 {
     return &m->job->launch->op;
 }
 
-static bool streams(const ll_multiplication *m)
-{
-    return m->rows <= m->job->set->most_dot_rows;
-}
-
-static void add_bias(const ll_multiplication *m, region part)
+static void add_bias(const task *m, region part)
 {
     ll_elements bias = ll_job_weight(m->job, 1);
     if (bias.format == LL_FORMAT_NONE)
@@ -45,19 +55,16 @@ static void add_bias(const ll_multiplication *m, region part)
 }
 
 /* The weights from (output, k) on, cut to fit the matrix. */
-static ll_matrix weight_block(const ll_multiplication *m, size_t output, size_t outputs, size_t k,
-                              size_t depth)
+static ll_block weight_block(const task *m, size_t output, size_t outputs, size_t k, size_t depth)
 {
-    size_t rows = ll_op_weight_rows(op_of(m));
-    size_t columns = op_of(m)->input_width;
-    return (ll_matrix){ll_elements_from(ll_job_weight(m->job, 0), (m->expert * rows + output) * columns + k),
-                       ll_min(outputs, rows - output), ll_min(depth, columns - k), columns};
+    return (ll_block){&m->w, output, ll_min(outputs, m->w.rows - output), k, ll_min(depth, m->w.columns - k)};
 }
 
-static void stream_weights(const ll_multiplication *m, region part)
+static void stream_weights(const task *m, region part)
 {
-    ll_matrix w = weight_block(m, part.first_output, part.outputs, 0, SIZE_MAX);
-    m->job->set->dot(part.y, part.y_stride, m->x + part.first_row * w.columns, part.rows, &w);
+    ll_block w = weight_block(m, part.first_output, part.outputs, 0, SIZE_MAX);
+    ll_weights_dot(m->job->set, part.y, part.y_stride, m->x + part.first_row * w.columns,
+                   m->prepared + part.first_row * m->prepared_stride, part.rows, &w);
 }
 
 static size_t panel_floats(const ll_op *op)
@@ -81,29 +88,31 @@ static size_t next_panel(const ll_op *op, size_t output)
 }
 
 /* The block that comes after the one at (output, k): further along the same rows, or else below. */
-static void look_past(const ll_multiplication *m, size_t output, size_t k, ll_lookahead *lookahead)
+static void look_past(const task *m, size_t output, size_t k, ll_lookahead *lookahead)
 {
     const ll_op *op = op_of(m);
     size_t depth = block_depth(op);
     bool below = k + depth >= op->input_width;
-    ll_matrix next =
+    ll_block next =
         weight_block(m, below ? next_panel(op, output) : output, PANEL_OUTPUTS, below ? 0 : k + depth, depth);
+    size_t skipped_bytes = ll_elements_bytes(m->w.format, next.column);
     for (size_t row = 0; row < next.rows; row++)
-        lookahead->spans[row] = ll_elements_from(next.elements, row * next.stride).data;
+        lookahead->spans[row] =
+            (const char *)m->w.elements + (next.row + row) * m->w.row_bytes + skipped_bytes;
     lookahead->span_count = next.rows;
-    lookahead->span_bytes = next.columns * ll_element_bytes(next.elements.format);
+    lookahead->span_bytes = ll_elements_bytes(m->w.format, next.columns);
 }
 
 /* Widens the region's weights from `k` on into the panel, and adds their share of the product. */
-static void multiply_slice(const ll_multiplication *m, region part, size_t k, size_t depth, float *panel,
+static void multiply_slice(const task *m, region part, size_t k, size_t depth, float *panel,
                            ll_lookahead *lookahead)
 {
-    ll_matrix slice = weight_block(m, part.first_output, part.outputs, k, depth);
-    m->job->set->transpose(panel, PANEL_OUTPUTS, &slice);
-    ll_product product = {.a = m->x + part.first_row * slice.stride + k,
+    ll_block slice = weight_block(m, part.first_output, part.outputs, k, depth);
+    ll_weights_transpose(m->job->set, panel, PANEL_OUTPUTS, &slice);
+    ll_product product = {.a = m->x + part.first_row * m->w.columns + k,
                           .b = panel,
                           .c = part.y,
-                          .a_stride = slice.stride,
+                          .a_stride = m->w.columns,
                           .b_stride = PANEL_OUTPUTS,
                           .c_stride = part.y_stride,
                           .rows = part.rows,
@@ -116,7 +125,7 @@ static void multiply_slice(const ll_multiplication *m, region part, size_t k, si
 
 /* With less than a band of rows, y fits in the first-level cache, and thin slices keep the panel there too.
  * With more, a whole block at a time makes for fewer passes over y. */
-static void multiply_panel(const ll_multiplication *m, region part, float *panel)
+static void multiply_panel(const task *m, region part, float *panel)
 {
     const ll_op *op = op_of(m);
     size_t depth = block_depth(op);
@@ -131,9 +140,9 @@ static void multiply_panel(const ll_multiplication *m, region part, float *panel
     }
 }
 
-static void store_product(const ll_multiplication *m, region part, float *panel)
+static void store_product(const task *m, region part, float *panel)
 {
-    if (streams(m))
+    if (m->streams)
         stream_weights(m, part);
     else
         multiply_panel(m, part, panel);
@@ -146,7 +155,7 @@ static bool needs_tile(const ll_op *op)
 }
 
 /* For a part that fits the tile. A gate's own product waits in y for the one that it gates. */
-static void fuse_product(const ll_multiplication *m, region part, float *panel)
+static void fuse_product(const task *m, region part, float *panel)
 {
     const ll_op *op = op_of(m);
     region tile = part;
@@ -169,13 +178,13 @@ uint64_t ll_cpu_matmul_workspace_bytes(const ll_op *op, uint32_t threads)
     return threads * (panel_floats(op) + (needs_tile(op) ? TILE_FLOATS : 0)) * sizeof(float);
 }
 
-static void do_region(const ll_multiplication *m, uint32_t thread, size_t first_row, size_t end_row,
-                      size_t first_output, size_t end_output)
+static void do_region(const task *m, uint32_t thread, size_t first_row, size_t end_row, size_t first_output,
+                      size_t end_output)
 {
     const ll_op *op = op_of(m);
     float *panel = (float *)((char *)m->job->launch->workspace + ll_cpu_matmul_workspace_bytes(op, thread));
     size_t width = op->output_width;
-    size_t most_outputs = needs_tile(op) && streams(m) ? TILE_FLOATS / m->rows : width;
+    size_t most_outputs = needs_tile(op) && m->streams ? TILE_FLOATS / m->rows : width;
     size_t most_rows = needs_tile(op) ? TILE_FLOATS / PANEL_OUTPUTS : m->rows;
     end_output = ll_min(end_output, width);
     for (size_t row = first_row; row < end_row; row += most_rows)
@@ -192,11 +201,11 @@ static void do_region(const ll_multiplication *m, uint32_t thread, size_t first_
 
 static void do_streams(const void *argument, ll_share share)
 {
-    const ll_multiplication *m = argument;
+    const task *m = argument;
     do_region(m, share.thread, 0, m->rows, share.first * DOT_OUTPUTS, share.end * DOT_OUTPUTS);
 }
 
-static size_t band_count(const ll_multiplication *m)
+static size_t band_count(const task *m)
 {
     return ll_max(m->rows / BAND_ROWS, 1);
 }
@@ -204,7 +213,7 @@ static size_t band_count(const ll_multiplication *m)
 /* An item is one band of rows under one panel. A share's bands under the same panel are done together. */
 static void do_panels(const void *argument, ll_share share)
 {
-    const ll_multiplication *m = argument;
+    const task *m = argument;
     size_t bands = band_count(m);
     for (size_t item = share.first; item < share.end;) {
         size_t band = item % bands;
@@ -216,19 +225,47 @@ static void do_panels(const void *argument, ll_share share)
     }
 }
 
-void ll_cpu_multiply(const ll_multiplication *m)
+/* Rows are prepared once for all threads, in the first one's panel, as many at a time as that holds. */
+static void stream(task m, size_t prepared_floats)
 {
-    const ll_op *op = op_of(m);
-    ll_loop loop = {.argument = m};
-    if (streams(m)) {
-        loop.body = do_streams;
-        loop.count = ll_ceil_div(op->output_width, DOT_OUTPUTS);
-        loop.grain = ll_ceil_div(GRAIN_WEIGHTS / DOT_OUTPUTS, op->input_width);
-    } else {
-        loop.body = do_panels;
-        loop.count = ll_ceil_div(op->output_width, PANEL_OUTPUTS) * band_count(m);
+    const ll_op *op = op_of(&m);
+    float *panel = m.job->launch->workspace;
+    ll_loop loop = {.body = do_streams,
+                    .argument = &m,
+                    .count = ll_ceil_div(op->output_width, DOT_OUTPUTS),
+                    .grain = ll_ceil_div(GRAIN_WEIGHTS / DOT_OUTPUTS, op->input_width)};
+    m.prepared_stride = prepared_floats ? prepared_floats : op->input_width;
+    for (size_t left = m.rows; left > 0;
+         left -= m.rows, m.x += m.rows * op->input_width, m.y += m.rows * op->output_width) {
+        m.rows = prepared_floats ? ll_min(left, panel_floats(op) / prepared_floats) : left;
+        m.prepared = prepared_floats ? panel : m.x;
+        for (size_t row = 0; prepared_floats && row < m.rows; row++)
+            m.job->set->split_digits(panel + row * prepared_floats, m.x + row * op->input_width,
+                                     op->input_width, m.w.format);
+        ll_pool_run(m.job->pool, &loop);
     }
-    ll_pool_run(m->job->pool, &loop);
+}
+
+void ll_cpu_multiply(const ll_multiplication *multiplication)
+{
+    const ll_job *job = multiplication->job;
+    const ll_op *op = &job->launch->op;
+    task m = {job,
+              multiplication->expert,
+              multiplication->x,
+              multiplication->y,
+              multiplication->rows,
+              .w = ll_job_matrix(job, ll_op_weight_rows(op), op->input_width, ll_max(op->own_experts, 1),
+                                 multiplication->expert)};
+    size_t prepared_floats = ll_prepared_floats(job->set, &m.w);
+    m.streams = m.rows <= job->set->most_dot_rows && prepared_floats <= panel_floats(op);
+    if (m.streams)
+        stream(m, prepared_floats);
+    else
+        ll_pool_run(job->pool,
+                    &(ll_loop){.body = do_panels,
+                               .argument = &m,
+                               .count = ll_ceil_div(op->output_width, PANEL_OUTPUTS) * band_count(&m)});
 }
 
 void ll_cpu_matmul(const ll_job *job)

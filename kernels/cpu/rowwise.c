@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/cache.h"
 #include "kernels/cpu/job.h"
+#include "kernels/cpu/weights.h"
 
 enum {
     GRAIN_ELEMENTS = 16384, /* a few microseconds of work */
@@ -17,8 +18,8 @@ static void embed(const ll_job *job, size_t row)
     const ll_batch *batch = &job->dispatch->batch;
     size_t width = job->launch->op.output_width;
     float *y = ll_output_row(job, row);
-    ll_matrix token = {ll_elements_from(ll_job_weight(job, 0), batch->tokens[row] * width), 1, width, width};
-    job->set->widen(y, width, &token, token.elements.data);
+    ll_encoded table = ll_job_matrix(job, job->launch->op.vocabulary, width, 1, 0);
+    ll_weights_widen(job->set, y, width, &(ll_block){&table, batch->tokens[row], 1, 0, width});
     ll_elements positions = ll_job_weight(job, 1);
     if (positions.format != LL_FORMAT_NONE)
         job->set->add(y, y, ll_elements_from(positions, batch->positions[row] * width), width);

@@ -17,6 +17,7 @@ typedef struct ll_graph_settings {
     uint32_t stages, stage;       /* of the pipeline, and the one to build */
     uint32_t vocabulary_multiple; /* that the vocabulary is padded to before it is split */
     uint32_t length, block_size;
+    bool repacks; /* quantized weights into the layouts of our own executor */
 } ll_graph_settings;
 
 typedef struct ll_builder {

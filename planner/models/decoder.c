@@ -94,8 +94,10 @@ static uint32_t embed(ll_builder *b, uint32_t input, uint32_t *table)
     ll_matrix tokens = vocabulary_table(b, model->names.tokens);
     ll_matrix positions = {LL_WEIGHT_TABLE, NULL, model->hidden, model->hidden,
                            .slices = {ll_all_rows(model->names.positions, model->max_length)}};
-    ll_op op = {
-        .family = LL_OP_EMBEDDING, .output_width = model->hidden, .output_format = b->settings->activations};
+    ll_op op = {.family = LL_OP_EMBEDDING,
+                .vocabulary = tokens.slices[0].own_rows,
+                .output_width = model->hidden,
+                .output_format = b->settings->activations};
     *table = ll_builder_weight(b, &tokens);
     uint32_t x = ll_weighted(b, "embedding", op, input, *table,
                              model->names.positions ? ll_builder_weight(b, &positions) : LL_NONE);

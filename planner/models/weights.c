@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "planner/models/builder.h"
+#include "planner/models/repacking.h"
 #include "planner/models/stored.h"
 
 /* A part in the making. */
@@ -12,9 +13,10 @@ typedef struct source {
     const ll_slice *slice;
     ll_weight_part *part;
     bool bias;
-    ll_scheme scheme; /* as the checkpoint has it */
-    ll_format floats; /* of its elements, if it is not quantized */
-    uint64_t bytes;   /* this rank's share of what the headers give */
+    ll_scheme scheme;                 /* as the checkpoint has it */
+    ll_format floats;                 /* of its elements, if it is not quantized */
+    uint64_t bytes;                   /* this rank's share of what the headers give */
+    const ll_stored_tensor *elements; /* or NULL */
 } source;
 
 static ll_module_name name_of(const ll_builder *builder, const char *prefix, const ll_matrix *matrix,
@@ -108,6 +110,7 @@ static ll_status match_expert(ll_builder *builder, source *s, uint32_t expert)
                                (uint64_t)s->part->module_rows * s->part->module_columns);
     LL_TRY(module.plain ? check_shape(builder, s, module.elements)
                         : check_packed(builder, s, module, elements));
+    s->elements = module.elements;
     if (builder->elsewhere || expert >= ll_max(matrix->own_experts, 1))
         return LL_OK;
     if (module.plain)
@@ -155,6 +158,12 @@ static void size_part(const ll_builder *builder, const source *s, ll_weight *wei
     if (as_quantized && part->stored != LL_NONE && !(split && s->scheme.bits))
         bytes = s->bytes;
     weight->bytes = ll_add(weight->bytes, bytes);
+    if (as_quantized && builder->settings->repacks) {
+        ll_format repacked =
+            ll_repacked_format(&s->scheme, weight->columns, &builder->workload->checkpoint, s->elements);
+        part->format = repacked ? repacked : part->format;
+        weight->foreign |= !repacked;
+    }
     weight->narrow_inputs |= as_quantized ? s->scheme.narrow_inputs
                                           : chosen == LL_FP8 || chosen == LL_FP8_BLOCK || chosen == LL_NVFP4;
 }
@@ -207,6 +216,8 @@ static uint32_t keep(ll_builder *builder, ll_weight weight)
                              LL_RESERVE(graph->weights, builder->weight_capacity, graph->weight_count + 1U)))
         return LL_NONE;
     weight.format = weight.parts[0].format;
+    if (builder->settings->repacks && !weight.foreign)
+        ll_repack(&weight);
     graph->weights[graph->weight_count] = weight;
     return graph->weight_count++;
 }

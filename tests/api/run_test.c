@@ -89,7 +89,6 @@ static void what_cannot_run_is_refused_before_anything_is_stored(void)
     } cases[] = {
         {TRAFFIC "device=h100-sxm", LL_BAD_INPUT, "use --device cuda or host"},
         {TRAFFIC "device=cuda:999", LL_ENVIRONMENT, "cuda:999: "},
-        {TRAFFIC "weights=int4", LL_BAD_INPUT, "int4"},
         {TRAFFIC "budget=1MiB", LL_DOES_NOT_FIT, "the weights alone take"},
         {TRAFFIC "rate=1", LL_BAD_INPUT, "give only one"},
         {TRAFFIC "max-model-len=33", LL_BAD_INPUT, "longer than the 33 tokens"},

@@ -131,9 +131,9 @@ static void try_experts(test_rig *rig, ll_op op, uint32_t tokens)
     routing r = draw_routing(rig, &op, tokens);
     rig_tensor x = rig_random(rig, op.input_format, (op.spreads ? tokens : products) * op.input_width, 1);
     size_t rows = op.own_experts * ll_op_weight_rows(&op);
-    rig_tensor w[] = {
-        rig_random(rig, op.weight_formats[0], rows * op.input_width, 1.5 / sqrt(op.input_width)),
-        rig_random(rig, op.weight_formats[1], rows, 1)};
+    rig_tensor w[] = {rig_weights(rig, op.weight_formats[0], op.own_experts, ll_op_weight_rows(&op),
+                                  op.input_width, 1.5 / sqrt(op.input_width)),
+                      rig_random(rig, op.weight_formats[1], rows, 1)};
     rig_tensor y = trial_output(rig, &op, tokens);
     rig_launch(
         rig,
@@ -166,6 +166,17 @@ static ll_op experts_op(const test_rig *rig, ll_family family, size_t variety)
 }
 
 static const uint32_t token_counts[] = {1, 450, 2, 9, 40, 17};
+
+ON_EVERY_DEVICE(experts_match_in_each_quantized_format)
+{
+    for (ll_format format = LL_FP8; format < LL_FORMAT_COUNT; format++) {
+        ll_op op = experts_op(rig, LL_OP_EXPERTS, 6);
+        op.weight_formats[0] = format;
+        op.spreads = true;
+        try_experts(rig, op, 1);
+        try_experts(rig, op, 60);
+    }
+}
 
 ON_EVERY_DEVICE(experts_match_in_each_topology)
 {
@@ -217,9 +228,7 @@ ON_EVERY_DEVICE(combining_weighs_this_ranks_routes)
 }
 
 const test_case tests[] = {
-    TEST(routing_gives_the_choices_worked_by_hand),
-    TEST(experts_match_in_each_topology),
-    TEST(fused_experts_gate_and_combine),
-    TEST(combining_weighs_this_ranks_routes),
-    END_OF_TESTS,
+    TEST(routing_gives_the_choices_worked_by_hand), TEST(experts_match_in_each_topology),
+    TEST(experts_match_in_each_quantized_format),   TEST(fused_experts_gate_and_combine),
+    TEST(combining_weighs_this_ranks_routes),       END_OF_TESTS,
 };

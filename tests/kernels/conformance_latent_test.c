@@ -89,7 +89,7 @@ static void attend_head(const layer *l, size_t sequence, size_t head, double *wa
     free(keys);
 }
 
-static void try_layer(test_rig *rig, ll_op shape, const trial_sequence *sequences)
+static void try_layer(test_rig *rig, ll_op shape, ll_format weights, const trial_sequence *sequences)
 {
     layer l = {.shape = shape};
     const ll_op *op = &l.shape;
@@ -99,8 +99,8 @@ static void try_layer(test_rig *rig, ll_op shape, const trial_sequence *sequence
     l.latents = rig_random(rig, op->input_format, tokens * cached_width(op), 1);
     l.gain = rig_random(rig, LL_BF16, op->latent_dim, 1);
     l.table = rig_random(rig, LL_F32, tokens * op->rotary_dim, 1);
-    l.w = rig_random(rig, LL_BF16, (size_t)op->heads * (op->head_dim + op->value_dim) * op->latent_dim,
-                     2 / sqrt(op->latent_dim));
+    l.w = rig_weights(rig, weights, 1, (size_t)op->heads * (op->head_dim + op->value_dim), op->latent_dim,
+                      2 / sqrt(op->latent_dim));
     l.cache = trial_stale(rig, op->cache_format, l.scene.block_count * ll_op_block_bytes(op));
     for (int step = 0; step < 2; step++)
         if (scene_step(rig, &l.scene, step == 0))
@@ -133,7 +133,9 @@ ON_EVERY_DEVICE(latent_attention_equals_attention_over_what_it_stands_for)
         op.interleaved = i % 2 == 0;
         op.epsilon = 0.01F;
         op.scale = 1 / sqrtf((float)(op.head_dim + op.rotary_dim));
-        try_layer(rig, op, step);
+        try_layer(rig, op, LL_BF16, step);
+        for (ll_format format = LL_FP8; i < 2 && format < LL_FORMAT_COUNT; format++)
+            try_layer(rig, op, format, step);
     }
 }
 

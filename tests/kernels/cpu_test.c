@@ -49,14 +49,14 @@ static void names_the_kernel_that_it_lacks(void)
 {
     CHECK_EQUAL(cpu->supports(&matmul, &test_error), LL_OK);
     ll_op op = matmul;
-    op.weight_formats[0] = LL_INT4;
+    op.weight_formats[1] = LL_INT4;
     CHECK_FAILS(cpu->supports(&op, &test_error), LL_BAD_INPUT, "no matmul kernel for int4 weights");
     op.input_format = LL_BF16;
     CHECK_FAILS(cpu->supports(&op, &test_error), LL_BAD_INPUT, "bf16 activations");
     op.family = LL_OP_ALL_REDUCE;
     CHECK_FAILS(cpu->supports(&op, &test_error), LL_BAD_INPUT, "no all_reduce kernel");
-    op = (ll_op){LL_OP_ATTENTION, .input_format = LL_F32, .output_format = LL_F32, .cache_format = LL_FP8};
-    CHECK_FAILS(cpu->supports(&op, &test_error), LL_BAD_INPUT, "fp8 caches");
+    op = (ll_op){LL_OP_ATTENTION, .input_format = LL_F32, .output_format = LL_F32, .cache_format = LL_INT8};
+    CHECK_FAILS(cpu->supports(&op, &test_error), LL_BAD_INPUT, "int8 caches");
     op.head_dim = 576;
     CHECK_FAILS(cpu->supports(&op, &test_error), LL_BAD_INPUT, "heads of 576");
 }

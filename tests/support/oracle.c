@@ -154,8 +154,9 @@ double oracle_cached(const ll_op *op, double value)
 {
     if (op->cache_format == LL_F32)
         return value;
-    return op->cache_format == LL_F16 ? ll_from_f16(ll_to_f16((float)value))
-                                      : ll_from_bf16(ll_to_bf16((float)value));
+    uint16_t element = 0;
+    ll_store(&element, op->cache_format, 0, (float)value);
+    return ll_load(&element, op->cache_format, 0);
 }
 
 /* A double holds the exponential of any score in these tests, so no maximum is subtracted. */

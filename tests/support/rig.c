@@ -9,6 +9,7 @@
 #include "base/size.h"
 #include "ops/gpu_workspace.h"
 #include "ops/half.h"
+#include "tests/support/encode.h"
 #include "tests/support/test.h"
 
 enum {
@@ -73,6 +74,55 @@ rig_tensor rig_random(test_rig *rig, ll_format format, size_t count, double ampl
     return tensor;
 }
 
+/* Scales differ from group to group, so that one in the wrong place shows. */
+static void encode_random(test_rig *rig, char *image, ll_format format, size_t rows, size_t columns,
+                          double amplitude)
+{
+    float *weights = host_array(rows * columns, sizeof *weights);
+    double reach = 0;
+    for (size_t i = 0; i < rows * columns; i++) {
+        if (i % 16 == 0)
+            reach = amplitude * pow(ll_random_unit(&rig->random), 0.7);
+        weights[i] = (float)((2 * ll_random_unit(&rig->random) - 1) * reach);
+    }
+    test_encode(image, format, weights, rows, columns);
+    free(weights);
+}
+
+rig_tensor rig_weights(test_rig *rig, ll_format format, size_t matrices, size_t rows, size_t columns,
+                       double amplitude)
+{
+    size_t count = matrices * rows * columns;
+    if (format == LL_FORMAT_NONE || ll_format_is_float(format))
+        return rig_random(rig, format, count, amplitude);
+    size_t bytes = ll_matrix_bytes(format, rows, columns);
+    ll_encoded_layout alone = ll_encoded_layout_of(format, rows, columns, 1, 0);
+    char *stack = host_array((matrices + 1) * bytes, 1);
+    char *one = stack + matrices * bytes;
+    double *values = host_array(count, sizeof *values);
+    for (size_t m = 0; m < matrices; m++) {
+        ll_encoded_layout place = ll_encoded_layout_of(format, rows, columns, matrices, m);
+        encode_random(rig, one, format, rows, columns, amplitude);
+        memcpy(stack + place.elements, one, alone.scales);
+        memcpy(stack + place.scales, one + alone.scales, alone.factor - alone.scales);
+        if (bytes > alone.factor)
+            memcpy(stack + place.factor, one + alone.factor, sizeof(float));
+        ll_encoded matrix = ll_encoded_in(one, format, rows, columns, 1, 0);
+        for (size_t i = 0; i < rows * columns; i++) {
+            float weight = 0;
+            ll_decode(&weight, &matrix, i / columns, i % columns, 1);
+            values[m * rows * columns + i] = weight;
+        }
+    }
+    void *address = rig_upload(rig, LL_INT8, matrices * bytes, NULL).address;
+    upload(rig, address, stack, matrices * bytes);
+    rig->tensors[rig->tensor_count - 1].values = values;
+    /* A kernel for 4 bits may round x to 16. */
+    rig->slack = ll_format_bits(format) == 4 ? 5e-5 : 0;
+    free(stack);
+    return (rig_tensor){address, values, count, format};
+}
+
 static void *poisoned_bytes(test_rig *rig, size_t bytes)
 {
     return rig_upload(rig, LL_INT8, bytes, NULL).address;
@@ -97,6 +147,7 @@ void rig_clear(test_rig *rig)
     }
     free(rig->batch.sequences);
     rig->batch = (ll_batch){0};
+    rig->slack = 0;
 }
 
 void rig_step(test_rig *rig, const ll_step *step, uint32_t block_size, uint32_t vocabulary)
@@ -144,8 +195,8 @@ void rig_expect(test_rig *rig, const ll_op *op, rig_tensor got, const double *wa
     rig_download(rig, image, got.address, bytes_of(got));
     rig->digest = ll_hash(rig->digest, image, bytes_of(got));
     size_t i = 0;
-    while (i < got.count &&
-           fabs(ll_load(image, got.format, i) - want[i]) <= tolerances[got.format] * (1 + fabs(want[i])))
+    while (i < got.count && fabs(ll_load(image, got.format, i) - want[i]) <=
+                                (tolerances[got.format] + rig->slack) * (1 + fabs(want[i])))
         i++;
     char message[256] = "";
     if (i < got.count)

@@ -32,6 +32,8 @@ typedef struct test_rig {
     ll_random random;
     uint64_t digest; /* of every result that has been compared */
 
+    double slack; /* added to the tolerance until rig_clear */
+
     ll_limits limits; /* just enough for the step */
     ll_dispatch dispatch;
     ll_batch batch; /* the host's copy */
@@ -52,6 +54,9 @@ void rig_clear(test_rig *rig);
 rig_tensor rig_upload(test_rig *rig, ll_format format, size_t count, const double *values);
 /* Uniform between -amplitude and amplitude. */
 rig_tensor rig_random(test_rig *rig, ll_format format, size_t count, double amplitude);
+/* The same for a stack of matrices in any format. Their values are what the plain decoder makes of them. */
+rig_tensor rig_weights(test_rig *rig, ll_format format, size_t matrices, size_t rows, size_t columns,
+                       double amplitude);
 void rig_download(test_rig *rig, void *to, const void *from, size_t bytes);
 
 /* Sets the step for the launches that follow, with random tokens below `vocabulary`. */

@@ -16,6 +16,7 @@ enum {
 ll_op trial_op(const test_rig *rig, ll_family family, uint32_t input_width, uint32_t output_width)
 {
     return (ll_op){.family = family,
+                   .vocabulary = family == LL_OP_EMBEDDING ? VOCABULARY : 0,
                    .input_width = input_width,
                    .output_width = output_width,
                    .input_format = rig->device.activations,
@@ -45,16 +46,13 @@ void trial_step(test_rig *rig, uint32_t rows)
 static rig_tensor random_weight(test_rig *rig, const ll_op *op, size_t index)
 {
     size_t count = op->head_dim && !op->across_heads ? op->head_dim : ll_op_weight_rows(op);
-    double amplitude = 1;
-    if (op->family == LL_OP_EMBEDDING && index == 0) {
-        count *= VOCABULARY;
-    } else if (op->family == LL_OP_EMBEDDING || op->family == LL_OP_ROTARY) {
+    if (op->family == LL_OP_EMBEDDING && index == 0)
+        return rig_weights(rig, op->weight_formats[0], 1, VOCABULARY, count, 1);
+    if (op->family == LL_OP_MATMUL && index == 0)
+        return rig_weights(rig, op->weight_formats[0], 1, count, op->input_width, 2 / sqrt(op->input_width));
+    if (op->family == LL_OP_EMBEDDING || op->family == LL_OP_ROTARY)
         count *= rig->limits.length;
-    } else if (op->family == LL_OP_MATMUL && index == 0) {
-        count *= op->input_width;
-        amplitude = 2 / sqrt(op->input_width);
-    }
-    return rig_random(rig, op->weight_formats[index], count, amplitude);
+    return rig_random(rig, op->weight_formats[index], count, 1);
 }
 
 double *trial_array(size_t count)

@@ -17,7 +17,7 @@ enum {
     DOT_ROWS = 3
 };
 
-#include "kernels/cpu/vector/vector.h"
+#include "kernels/cpu/vector/x86.h"
 
 INLINE __m256i first_lanes(size_t count)
 {
@@ -29,10 +29,21 @@ INLINE vec vec_all(float value)
     return _mm256_set1_ps(value);
 }
 
+INLINE vec vec_all_halves(uint16_t f16)
+{
+    return _mm256_cvtph_ps(_mm_set1_epi16((int16_t)f16));
+}
+
 INLINE vec vec_load(const void *from, ll_format format)
 {
     if (format == LL_F32)
         return _mm256_loadu_ps(from);
+    if (format == LL_INT8)
+        return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(from)));
+    if (format == LL_FP8) {
+        __m128i moved = _mm_slli_epi16(_mm_cvtepi8_epi16(_mm_loadl_epi64(from)), E4M3_SHIFT);
+        return _mm256_cvtph_ps(_mm_and_si128(moved, _mm_set1_epi16(E4M3_MASK))) * (float)E4M3_FACTOR;
+    }
     __m128i halves = _mm_loadu_si128(from);
     if (format == LL_F16)
         return _mm256_cvtph_ps(halves);
@@ -44,7 +55,7 @@ INLINE vec vec_load_few(const void *from, ll_format format, size_t count)
     if (format == LL_F32)
         return _mm256_maskload_ps(from, first_lanes(count));
     uint16_t halves[LANES] = {0};
-    memcpy(halves, from, count * sizeof *halves);
+    memcpy(halves, from, count * ll_element_bytes(format));
     return vec_load(halves, format);
 }
 
@@ -140,6 +151,32 @@ INLINE void vec_split_pairs(vec pairs, ll_format format, vec *first, vec *second
     __m256i sorted = _mm256_permute4x64_epi64(_mm256_packus_epi32(low, _mm256_srli_epi32(bits, 16)), 0xd8);
     *first = _mm256_cvtph_ps(_mm256_castsi256_si128(sorted));
     *second = _mm256_cvtph_ps(_mm256_extracti128_si256(sorted, 1));
+}
+
+INLINE words words_nearest(vec x)
+{
+    return (words)_mm256_cvtps_epi32(x);
+}
+
+INLINE words words_look_up(const int8_t table[16], words bytes)
+{
+    return (words)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)),
+                                      (__m256i)bytes);
+}
+
+INLINE words words_dot(const words w[2], words first, words second, int16_t factor)
+{
+    __m256i pairs = _mm256_add_epi16(_mm256_maddubs_epi16((__m256i)w[0], (__m256i)first),
+                                     _mm256_maddubs_epi16((__m256i)w[1], (__m256i)second));
+    return (words)_mm256_madd_epi16(pairs, _mm256_set1_epi16(factor));
+}
+
+INLINE vec vec_spread_scales(const void *from, ll_scale_type type, const uint8_t spread[2 * LANES])
+{
+    __m128i halves = _mm_shuffle_epi8(_mm_loadl_epi64(from), _mm_loadu_si128((const void *)spread));
+    if (type == LL_SCALE_E8M0)
+        return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 15));
+    return _mm256_cvtph_ps(type == LL_SCALE_E4M3 ? _mm_srli_epi16(halves, 8 - E4M3_SHIFT) : halves);
 }
 
 #endif

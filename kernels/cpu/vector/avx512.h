@@ -16,7 +16,7 @@ enum {
     DOT_ROWS = 6
 };
 
-#include "kernels/cpu/vector/vector.h"
+#include "kernels/cpu/vector/x86.h"
 
 INLINE __mmask16 first_lanes(size_t count)
 {
@@ -30,6 +30,17 @@ INLINE vec from_halves(__m256i halves, ll_format format)
     return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(halves), 16));
 }
 
+INLINE vec from_e4m3(__m128i bytes)
+{
+    __m256i moved = _mm256_slli_epi16(_mm256_cvtepi8_epi16(bytes), E4M3_SHIFT);
+    return _mm512_cvtph_ps(_mm256_and_si256(moved, _mm256_set1_epi16(E4M3_MASK))) * (float)E4M3_FACTOR;
+}
+
+INLINE vec vec_all_halves(uint16_t f16)
+{
+    return _mm512_cvtph_ps(_mm256_set1_epi16((int16_t)f16));
+}
+
 INLINE vec vec_all(float value)
 {
     return _mm512_set1_ps(value);
@@ -37,6 +48,10 @@ INLINE vec vec_all(float value)
 
 INLINE vec vec_load(const void *from, ll_format format)
 {
+    if (format == LL_INT8)
+        return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128(from)));
+    if (format == LL_FP8)
+        return from_e4m3(_mm_loadu_si128(from));
     return format == LL_F32 ? _mm512_loadu_ps(from) : from_halves(_mm256_loadu_si256(from), format);
 }
 
@@ -44,6 +59,8 @@ INLINE vec vec_load_few(const void *from, ll_format format, size_t count)
 {
     if (format == LL_F32)
         return _mm512_maskz_loadu_ps(first_lanes(count), from);
+    if (format == LL_FP8)
+        return from_e4m3(_mm_maskz_loadu_epi8(first_lanes(count), from));
     return from_halves(_mm256_maskz_loadu_epi16(first_lanes(count), from), format);
 }
 
@@ -145,6 +162,33 @@ INLINE void vec_split_pairs(vec pairs, ll_format format, vec *first, vec *second
     __m512i sorted = _mm512_permutexvar_epi16(evens_then_odds, bits);
     *first = _mm512_cvtph_ps(_mm512_castsi512_si256(sorted));
     *second = _mm512_cvtph_ps(_mm512_extracti64x4_epi64(sorted, 1));
+}
+
+INLINE words words_nearest(vec x)
+{
+    return (words)_mm512_cvtps_epi32(x);
+}
+
+INLINE words words_look_up(const int8_t table[16], words bytes)
+{
+    return (words)_mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128((const void *)table)),
+                                      (__m512i)bytes);
+}
+
+INLINE words words_dot(const words w[2], words first, words second, int16_t factor)
+{
+    __m512i pairs = _mm512_add_epi16(_mm512_maddubs_epi16((__m512i)w[0], (__m512i)first),
+                                     _mm512_maddubs_epi16((__m512i)w[1], (__m512i)second));
+    return (words)_mm512_madd_epi16(pairs, _mm512_set1_epi16(factor));
+}
+
+INLINE vec vec_spread_scales(const void *from, ll_scale_type type, const uint8_t spread[2 * LANES])
+{
+    __m256i halves = _mm256_shuffle_epi8(_mm256_broadcastq_epi64(_mm_loadl_epi64(from)),
+                                         _mm256_loadu_si256((const void *)spread));
+    if (type == LL_SCALE_E8M0)
+        return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(halves), 15));
+    return _mm512_cvtph_ps(type == LL_SCALE_E4M3 ? _mm256_srli_epi16(halves, 8 - E4M3_SHIFT) : halves);
 }
 
 #endif

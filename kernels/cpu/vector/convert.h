@@ -48,6 +48,8 @@ static TARGET void widen(float *to, size_t to_stride, const ll_matrix *from, con
         widen_as(to, to_stride, *from, LL_F32, ahead);
     else if (from->elements.format == LL_F16)
         widen_as(to, to_stride, *from, LL_F16, ahead);
+    else if (from->elements.format == LL_FP8)
+        widen_as(to, to_stride, *from, LL_FP8, ahead);
     else
         widen_as(to, to_stride, *from, LL_BF16, ahead);
 }

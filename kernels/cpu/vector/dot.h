@@ -73,6 +73,8 @@ static TARGET void run_dot_tile(dot_tile *tile, size_t rows, ll_format format)
         dot_tile_in(tile, rows, LL_F32);
     else if (format == LL_F16)
         dot_tile_in(tile, rows, LL_F16);
+    else if (format == LL_FP8)
+        dot_tile_in(tile, rows, LL_FP8);
     else
         dot_tile_in(tile, rows, LL_BF16);
 }

@@ -5,6 +5,7 @@
 #include "kernels/cpu/vector/convert.h"
 #include "kernels/cpu/vector/dot.h"
 #include "kernels/cpu/vector/elementwise.h"
+#include "kernels/cpu/vector/encoded.h"
 #include "kernels/cpu/vector/multiply.h"
 #include "kernels/cpu/vector/paged.h"
 
@@ -16,6 +17,9 @@ static const ll_kernel_set vector_kernels = {
     .transpose = transpose,
     .narrow = narrow,
     .dot = dot,
+    .decode = decode,
+    .split_digits = split_digits,
+    .dot_encoded = dot_encoded,
     .multiply = multiply,
     .multiply_paged = multiply_paged,
     .add = add,

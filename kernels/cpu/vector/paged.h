@@ -44,6 +44,8 @@ APART void multiply_paged_tile(const ll_product *tile, const ll_strips *strips, 
         multiply_paged_tile_in(tile, strips, column, lookahead, LL_F32);
     else if (strips->format == LL_F16)
         multiply_paged_tile_in(tile, strips, column, lookahead, LL_F16);
+    else if (strips->format == LL_FP8)
+        multiply_paged_tile_in(tile, strips, column, lookahead, LL_FP8);
     else
         multiply_paged_tile_in(tile, strips, column, lookahead, LL_BF16);
 }

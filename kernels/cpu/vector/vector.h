@@ -20,8 +20,14 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* A vector's lanes as whole numbers. */
+typedef int32_t words __attribute__((vector_size(sizeof(vec))));
+typedef uint32_t unsigned_words __attribute__((vector_size(sizeof(vec))));
+
 INLINE vec vec_all(float value);
-/* Loads widen. The "few" are fewer than LANES: no more are touched, and the other lanes load as 0. */
+INLINE vec vec_all_halves(uint16_t f16);
+/* Loads widen, and the first also takes LL_INT8. The "few" are fewer than LANES: no more are touched, and the
+ * other lanes load as 0. */
 INLINE vec vec_load(const void *from, ll_format format);
 INLINE vec vec_load_few(const void *from, ll_format format, size_t count);
 INLINE void vec_store(float *to, vec x);
@@ -41,6 +47,19 @@ INLINE void vec_sum_four(float sums[4], const vec x[4]);
 INLINE void vec_transpose(vec rows[LANES]);
 /* Widens lanes that each hold two 16-bit elements. */
 INLINE void vec_split_pairs(vec pairs, ll_format format, vec *first, vec *second);
+
+INLINE words words_nearest(vec x);
+/* Replaces each byte, which is below 16, by that entry. */
+INLINE words words_look_up(const int8_t table[16], words bytes);
+/* In each lane, `factor` times the sum of the products of w's bytes, which are small, and the signed ones. */
+INLINE words words_dot(const words w[2], words first, words second, int16_t factor);
+/* Writes the entries for 32 codes of 4 bits. */
+INLINE void unpack_nibbles(uint8_t to[32], const void *codes, const int8_t table[16]);
+/* Reads 8 bytes. Each lane takes the two that `spread` names, or a zero for 0x80 and a scale of one byte. An
+ * E4M3 has no sign, and comes out divided by 256. */
+INLINE vec vec_spread_scales(const void *from, ll_scale_type type, const uint8_t spread[2 * LANES]);
+/* One scale, in every lane. */
+INLINE vec vec_scale(const uint8_t *scales, ll_scale_type type, size_t index);
 
 /* The vector at `index` in an array of `count` elements, which may end within it. */
 INLINE vec vec_get(const void *array, ll_format format, size_t index, size_t count)
