@@ -1,9 +1,11 @@
 /* Sharing out the effort. Every stretch gets a first answer. Then the tallest takes a turn at improving,
- * again and again: first the greedy recipes, and after those ever longer searches. */
+ * again and again: first the greedy recipes, and after those ever longer searches, of the whole stretch
+ * where the turn allows that, and otherwise of its tight spots. */
 #include "planner/pack/pack.h"
 
 #include <inttypes.h>
 
+#include "planner/pack/focus.h"
 #include "planner/pack/greedy.h"
 #include "planner/pack/search.h"
 
@@ -31,6 +33,11 @@ static bool is_refuted(const packer *p)
     return p->capacity_bytes && p->proven_bytes > p->capacity_bytes;
 }
 
+static bool needs_work(packer *p, const ll_stretch *stretch)
+{
+    return stretch->height_bytes > goal_bytes(p) && !is_refuted(p) && ll_effort_remains(&p->effort);
+}
+
 static bool search_under(packer *p, ll_stretch *stretch, uint64_t ceiling_bytes, uint64_t steps)
 {
     ceiling_bytes -= ceiling_bytes % stretch->grain_bytes;
@@ -46,7 +53,7 @@ static void search_downwards(packer *p, ll_stretch *stretch, uint64_t steps)
     search_under(p, stretch, goal_bytes(p), steps);
     if (p->capacity_bytes)
         return;
-    for (unsigned shift = 1; shift < 8 && stretch->height_bytes > goal_bytes(p);) {
+    for (unsigned shift = 1; shift < 8 && needs_work(p, stretch);) {
         uint64_t stride_bytes = (stretch->height_bytes - goal_bytes(p)) >> shift;
         if (search_under(p, stretch, stretch->height_bytes - ll_max(stride_bytes, 1), steps / 2))
             continue;
@@ -66,8 +73,12 @@ static void take_turn(packer *p, ll_stretch *stretch)
     uint64_t doublings = ll_min(turn - ll_recipe_count, MOST_DOUBLINGS);
     uint64_t steps = ll_mul((uint64_t)FIRST_STEPS_PER_ITEM * stretch->count, UINT64_C(1) << doublings);
     bool can_search = ll_search_least_steps(stretch) <= steps / 2;
-    ll_pack_by_promotion(stretch, goal_bytes(p), can_search ? steps / 4 : steps, &p->random, &p->effort);
-    if (can_search && stretch->height_bytes > goal_bytes(p))
+    if (!can_search)
+        ll_pack_by_focus(stretch, goal_bytes(p), ll_mul(steps, 2),
+                         doublings % 2 ? ll_draw_priority(&p->random) : ll_largest, &p->effort);
+    if (needs_work(p, stretch))
+        ll_pack_by_promotion(stretch, goal_bytes(p), can_search ? steps / 4 : steps, &p->random, &p->effort);
+    if (can_search && needs_work(p, stretch))
         search_downwards(p, stretch, steps);
 }
 
@@ -94,8 +105,7 @@ static uint64_t pack_stretches(packer *p)
         sift_down(&p->split, i - 1);
     }
     p->effort.steps = 0;
-    while (tallest && tallest->height_bytes > goal_bytes(p) && !is_refuted(p) &&
-           ll_effort_remains(&p->effort)) {
+    while (tallest && needs_work(p, tallest)) {
         take_turn(p, tallest);
         sift_down(&p->split, 0);
     }

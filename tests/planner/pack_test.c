@@ -154,6 +154,29 @@ static void planted_packings_without_slack_are_found(void)
     CHECK(beyond_greedy > 20);
 }
 
+/* The effort is too little for one pass of the search over every buffer. */
+static void a_tight_spot_in_a_large_problem_is_solved(void)
+{
+    enum {
+        COUNT = 4000,
+        START = 2000
+    };
+    ll_random random = {6};
+    ll_buffer *buffers = ll_array(COUNT, sizeof *buffers);
+    REQUIRE(buffers);
+    plant(&random, buffers, 4096);
+    for (size_t i = 0; i < MOST_PLANTED; i++) {
+        buffers[i].lower += START;
+        buffers[i].upper += START;
+    }
+    for (uint64_t i = MOST_PLANTED; i < COUNT; i++)
+        buffers[i] = (ll_buffer){
+            .lower = i, .upper = i + 3, .bytes = i + 3 > START && i < START + 60 ? 0 : 1 + i % 100};
+    buffers[COUNT - 1] = (ll_buffer){.upper = COUNT, .bytes = 4};
+    CHECK_EQUAL(pack(buffers, COUNT, (ll_pack_settings){.steps = 500000000}).arena_bytes, 4100);
+    free(buffers);
+}
+
 static void the_same_effort_gives_the_same_offsets(void)
 {
     ll_random random = {3};
@@ -248,11 +271,8 @@ static void the_public_calls_name_what_is_wrong(void)
 }
 
 const test_case tests[] = {
-    TEST(small_problems_get_the_optimum_and_its_proof),
-    TEST(planted_packings_without_slack_are_found),
-    TEST(the_same_effort_gives_the_same_offsets),
-    TEST(packing_a_repeated_layer_once_costs_nothing),
-    TEST(the_checker_agrees_with_comparing_every_pair),
-    TEST(the_public_calls_name_what_is_wrong),
-    END_OF_TESTS,
+    TEST(small_problems_get_the_optimum_and_its_proof), TEST(planted_packings_without_slack_are_found),
+    TEST(a_tight_spot_in_a_large_problem_is_solved),    TEST(the_same_effort_gives_the_same_offsets),
+    TEST(packing_a_repeated_layer_once_costs_nothing),  TEST(the_checker_agrees_with_comparing_every_pair),
+    TEST(the_public_calls_name_what_is_wrong),          END_OF_TESTS,
 };

@@ -1,0 +1,49 @@
+/* Sorting by priority, and placing. Ties go by the caller's order. */
+#include "planner/pack/attempt.h"
+
+#include "base/array.h"
+
+enum {
+    STEPS_PER_SORTED_ITEM = 150
+};
+
+static int compare_ranked(const void *a, const void *b)
+{
+    const ll_ranked *x = a;
+    const ll_ranked *y = b;
+    if (x->priority != y->priority)
+        return x->priority > y->priority ? -1 : 1;
+    return ll_compare(x->buffer, y->buffer);
+}
+
+bool ll_attempt_begin(ll_attempt *attempt, ll_stretch *stretch, ll_effort *effort)
+{
+    *attempt = (ll_attempt){stretch, ll_array(stretch->count, sizeof *attempt->ranking),
+                            ll_array(stretch->count, sizeof *attempt->order),
+                            ll_array(stretch->count, sizeof *attempt->offsets)};
+    if (!attempt->ranking || !attempt->order || !attempt->offsets)
+        return ll_effort_has_memory(effort, false);
+    for (uint32_t i = 0; i < stretch->count; i++)
+        attempt->ranking[i] = (ll_ranked){.buffer = stretch->items[i].buffer, .item = i};
+    return true;
+}
+
+void ll_attempt_end(ll_attempt *attempt)
+{
+    free(attempt->ranking);
+    free(attempt->order);
+    free(attempt->offsets);
+}
+
+bool ll_attempt_place(ll_attempt *attempt, ll_placer_fn *place, ll_effort *effort)
+{
+    ll_stretch *stretch = attempt->stretch;
+    qsort(attempt->ranking, stretch->count, sizeof *attempt->ranking, compare_ranked);
+    for (uint32_t i = 0; i < stretch->count; i++)
+        attempt->order[i] = attempt->ranking[i].item;
+    effort->steps += (uint64_t)STEPS_PER_SORTED_ITEM * stretch->count;
+    if (!place(stretch, attempt->order, attempt->offsets, effort))
+        return false;
+    ll_stretch_offer(stretch, attempt->offsets);
+    return true;
+}

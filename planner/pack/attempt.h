@@ -1,0 +1,31 @@
+/* Attempts: packing a stretch greedily, again and again, as its items' priorities change. */
+#ifndef LL_PLANNER_PACK_ATTEMPT_H
+#define LL_PLANNER_PACK_ATTEMPT_H
+
+#include "planner/pack/placers.h"
+
+typedef struct ll_ranked {
+    double priority;
+    uint32_t buffer, item;
+} ll_ranked;
+
+typedef struct ll_attempt {
+    ll_stretch *stretch;
+    ll_ranked *ranking; /* each item once; after a placing, from the highest priority down */
+    uint32_t *order;
+    uint64_t *offsets; /* of each item, in the last placing */
+} ll_attempt;
+
+/* The caller ends the attempt, after a failure too. */
+bool ll_attempt_begin(ll_attempt *attempt, ll_stretch *stretch, ll_effort *effort);
+void ll_attempt_end(ll_attempt *attempt);
+
+/* Offers the packing to the stretch. False if the effort ran out first. */
+bool ll_attempt_place(ll_attempt *attempt, ll_placer_fn *place, ll_effort *effort);
+
+static inline bool ll_attempt_exceeds(const ll_attempt *attempt, uint32_t item, uint64_t bytes)
+{
+    return ll_item_end(&attempt->stretch->items[item], attempt->offsets[item]) > bytes;
+}
+
+#endif
