@@ -17,9 +17,10 @@ enum {
     MOST_FILE_BYTES = 256 << 20
 };
 
+/* JSON may start with a comment, so it is whatever is not XML. */
 static bool is_json(const char *text)
 {
-    return text[strspn(text, SPACES)] == '{';
+    return text[strspn(text, SPACES)] != '<';
 }
 
 /* A model's config has a model_type, whatever else it has. */

@@ -10,7 +10,7 @@ typedef struct ll_change {
 
 static void add_waiting(ll_board *board, uint32_t index)
 {
-    const ll_item *item = &board->stretch->items[index];
+    const ll_stretch_item *item = &board->stretch->items[index];
     board->waiting[board->waiting_count++] = index;
     for (uint32_t s = item->span.first; s < item->span.end; s++) {
         board->sections[s].waiting_bytes += item->bytes;
@@ -21,7 +21,7 @@ static void add_waiting(ll_board *board, uint32_t index)
 /* Keeps the order of the rest. */
 static void remove_waiting(ll_board *board, uint32_t index)
 {
-    const ll_item *item = &board->stretch->items[index];
+    const ll_stretch_item *item = &board->stretch->items[index];
     uint32_t kept = 0;
     for (uint32_t i = 0; i < board->waiting_count; i++)
         if (board->waiting[i] != index)
@@ -95,7 +95,7 @@ static void raise_floor(ll_board *board, ll_span span, uint64_t floor, bool lift
 
 bool ll_board_place(ll_board *board, uint32_t item)
 {
-    const ll_item *placed = &board->stretch->items[item];
+    const ll_stretch_item *placed = &board->stretch->items[item];
     uint64_t offset = ll_item_align(placed, board->pieces[item].floor);
     if (!begin_move(board, LL_PLACE, item, placed->span, placed->span))
         return false;
@@ -107,11 +107,11 @@ bool ll_board_place(ll_board *board, uint32_t item)
 
 bool ll_board_bar(ll_board *board, uint32_t item, ll_span reason)
 {
-    const ll_item *barred = &board->stretch->items[item];
+    const ll_stretch_item *barred = &board->stretch->items[item];
     if (!begin_move(board, LL_BAR, item, barred->span, reason))
         return false;
     for (uint32_t i = 0; i < board->waiting_count; i++) {
-        const ll_item *twin = &board->stretch->items[board->waiting[i]];
+        const ll_stretch_item *twin = &board->stretch->items[board->waiting[i]];
         if (twin->span.first == barred->span.first && twin->span.end == barred->span.end &&
             twin->bytes == barred->bytes && twin->padding == barred->padding &&
             twin->alignment == barred->alignment)

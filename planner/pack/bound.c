@@ -5,7 +5,7 @@
 /* A barred item must rest on one of its waiting neighbours. */
 static uint64_t lowest_support(const ll_board *board, uint32_t barred, uint64_t ceiling_bytes)
 {
-    const ll_item *items = board->stretch->items;
+    const ll_stretch_item *items = board->stretch->items;
     uint64_t lowest = ceiling_bytes;
     for (uint32_t i = 0; i < board->waiting_count; i++) {
         uint32_t other = board->waiting[i];
@@ -39,7 +39,7 @@ static void sort_highest_first(ll_board *board, const ll_bound *bound, ll_effort
 }
 
 /* False if the item reaches below `lowest` somewhere. It has no branch, so that it vectorizes. */
-static bool hang(int64_t *room, const ll_item *item, int64_t lowest)
+static bool hang(int64_t *room, const ll_stretch_item *item, int64_t lowest)
 {
     int64_t bytes = (int64_t)item->bytes;
     uint64_t signs = 0;
@@ -71,7 +71,7 @@ bool ll_find_conflict(ll_board *board, const ll_bound *bound, ll_conflict *confl
         room[s] = (int64_t)bound->ceiling_bytes;
     effort->steps += board->stretch->sections;
     for (uint32_t i = 0; i < board->waiting_count; i++) {
-        const ll_item *item = &board->stretch->items[board->waiting[i]];
+        const ll_stretch_item *item = &board->stretch->items[board->waiting[i]];
         effort->steps += (item->span.end - item->span.first) / 2;
         uint64_t lowest = bound->lowest[board->waiting[i]];
         if (hang(room, item, (int64_t)lowest)) {

@@ -36,6 +36,7 @@ typedef struct reader {
     ll_buffer_file *file;
     size_t column_of[ROLE_COUNT];
     bool upper_is_inclusive;
+    uint64_t total_bytes;
     FILE *other_cells;
 } reader;
 
@@ -120,11 +121,21 @@ static ll_status read_numbers(reader *r, ll_buffer *buffer, ll_error *error)
     return LL_OK;
 }
 
+/* A buffer may well be called "total", so the sizes must add up too. */
+static bool is_totals(const reader *r, const char *id, uint64_t bytes)
+{
+    static const char *const labels[] = {"total", "totals", "grand total"};
+    return r->file->ids.count > 1 && bytes == r->total_bytes &&
+           ll_column_among(LL_NAME_LIST(labels), id) != LL_NO_COLUMN;
+}
+
 static ll_status add_buffer(reader *r, const ll_buffer *buffer, ll_error *error)
 {
     ll_buffer_file *file = r->file;
     uint32_t count = file->ids.count;
     const char *id = ll_csv_text(r->csv, r->column_of[ID]);
+    if (is_totals(r, id, buffer->bytes))
+        return LL_REFUSE(error, "this row holds totals, not a buffer; remove it");
     LL_TRY(ll_buffer_admit(buffer, error));
     if (!*id)
         return LL_REFUSE(error, "the id is empty");
@@ -146,6 +157,7 @@ static ll_status add_buffer(reader *r, const ll_buffer *buffer, ll_error *error)
     if (index < count)
         return LL_REFUSE(error, "the id \"%.80s\" is a duplicate of the one on line %" PRIu64, id,
                          file->lines[index]);
+    r->total_bytes += buffer->bytes;
     file->buffers[index] = *buffer;
     file->lines[index] = ll_csv_line(r->csv);
     file->has_offsets = has(r, OFFSET);

@@ -96,7 +96,8 @@ static void find_cover(node *tree, size_t leaves, ll_span span, cover *c)
 }
 
 /* Moves `offset` up to the first gap in one set that holds the item. */
-static uint64_t skip_ranges(const range_set *set, const ll_item *item, uint64_t offset, ll_effort *effort)
+static uint64_t skip_ranges(const range_set *set, const ll_stretch_item *item, uint64_t offset,
+                            ll_effort *effort)
 {
     effort->steps += STEPS_PER_LOOKUP;
     for (size_t i = find_range(set, offset + 1);
@@ -106,7 +107,7 @@ static uint64_t skip_ranges(const range_set *set, const ll_item *item, uint64_t 
 }
 
 /* Goes round the sets until all agree. */
-static uint64_t lowest_gap(const cover *c, const ll_item *item, ll_effort *effort)
+static uint64_t lowest_gap(const cover *c, const ll_stretch_item *item, ll_effort *effort)
 {
     const range_set *sets[2 * MOST_NODES];
     size_t count = 0;
@@ -147,7 +148,7 @@ bool ll_place_first_fit(const ll_stretch *stretch, const uint32_t *order, uint64
         return ll_effort_has_memory(effort, false);
     uint32_t placed = 0;
     for (; placed < stretch->count && ll_effort_remains(effort); placed++) {
-        const ll_item *item = &stretch->items[order[placed]];
+        const ll_stretch_item *item = &stretch->items[order[placed]];
         cover c;
         find_cover(tree, leaves, item->span, &c);
         uint64_t offset = offsets[order[placed]] = lowest_gap(&c, item, effort);

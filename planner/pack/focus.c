@@ -27,7 +27,7 @@ typedef struct focus {
 } focus;
 
 /* NULL if the item is alive in no section in focus. */
-static ll_buffer *block_of(const focus *f, const ll_item *item)
+static ll_buffer *block_of(const focus *f, const ll_stretch_item *item)
 {
     uint32_t first = f->before[item->span.first];
     uint32_t end = f->before[item->span.end];
@@ -42,7 +42,7 @@ static bool search_blocks(focus *f, ll_effort *effort)
     size_t count = (size_t)f->count * f->count;
     for (size_t i = 0; i < count; i++)
         f->blocks[i] = (ll_buffer){.lower = ll_min(i / f->count, i % f->count), .upper = i % f->count + 1};
-    for (const ll_item *item = stretch->items; item < stretch->items + stretch->count; item++)
+    for (const ll_stretch_item *item = stretch->items; item < stretch->items + stretch->count; item++)
         if (block_of(f, item))
             block_of(f, item)->bytes += item->bytes;
     ll_pack_settings settings = {
@@ -60,7 +60,7 @@ static void rank_items(focus *f)
 {
     const ll_stretch *stretch = f->attempt.stretch;
     for (ll_ranked *r = f->attempt.ranking; r < f->attempt.ranking + stretch->count; r++) {
-        const ll_item *item = &stretch->items[r->item];
+        const ll_stretch_item *item = &stretch->items[r->item];
         const ll_buffer *block = block_of(f, item);
         double shortness = 1 - (double)(item->span.end - item->span.first) / stretch->sections;
         if (!block) {
@@ -124,7 +124,7 @@ static bool widen(focus *f)
 static void sum_loads(focus *f)
 {
     const ll_stretch *stretch = f->attempt.stretch;
-    for (const ll_item *item = stretch->items; item < stretch->items + stretch->count; item++) {
+    for (const ll_stretch_item *item = stretch->items; item < stretch->items + stretch->count; item++) {
         f->load[item->span.first] += item->bytes;
         f->load[item->span.end] -= item->bytes;
     }

@@ -4,33 +4,33 @@
 #include "base/array.h"
 #include "planner/pack/attempt.h"
 
-static double widest(const ll_item *item)
+static double widest(const ll_stretch_item *item)
 {
     return item->span.end - item->span.first;
 }
 
-static double longest(const ll_item *item)
+static double longest(const ll_stretch_item *item)
 {
     return (double)item->duration;
 }
 
-double ll_largest(const ll_item *item)
+double ll_largest(const ll_stretch_item *item)
 {
     return (double)item->bytes;
 }
 
-static double widest_area(const ll_item *item)
+static double widest_area(const ll_stretch_item *item)
 {
     return widest(item) * ll_largest(item);
 }
 
-static double longest_area(const ll_item *item)
+static double longest_area(const ll_stretch_item *item)
 {
     return longest(item) * ll_largest(item);
 }
 
 /* This turns the best packing upside down. First fit then lets it settle, which never makes it taller. */
-static double highest(const ll_item *item)
+static double highest(const ll_stretch_item *item)
 {
     return (double)(item->offset + item->bytes);
 }
@@ -54,7 +54,7 @@ static const struct {
 };
 const uint32_t ll_recipe_count = LL_COUNT(recipes);
 
-static double priority_in(uint32_t recipe, const ll_stretch *stretch, const ll_item *item)
+static double priority_in(uint32_t recipe, const ll_stretch *stretch, const ll_stretch_item *item)
 {
     if (recipes[recipe].at_peak && ll_span_has(item->span, stretch->peak_section))
         return recipes[recipe].at_peak(item) * 0x1p128;

@@ -6,7 +6,7 @@
 #include "planner/pack/effort.h"
 #include "planner/pack/stretch.h"
 
-typedef double ll_priority_fn(const ll_item *item);
+typedef double ll_priority_fn(const ll_stretch_item *item);
 ll_priority_fn ll_largest;
 /* One of the priorities that recipes use. */
 ll_priority_fn *ll_draw_priority(ll_random *random);

@@ -164,7 +164,7 @@ static bool choose_section(const ll_guide *guide, uint64_t ceiling_bytes, ll_val
 
 static double merit_of(const ll_guide *guide, uint32_t index, const ll_valley *valley)
 {
-    const ll_item *item = &guide->board->stretch->items[index];
+    const ll_stretch_item *item = &guide->board->stretch->items[index];
     uint64_t top = valley->floor + item->bytes;
     double merit = guide->items[index].priority;
     if (item->span.first == valley->span.first)

@@ -118,7 +118,7 @@ static void write_offsets(const ll_stretches *split, ll_buffer *buffers, size_t 
         buffers[i].offset = 0;
     for (size_t i = 0; i < split->count; i++) {
         const ll_stretch *stretch = &split->stretches[i];
-        for (const ll_item *item = stretch->items; item < stretch->items + stretch->count; item++)
+        for (const ll_stretch_item *item = stretch->items; item < stretch->items + stretch->count; item++)
             buffers[item->buffer].offset = item->offset;
     }
 }

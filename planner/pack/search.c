@@ -99,7 +99,7 @@ static ll_finding decide(search *s, ll_stretch *stretch)
 uint64_t ll_search_least_steps(const ll_stretch *stretch)
 {
     uint64_t move_steps = 0;
-    for (const ll_item *item = stretch->items; item < stretch->items + stretch->count; item++)
+    for (const ll_stretch_item *item = stretch->items; item < stretch->items + stretch->count; item++)
         move_steps += LL_STEPS_PER_WAITING_ITEM + (item->span.end - item->span.first) / 2;
     return ll_mul(move_steps, stretch->count);
 }

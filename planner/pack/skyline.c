@@ -112,7 +112,7 @@ static void place_all(skyline *s, const ll_stretch *stretch, const uint32_t *ord
                        ll_min(top_height(s->behind, s->behind_count), top_height(s->ahead, s->ahead_count)));
             continue;
         }
-        const ll_item *item = &stretch->items[order[rank]];
+        const ll_stretch_item *item = &stretch->items[order[rank]];
         uint64_t offset = offsets[order[rank]] = ll_item_align(item, valley.height);
         remove_item(s, order[rank]);
         push_ahead(s, item->span.end, valley.span.end, valley.height);

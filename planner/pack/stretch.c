@@ -46,8 +46,8 @@ static int compare_events(const void *a, const void *b)
 /* Along the Z-order curve through (first, end): the coordinate with the highest differing bit decides. */
 static int compare_items(const void *a, const void *b)
 {
-    const ll_item *x = a;
-    const ll_item *y = b;
+    const ll_stretch_item *x = a;
+    const ll_stretch_item *y = b;
     uint32_t firsts = x->span.first ^ y->span.first;
     uint32_t ends = x->span.end ^ y->span.end;
     if (firsts < ends && firsts < (firsts ^ ends))
@@ -59,7 +59,7 @@ static ll_status begin_item(sweep *s, uint32_t index, ll_error *error)
 {
     const ll_buffer *buffer = &s->buffers[index];
     uint64_t alignment = alignment_of(s, buffer);
-    ll_item item = {
+    ll_stretch_item item = {
         .span.first = s->open.sections,
         .bytes = ll_round_up(buffer->bytes, s->shared_alignment),
         .alignment = alignment == s->shared_alignment ? 0 : alignment,
@@ -91,7 +91,7 @@ static ll_status begin_item(sweep *s, uint32_t index, ll_error *error)
 static uint64_t least_height(const ll_stretch *stretch)
 {
     uint64_t most_padding = 0;
-    for (const ll_item *item = stretch->items; item < stretch->items + stretch->count; item++)
+    for (const ll_stretch_item *item = stretch->items; item < stretch->items + stretch->count; item++)
         if (ll_span_has(item->span, stretch->peak_section))
             most_padding = ll_max(most_padding, item->padding);
     return stretch->peak_bytes - most_padding;
@@ -99,7 +99,7 @@ static uint64_t least_height(const ll_stretch *stretch)
 
 static ll_status end_item(sweep *s, uint32_t index, ll_error *error)
 {
-    ll_item *item = &s->open.items[s->item_of[index]];
+    ll_stretch_item *item = &s->open.items[s->item_of[index]];
     s->open.sections += s->growing;
     item->span.end = s->open.sections;
     s->alive_bytes -= item->bytes;

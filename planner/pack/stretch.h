@@ -14,7 +14,7 @@ typedef struct ll_span {
 } ll_span;
 
 /* A buffer that takes room. */
-typedef struct ll_item {
+typedef struct ll_stretch_item {
     ll_span span;
     uint64_t bytes;     /* rounded up to the alignment that all share, which every sum then keeps */
     uint64_t padding;   /* what that added, which the topmost item can do without */
@@ -22,11 +22,11 @@ typedef struct ll_item {
     uint64_t duration;  /* in the caller's time */
     uint64_t offset;    /* in the best packing so far */
     uint32_t buffer;
-} ll_item;
+} ll_stretch_item;
 
 /* Its sizes and alignments add up to less than 2^63, so no offset overflows. */
 typedef struct ll_stretch {
-    ll_item *items; /* those with like spans are near each other */
+    ll_stretch_item *items; /* those with like spans are near each other */
     uint32_t count, sections;
     uint32_t peak_section; /* the first with the most bytes */
     uint64_t peak_bytes;   /* padding included */
@@ -40,7 +40,7 @@ typedef struct ll_stretch {
 typedef struct ll_stretches {
     ll_stretch *stretches;
     size_t count, capacity;
-    ll_item *items;                 /* of them all */
+    ll_stretch_item *items;         /* of them all */
     uint64_t peak_bytes, peak_time; /* without padding */
     uint64_t least_bytes;           /* no arena is smaller, given the padding */
 } ll_stretches;
@@ -69,13 +69,13 @@ static inline bool ll_span_holds(ll_span outer, ll_span inner)
 }
 
 /* How large an arena must be to hold the item at this offset. */
-static inline uint64_t ll_item_end(const ll_item *item, uint64_t offset)
+static inline uint64_t ll_item_end(const ll_stretch_item *item, uint64_t offset)
 {
     return offset + item->bytes - item->padding;
 }
 
 /* The item's lowest offset at or above `floor`. */
-static inline uint64_t ll_item_align(const ll_item *item, uint64_t floor)
+static inline uint64_t ll_item_align(const ll_stretch_item *item, uint64_t floor)
 {
     return item->alignment ? ll_round_up(floor, item->alignment) : floor;
 }

@@ -229,6 +229,7 @@ static void pack_refuses_a_bad_row_by_its_line(void)
         {BUFFERS "\na,0,2,-4\n", "bad.csv:2: size is \"-4\""},
         {BUFFERS ",gaps\na,0,9,4,2-3\n", "bad.csv:2: gaps are not supported"},
         {BUFFERS ",offset\na,0,9,4,\nb,0,9,4,8\n", "bad.csv:3: only some buffers have an offset"},
+        {BUFFERS "\na,0,1,4\nb,1,2,5\nTotal,1,3,9\n", "bad.csv:4: this row holds totals"},
         {"id,lower,size\na,0,4\n", "bad.csv:1: the header lacks upper"},
     };
     for (size_t i = 0; i < LL_COUNT(cases); i++) {

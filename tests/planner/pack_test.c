@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/size.h"
 #include "planner/pack/check.h"
+#include "planner/pack/focus.h"
 #include "planner/pack/repeats.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
@@ -154,8 +155,7 @@ static void planted_packings_without_slack_are_found(void)
     CHECK(beyond_greedy > 20);
 }
 
-/* The effort is too little for one pass of the search over every buffer. */
-static void a_tight_spot_in_a_large_problem_is_solved(void)
+static void focusing_solves_a_tight_spot_in_a_large_problem(void)
 {
     enum {
         COUNT = 4000,
@@ -173,7 +173,15 @@ static void a_tight_spot_in_a_large_problem_is_solved(void)
         buffers[i] = (ll_buffer){
             .lower = i, .upper = i + 3, .bytes = i + 3 > START && i < START + 60 ? 0 : 1 + i % 100};
     buffers[COUNT - 1] = (ll_buffer){.upper = COUNT, .bytes = 4};
-    CHECK_EQUAL(pack(buffers, COUNT, (ll_pack_settings){.steps = 500000000}).arena_bytes, 4100);
+    ll_stretches split;
+    size_t culprit = 0;
+    ll_effort effort = {.settings = &(ll_pack_settings){.steps = ample_steps}};
+    REQUIRE_OK(ll_stretches_split(buffers, COUNT, 0, &split, &culprit, &test_error));
+    ll_pack_by_recipe(split.stretches, 0, &effort);
+    CHECK(split.count == 1 && split.stretches->height_bytes > 4100);
+    ll_pack_by_focus(split.stretches, 4100, ample_steps, ll_largest, &effort);
+    CHECK_EQUAL(split.stretches->height_bytes, 4100);
+    ll_stretches_free(&split);
     free(buffers);
 }
 
@@ -271,8 +279,12 @@ static void the_public_calls_name_what_is_wrong(void)
 }
 
 const test_case tests[] = {
-    TEST(small_problems_get_the_optimum_and_its_proof), TEST(planted_packings_without_slack_are_found),
-    TEST(a_tight_spot_in_a_large_problem_is_solved),    TEST(the_same_effort_gives_the_same_offsets),
-    TEST(packing_a_repeated_layer_once_costs_nothing),  TEST(the_checker_agrees_with_comparing_every_pair),
-    TEST(the_public_calls_name_what_is_wrong),          END_OF_TESTS,
+    TEST(small_problems_get_the_optimum_and_its_proof),
+    TEST(planted_packings_without_slack_are_found),
+    TEST(focusing_solves_a_tight_spot_in_a_large_problem),
+    TEST(the_same_effort_gives_the_same_offsets),
+    TEST(packing_a_repeated_layer_once_costs_nothing),
+    TEST(the_checker_agrees_with_comparing_every_pair),
+    TEST(the_public_calls_name_what_is_wrong),
+    END_OF_TESTS,
 };
