@@ -32,7 +32,7 @@ def has_same_layout(a: object, b: object) -> bool:
 
 
 def is_view(node: torch.fx.Node) -> bool:
-    return bool(getattr(node.target, "is_view", False))
+    return bool(getattr(node.target, "is_view", False) or node.target is torch.ops.aten._unsafe_view.default)
 
 
 def describe(node: torch.fx.Node, outputs: set[str]) -> Node:

@@ -61,7 +61,7 @@ static ll_status begin_item(sweep *s, uint32_t index, ll_error *error)
     uint64_t alignment = alignment_of(s, buffer);
     ll_stretch_item item = {
         .span.first = s->open.sections,
-        .bytes = ll_round_up(buffer->bytes, s->shared_alignment),
+        .bytes = ll_round_up(buffer->bytes, ll_max(s->shared_alignment, 1)),
         .alignment = alignment == s->shared_alignment ? 0 : alignment,
         .duration = buffer->upper - buffer->lower,
         .buffer = index,
