@@ -145,7 +145,7 @@ static void advice_names_the_cause_and_each_remedy_fits(void)
         {"workload=gpt2 device=l4 budget=1100MiB max-num-batched-tokens=8K", "leaves no KV cache",
          "--budget "},
         {"workload=llama-3.1-8b device=l40s max-model-len=8K concurrency=99",
-         "99 sequences of 8,192 tokens needs 99.00 GiB", "--concurrency 24"},
+         "99 sequences of 8,192 tokens needs 99.00 GiB", "--concurrency 23"},
         {"workload=qwen3-8b device=l4 engine=vllm@0.19 max-model-len=1K gpu-memory-utilization=1",
          "beyond its budget", "--gpu-memory-utilization 0.9"},
         {"workload=qwen3.5-35b-a3b device=h100-sxm engine=vllm", "for each of --max-num-seqs 1024",
