@@ -1,0 +1,78 @@
+/* Deployments through the public calls: the flags, the figures and the store. */
+#include "tests/support/calls.h"
+#include "tests/support/test.h"
+
+#define SMALL "workload=small.json device=h100-sxm db=serving.db "
+#define TRAFFIC SMALL "requests=40 concurrency=4 input-tokens=200 output-tokens=20 "
+
+static double figure(const char *options, const char *path)
+{
+    ll_results *results = NULL;
+    test_config("");
+    REQUIRE_OK(test_simulate(&results, "%s", options));
+    double value = test_figure(results, path);
+    ll_results_destroy(results);
+    return value;
+}
+
+static void a_shared_prefix_is_computed_once_on_each_replica(void)
+{
+    CHECK_EQUAL(figure(TRAFFIC "prefix-tokens=100", "cached_tokens"), 39 * 96);
+    CHECK_EQUAL(figure(TRAFFIC "prefix-tokens=100 replicas=2", "cached_tokens"), 38 * 96);
+    CHECK_EQUAL(figure(TRAFFIC "prefix-tokens=100 engine=sglang", "cached_tokens"), 39 * 100);
+    CHECK_EQUAL(figure(TRAFFIC "prefix-tokens=100 no-enable-prefix-caching=true", "cached_tokens"), 0);
+}
+
+/* The third prompt goes on from the first, though the second has the same length and came later. */
+static void a_stored_run_remembers_who_shared_what(void)
+{
+    test_write("t",
+               "{\"timestamp\": 0, \"input_length\": 512, \"output_length\": 1, \"hash_ids\": [1]}\n"
+               "{\"timestamp\": 0, \"input_length\": 512, \"output_length\": 1, \"hash_ids\": [2]}\n"
+               "{\"timestamp\": 9, \"input_length\": 600, \"output_length\": 1, \"hash_ids\": [1, 3]}\n");
+    CHECK_EQUAL(figure(SMALL "trace=t replicas=2 router=round-robin db=kept.db", "cached_tokens"), 512);
+    CHECK_EQUAL(figure("repeat=1 db=kept.db", "cached_tokens"), 512);
+    CHECK_TEXT(
+        test_sql("kept.db", "SELECT seq, cached_tokens FROM requests WHERE run_id = 2 AND cached_tokens"),
+        "2|512");
+    CHECK_TEXT(test_sql("kept.db", "SELECT max(running), count(*) <= 256 FROM timeline WHERE run_id = 2"),
+               "2|1");
+}
+
+/* A token is 2 layers x 2 x 2 heads x 32 x 2 bytes, so 16 blocks are 128 KiB on the side with one GPU. */
+static void a_transfer_takes_the_larger_shards_bytes_over_the_link(void)
+{
+#define APART SMALL "requests=1 input-tokens=256 output-tokens=2 prefill-replicas=3 prefill-tp=2 "
+    CHECK_NEAR(figure(APART "kv-transfer-rate=1MiB", "handover_ms"), 125, 1e-5);
+    CHECK_EQUAL(figure(APART, "gpus"), 7);
+}
+
+static void perfect_guesses_divide_the_steps(void)
+{
+#define ONE SMALL "requests=1 input-tokens=8 output-tokens=41 "
+    CHECK_EQUAL(figure(ONE "num-speculative-tokens=3 acceptance-rate=1", "dispatches"), 11);
+    CHECK_EQUAL(figure(ONE "num-speculative-tokens=3 acceptance-rate=0", "dispatches"), 41);
+}
+
+static void a_flag_that_could_have_no_effect_is_refused(void)
+{
+    ll_results *results = NULL;
+    test_config("");
+    CHECK_FAILS(test_simulate(&results, TRAFFIC "prefill-tp=2"), LL_BAD_INPUT, "needs --prefill-replicas");
+    CHECK_FAILS(test_simulate(&results, TRAFFIC "num-speculative-tokens=2"), LL_BAD_INPUT,
+                "needs --acceptance-rate");
+    CHECK_FAILS(test_simulate(&results, TRAFFIC "prefix-tokens=201"), LL_BAD_INPUT,
+                "more than --input-tokens");
+    CHECK_FAILS(test_simulate(&results, TRAFFIC "prefill-replicas=1 prefill-tp=3"), LL_BAD_INPUT,
+                "the servers that prefill: ");
+    CHECK_FAILS(test_run(&results, TRAFFIC "device=host replicas=2"), LL_BAD_INPUT, "one server");
+}
+
+const test_case tests[] = {
+    TEST(a_shared_prefix_is_computed_once_on_each_replica),
+    TEST(a_stored_run_remembers_who_shared_what),
+    TEST(a_transfer_takes_the_larger_shards_bytes_over_the_link),
+    TEST(perfect_guesses_divide_the_steps),
+    TEST(a_flag_that_could_have_no_effect_is_refused),
+    END_OF_TESTS,
+};
