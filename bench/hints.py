@@ -64,7 +64,9 @@ def main() -> None:
             for policy in ("hints", "all"):
                 command = [str(options.program), "sim", "--trace", str(trace), "--policy", policy, *flags]
                 seconds = min(cpu_seconds(command) for _ in range(ROUNDS))
-                print(f"{trace.name}, --policy {policy}: {options.dispatches / seconds / 1e6:.1f} million a second")
+                print(
+                    f"{trace.name}, --policy {policy}: {options.dispatches / seconds / 1e6:.1f} million a second"
+                )
 
 
 if __name__ == "__main__":

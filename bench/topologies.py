@@ -5,6 +5,7 @@ import argparse
 import json
 import statistics
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,14 @@ class Case:
     @property
     def best_over_fastest(self) -> float:
         return self.measured["best"] / min(self.measured.values())
+
+
+def write_wheel(path: Path, spokes: int) -> str:
+    """A hub that reaches every node of a ring, so that one level finds the whole graph."""
+    with path.open("w") as file:
+        for node in range(1, spokes + 1):
+            print(f"0 {node}\n{node} {node % spokes + 1}", file=file)
+    return str(path)
 
 
 def run(program: Path, graph: str, flags: list[str]) -> dict[str, Any]:
@@ -80,14 +89,18 @@ def main() -> None:
     print(f"| graph, in us | {' | '.join(POLICIES)} | best took | best / fastest | igraph / best |")
     print("|---" * (len(POLICIES) + 4) + "|")
     cases = []
-    for graph in options.graphs + ([] if options.only else GENERATED):
-        cases.append(measure(options.program, graph, options.rounds, flags))
-        print_row(cases[-1])
+    with tempfile.TemporaryDirectory() as folder:
+        usual = [] if options.only else [write_wheel(Path(folder) / "wheel", 20_000), *GENERATED]
+        for graph in options.graphs + usual:
+            cases.append(measure(options.program, graph, options.rounds, flags))
+            print_row(cases[-1])
 
     near = sum(case.best_over_fastest <= NEAR for case in cases)
     errors = [abs(case.predicted[p] / case.measured[p] - 1) for case in cases for p in POLICIES]
     print(f"\nbest is within 10% of the fastest in {near} of {len(cases)} cases.")
-    print(f"Predicted time is off by {statistics.median(errors):.0%} at the median and {max(errors):.0%} at worst;")
+    print(
+        f"Predicted time is off by {statistics.median(errors):.0%} at the median and {max(errors):.0%} at worst;"
+    )
     print(f"{sum(error <= 0.15 for error in errors)} of {len(errors)} are within 15%.")
 
 

@@ -108,12 +108,14 @@ ll_status ll_digraph_build(const ll_arc_list *list, ll_digraph *graph, ll_error 
         return LL_NO_MEMORY(error);
     release(&graph->in);
     graph->edge_count = drop_repeats_and_loops(graph->out, graph->node_count);
-    if (!list->both_ways && !transpose(graph->out, graph->node_count, &graph->in))
-        return LL_NO_MEMORY(error);
-    if (list->both_ways || has_equal_directions(graph)) {
+    if (!list->both_ways) {
+        if (!transpose(graph->out, graph->node_count, &graph->in))
+            return LL_NO_MEMORY(error);
+        if (!has_equal_directions(graph))
+            return LL_OK;
         release(&graph->in);
-        graph->in = graph->out;
     }
+    graph->in = graph->out;
     return LL_OK;
 }
 

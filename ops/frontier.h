@@ -116,7 +116,7 @@ LL_RULE bool ll_block_pulls(const ll_digraph *graph, uint32_t block, uint32_t un
     uint32_t first = block << shift;
     uint32_t end = (block + 1) << shift < graph->node_count ? (block + 1) << shift : graph->node_count;
     uint32_t edges = graph->in.starts[end] - graph->in.starts[first];
-    if (frontier_edges == 0)
+    if (frontier_edges == 0 || first == end)
         return false;
     uint32_t degree = edges / (end - first);
     uint32_t spacing = graph->edge_count / frontier_edges;

@@ -58,8 +58,8 @@ static void find_cheapest_way(const ll_ledger *ledger, const ll_priced_dispatch 
     for (size_t i = 0; i < count; i++)
         launches[i] = extend(ledger, &dispatches[i], totals, came_from[i]);
     uint8_t last = 0;
-    for (uint8_t topology = 1; topology < LL_TOPOLOGY_COUNT; topology++)
-        last = totals[topology] < totals[last] ? topology : last;
+    for (size_t topology = 1; topology < LL_TOPOLOGY_COUNT; topology++)
+        last = totals[topology] < totals[last] ? (uint8_t)topology : last;
     for (size_t i = count; i-- > 0;) {
         way[i] = launches[i] ? last : LL_TOPOLOGY_SPARSE;
         last = launches[i] ? came_from[i][last] : last;

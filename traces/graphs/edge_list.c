@@ -1,7 +1,7 @@
 /* Edge lists: a line for each directed edge, with its two ends and perhaps more that is ignored.
  *
  * Ids are whole numbers or names, and the first rows decide which: a few rows of words above rows of numbers
- * are a title or a header. Among numbers, a word is a mistake and is refused. */
+ * are a title or a header. Where most are numbers, a word is a mistake and is refused. */
 #include "traces/graphs/draft.h"
 
 #include <inttypes.h>
@@ -25,9 +25,13 @@ typedef struct reader {
     ll_csv_row row;
     char *words[MOST_WORDS];
     size_t from, to; /* columns */
-    bool has_header, numbered;
-    uint32_t unsure_rows; /* of words, since the start or the header */
-    uint64_t stray_line;  /* the first of those that cannot be an edge */
+    bool has_header;
+    bool numbered, named; /* until one is set, the rows so far may be a title */
+    uint32_t title_rows;
+    uint64_t stray_line; /* the first that is no edge */
+    uint64_t first_word_line;
+    ll_excerpt first_word;
+    int64_t numbers_over_words; /* among the ends of named edges */
 } reader;
 
 /* 0 for blanks. Two numbers with a blank between them may be followed by anything. */
@@ -56,12 +60,12 @@ static ll_status split(reader *r, char *line, ll_names *cells, ll_error *error)
     return LL_OK;
 }
 
-static void forget_rows(reader *r)
+static void forget_title(reader *r)
 {
     ll_name_table_free(&r->draft->ids);
     r->draft->list.count = 0;
-    r->unsure_rows = 0;
-    r->stray_line = 0;
+    r->stray_line = r->first_word_line = 0;
+    r->numbers_over_words = 0;
 }
 
 static bool take_header(reader *r, ll_names cells)
@@ -96,8 +100,8 @@ static const char *as_number(const char *id, ll_shown *spare)
             id++;
         return id;
     }
-    if (!strchr(id, '.') || ll_decimal_read("", id, (ll_fixed_point){0, UINT64_MAX},
-                                            &(ll_notation){.decimal_mark = '.'}, &number, NULL) != LL_OK)
+    if (!strpbrk(id, ".+") || ll_decimal_read("", id, (ll_fixed_point){0, UINT64_MAX},
+                                              &(ll_notation){.decimal_mark = '.'}, &number, NULL) != LL_OK)
         return NULL;
     snprintf(spare->text, sizeof spare->text, "%" PRIu64, number);
     return spare->text;
@@ -111,18 +115,6 @@ static ll_status add_edge(reader *r, const char *from, const char *to, ll_error 
     return ll_draft_add_arc(r->draft, arc.from, arc.to, error);
 }
 
-static ll_status take_names(reader *r, ll_names cells, ll_error *error)
-{
-    const char *from = cell(cells, r->from);
-    const char *to = cell(cells, r->to);
-    r->unsure_rows += r->unsure_rows <= MOST_TITLE_ROWS;
-    if (*from && *to && (r->has_header || cells.count <= MOST_NAMED_CELLS))
-        return add_edge(r, from, to, error);
-    if (!r->stray_line)
-        r->stray_line = r->lines.number;
-    return LL_OK;
-}
-
 static ll_status refuse_id(const char *id, ll_error *error)
 {
     if (!*id)
@@ -131,29 +123,71 @@ static ll_status refuse_id(const char *id, ll_error *error)
                      ll_excerpt_of(id).text);
 }
 
+/* `numbers` has each end that is one. */
+static ll_status take_names(reader *r, ll_names cells, const char *const numbers[2], ll_error *error)
+{
+    const char *from = cell(cells, r->from);
+    const char *to = cell(cells, r->to);
+    bool is_edge = *from && *to && (r->has_header || cells.count <= MOST_NAMED_CELLS);
+    r->named |= r->has_header || (is_edge && numbers[1]) || ++r->title_rows > MOST_TITLE_ROWS;
+    if (!is_edge) {
+        r->stray_line = r->stray_line ? r->stray_line : r->lines.number;
+        return r->has_header ? refuse_id("", error) : LL_OK;
+    }
+    r->numbers_over_words += (numbers[0] ? 1 : -1) + (numbers[1] ? 1 : -1);
+    if (!r->first_word_line) {
+        r->first_word_line = r->lines.number;
+        r->first_word = ll_excerpt_of(numbers[0] ? to : from);
+    }
+    return add_edge(r, from, to, error);
+}
+
 static ll_status take_row(reader *r, ll_names cells, ll_error *error)
 {
     ll_shown spares[2];
-    const char *from = as_number(cell(cells, r->from), &spares[0]);
-    const char *to = as_number(cell(cells, r->to), &spares[1]);
-    bool is_early = !r->numbered && r->unsure_rows <= MOST_TITLE_ROWS;
-    if (!from && (is_early || r->has_header) && take_header(r, cells)) {
-        if (is_early && !r->numbered)
-            forget_rows(r);
+    const char *const numbers[] = {as_number(cell(cells, r->from), &spares[0]),
+                                   as_number(cell(cells, r->to), &spares[1])};
+    bool is_decided = r->numbered || r->named;
+    if (!numbers[0] && (!is_decided || r->has_header) && take_header(r, cells)) {
+        if (!is_decided)
+            forget_title(r);
         return LL_OK;
     }
-    if (is_early && from && !(r->has_header && (r->unsure_rows || !to))) {
-        forget_rows(r);
+    if (!is_decided && numbers[0] && (numbers[1] || !r->has_header)) {
+        forget_title(r);
         r->numbered = true;
     }
     if (!r->numbered)
-        return take_names(r, cells, error);
-    return from && to ? add_edge(r, from, to, error) : refuse_id(cell(cells, from ? r->to : r->from), error);
+        return take_names(r, cells, numbers, error);
+    if (numbers[0] && numbers[1])
+        return add_edge(r, numbers[0], numbers[1], error);
+    return refuse_id(cell(cells, numbers[0] ? r->to : r->from), error);
+}
+
+/* A spreadsheet's #N/A or #DIV/0! in the first cell is no comment. */
+static bool is_comment(const char *line)
+{
+    const char *end = *line == '#' ? line + 1 + strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") : line;
+    bool is_failed_cell = end > line + 1 && *end && strchr(",;\t", *end) && ll_is_digit(end[1]);
+    return *line == '%' || (ll_is_comment(line) && !is_failed_cell);
+}
+
+static ll_status check_names(const reader *r, ll_error *error)
+{
+    if (r->stray_line) {
+        ll_error_set(error,
+                     "this is not an edge, FROM TO; a workload is a model, or a graph as an edge list, "
+                     "Matrix Market or GraphML");
+        return ll_at_line(LL_BAD_INPUT, r->lines.input, r->stray_line, error);
+    }
+    if (r->numbers_over_words > 0)
+        return ll_at_line(refuse_id(r->first_word.text, error), r->lines.input, r->first_word_line, error);
+    return LL_OK;
 }
 
 static ll_status read_rows(reader *r, ll_error *error)
 {
-    while (!r->stray_line || r->unsure_rows <= MOST_TITLE_ROWS) {
+    while (!r->stray_line || !r->named) {
         char *line = NULL;
         size_t length = 0;
         ll_names cells = {0};
@@ -161,17 +195,13 @@ static ll_status read_rows(reader *r, ll_error *error)
         if (!line)
             break;
         line += strspn(line, " ");
-        if (*line == '%' || ll_is_comment(line))
+        if (is_comment(line))
             continue;
         LL_TRY(split(r, line, &cells, error));
         if (cells.count)
             LL_TRY(ll_at_line(take_row(r, cells, error), r->lines.input, r->lines.number, error));
     }
-    if (!r->stray_line)
-        return LL_OK;
-    ll_error_set(error, "this is not an edge, FROM TO; a workload is a model, or a graph as an edge list, "
-                        "Matrix Market or GraphML");
-    return ll_at_line(LL_BAD_INPUT, r->lines.input, r->stray_line, error);
+    return check_names(r, error);
 }
 
 ll_status ll_read_edge_list(ll_input *input, ll_graph_draft *draft, ll_error *error)
