@@ -199,7 +199,7 @@ const ll_option ll_option_table[] = {
      "tokens in a block of the KV pool (native: 16)"},
     {"gpu-memory-utilization", NULL, "F", MODELLED, positive, AT(plan.gpu_memory_utilization), 1, NULL,
      "the budget, as a share of the device's memory (native: 0.9)"},
-    {"budget", NULL, "SIZE", MODELLED, size, AT(plan.budget_bytes), 0, NULL,
+    {"budget", NULL, "SIZE", MODELLED | LL_FOR_TRACE_MAKE, size, AT(plan.budget_bytes), 0, NULL,
      "the budget in bytes instead, such as 20GiB"},
     {"mem-fraction-static", NULL, "F", PLANNED, positive, AT(plan.engine_fraction), 1, NULL,
      "SGLang's own setting instead: the share of free memory for the weights and the cache"},
@@ -263,7 +263,7 @@ const ll_option ll_option_table[] = {
      "an open loop: Poisson arrivals, R a second"},
     {"concurrency", NULL, "N", MODELLED, count, AT(concurrency), LL_MOST_REQUESTS, NULL,
      "a closed loop: N clients, each sending when its last request ends; a plan must hold N full-length sequences"},
-    {"seed", NULL, "N", GENERATED | LL_FOR_TRACE_CONVERT, whole, AT(seed), 0, NULL,
+    {"seed", NULL, "N", GENERATED | LL_FOR_PLAN | LL_FOR_TRACE_CONVERT, whole, AT(seed), 0, NULL,
      "of everything that is drawn at random (0)"},
 
     {"tokens", NULL, "IDS", LL_FOR_RUN, text, AT(tokens), 0, NULL,

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"
+#include "traces/hints.h"
 
 static ll_status refuse_any(const ll_options *options, const char *const *names, const char *why,
                             ll_error *error)
@@ -35,6 +36,15 @@ static ll_status generate(const ll_options *options, ll_traffic *traffic, ll_err
     return LL_OK;
 }
 
+static ll_status refuse_hints(ll_input *input, ll_error *error)
+{
+    bool is_hints = false;
+    LL_TRY(ll_hints_detect(input, &is_hints, error));
+    return is_hints ? LL_REFUSE(error, "%s holds hints, not requests; sim --trace replays it without a model",
+                                ll_input_name(input))
+                    : LL_OK;
+}
+
 ll_status ll_traffic_load(const ll_options *options, const void *saved, size_t saved_size,
                           ll_traffic *traffic, ll_error *error)
 {
@@ -50,7 +60,9 @@ ll_status ll_traffic_load(const ll_options *options, const void *saved, size_t s
     ll_input *input = NULL;
     LL_TRY(saved ? ll_input_open_memory("the stored trace", saved, saved_size, &input, error)
                  : ll_input_open(options->trace, &input, error));
-    ll_status status = ll_traffic_read(input, options->limit, traffic, error);
+    ll_status status = refuse_hints(input, error);
+    if (status == LL_OK)
+        status = ll_traffic_read(input, options->limit, traffic, error);
     ll_input_close(input);
     return status;
 }

@@ -64,9 +64,8 @@ def main() -> None:
             for policy in ("hints", "all"):
                 command = [str(options.program), "sim", "--trace", str(trace), "--policy", policy, *flags]
                 seconds = min(cpu_seconds(command) for _ in range(ROUNDS))
-                print(
-                    f"{trace.name}, --policy {policy}: {options.dispatches / seconds / 1e6:.1f} million a second"
-                )
+                millions = options.dispatches / seconds / 1e6
+                print(f"{trace.name}, --policy {policy}: {millions:.1f} million a second")
 
 
 if __name__ == "__main__":

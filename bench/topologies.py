@@ -98,9 +98,8 @@ def main() -> None:
     near = sum(case.best_over_fastest <= NEAR for case in cases)
     errors = [abs(case.predicted[p] / case.measured[p] - 1) for case in cases for p in POLICIES]
     print(f"\nbest is within 10% of the fastest in {near} of {len(cases)} cases.")
-    print(
-        f"Predicted time is off by {statistics.median(errors):.0%} at the median and {max(errors):.0%} at worst;"
-    )
+    median = statistics.median(errors)
+    print(f"Predicted time is off by {median:.0%} at the median and {max(errors):.0%} at worst;")
     print(f"{sum(error <= 0.15 for error in errors)} of {len(errors)} are within 15%.")
 
 

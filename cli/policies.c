@@ -14,8 +14,14 @@ static ll_shown word(const char *text)
     return shown;
 }
 
+/* A traversal stops at a level that is refused, so it has no time. */
+static bool ended(const ll_results *result)
+{
+    return result->scenario.kind != LL_WORKLOAD_GRAPH || !result->tally.decisions[LL_TOPOLOGY_REFUSED];
+}
+
 /* clang-format off */
-static ll_shown predicted_time(const ll_results *r) { return fine_ms_cell(r->predicted.summary.busy_ms); }
+static ll_shown predicted_time(const ll_results *r) { return fine_ms_cell(ended(r) ? r->predicted.summary.busy_ms : NAN); }
 static ll_shown measured_time(const ll_results *r) { return fine_ms_cell(r->measured.summary.busy_ms); }
 static ll_shown time_error(const ll_results *r) { return percent_cell(r->relative_error.duration_ms); }
 static ll_shown regret(const ll_results *r) { return percent_cell(r->regret); }
