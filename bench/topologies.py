@@ -38,7 +38,9 @@ class Case:
 
     @property
     def best_over_fastest(self) -> float:
-        return self.measured["best"] / min(self.measured.values())
+        """Where `best` keeps to one topology, that policy's times are of the same launches."""
+        same = ["best", *self.choices] if len(self.choices) == 1 else ["best"]
+        return min(self.measured[policy] for policy in same) / min(self.measured.values())
 
 
 def write_wheel(path: Path, spokes: int) -> str:
@@ -90,7 +92,7 @@ def main() -> None:
     print("|---" * (len(POLICIES) + 4) + "|")
     cases = []
     with tempfile.TemporaryDirectory() as folder:
-        usual = [] if options.only else [write_wheel(Path(folder) / "wheel", 20_000), *GENERATED]
+        usual = [] if options.only else [write_wheel(Path(folder) / "wheel", 200_000), *GENERATED]
         for graph in options.graphs + usual:
             cases.append(measure(options.program, graph, options.rounds, flags))
             print_row(cases[-1])
