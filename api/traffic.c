@@ -30,9 +30,7 @@ static ll_status generate(const ll_options *options, ll_traffic *traffic, ll_err
         return LL_REFUSE(error, "--prefix-tokens %u is more than --input-tokens %u, which includes them",
                          options->prefix_tokens, shape->input_tokens);
     LL_TRY(ll_traffic_generate(shape, options->seed, traffic, error));
-    for (size_t i = 1; i < traffic->count; i++)
-        traffic->requests[i].prefix_tokens =
-            (uint32_t)ll_min(options->prefix_tokens, traffic->requests[i].input_tokens);
+    ll_traffic_share_prefix(traffic, options->prefix_tokens);
     return LL_OK;
 }
 

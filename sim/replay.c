@@ -2,8 +2,6 @@
  * first, then requests are routed, and then steps start. */
 #include "sim/replay.h"
 
-#include <math.h>
-
 #include "base/array.h"
 #include "base/size.h"
 #include "sim/serving/cluster.h"
@@ -35,6 +33,14 @@ static uint64_t due_ns(const ll_server *server, const ll_request *request, uint6
     return ll_add(arrival_ns, delay_ns < 0x1p62 ? (uint64_t)delay_ns : INT64_MAX);
 }
 
+static ll_status send(loop *l, ll_server *server, uint32_t request, uint64_t at_ns, ll_error *error)
+{
+    uint64_t *wake_ns = &l->cluster.wake_ns[server - l->cluster.servers];
+    LL_TRY(ll_server_send(server, request, at_ns, error));
+    *wake_ns = ll_min(*wake_ns, ll_server_next_ns(server, l->now_ns));
+    return LL_OK;
+}
+
 static ll_status receive(loop *l, uint32_t index, ll_error *error)
 {
     ll_registry *registry = &l->cluster.registry;
@@ -47,7 +53,7 @@ static ll_status receive(loop *l, uint32_t index, ll_error *error)
     }
     ll_server *server = ll_router_choose(&l->cluster.front, index);
     registry->tickets[index].known = request->input_tokens;
-    return ll_server_send(server, index, due_ns(server, request, l->now_ns), error);
+    return send(l, server, index, due_ns(server, request, l->now_ns), error);
 }
 
 static ll_status route(loop *l, ll_error *error)
@@ -55,7 +61,7 @@ static ll_status route(loop *l, ll_error *error)
     ll_registry *registry = &l->cluster.registry;
     while (registry->prefilled.count > 0) {
         uint32_t request = ll_queue_take(&registry->prefilled, registry->tickets);
-        LL_TRY(ll_server_send(ll_router_choose(&l->cluster.back, request), request, l->now_ns, error));
+        LL_TRY(send(l, ll_router_choose(&l->cluster.back, request), request, l->now_ns, error));
     }
     while (next_arrival_ns(l) <= l->now_ns)
         LL_TRY(receive(l, l->arrived++, error));
@@ -111,18 +117,39 @@ static ll_status take(loop *l, ll_server *server, ll_stride most, ll_error *erro
     return setup->keeps_dispatches ? log_dispatch(l, server, taken, priced.ns, error) : LL_OK;
 }
 
-/* A stride that was cut short may end this very moment. */
+/* The end of a transfer frees blocks on a server that prefills, so those are woken. */
+static void end_steps(loop *l)
+{
+    ll_cluster *c = &l->cluster;
+    uint64_t handovers = c->registry.handovers;
+    for (uint32_t i = 0; i < c->server_count; i++)
+        if (c->wake_ns[i] <= l->now_ns)
+            ll_server_settle(&c->servers[i], l->now_ns);
+    for (uint32_t i = l->setup->fleet.replicas; c->registry.handovers > handovers && i < c->server_count; i++)
+        c->wake_ns[i] = l->now_ns;
+}
+
+static ll_status start_step(loop *l, ll_server *server, uint64_t *wake_ns, ll_error *error)
+{
+    if (ll_server_landing_ns(server) <= l->now_ns) /* a stride that has just been cut short */
+        ll_server_settle(server, l->now_ns);
+    ll_stride most = ll_server_draft(server, l->now_ns);
+    if (most.steps > 0)
+        LL_TRY(take(l, server, most, error));
+    *wake_ns = ll_server_next_ns(server, l->now_ns);
+    return LL_OK;
+}
+
 static ll_status start_steps(loop *l, uint64_t *next_ns, ll_error *error)
 {
-    *next_ns = next_arrival_ns(l);
-    for (ll_server *server = l->cluster.servers; server < l->cluster.servers + l->cluster.server_count;
-         server++) {
-        ll_server_settle(server, l->now_ns);
-        ll_stride most = ll_server_draft(server, l->now_ns);
-        if (most.steps > 0)
-            LL_TRY(take(l, server, most, error));
-        *next_ns = ll_min(*next_ns, ll_server_next_ns(server, l->now_ns));
+    ll_cluster *c = &l->cluster;
+    uint64_t earliest_ns = next_arrival_ns(l);
+    for (uint32_t i = 0; i < c->server_count; i++) {
+        if (c->wake_ns[i] <= l->now_ns)
+            LL_TRY(start_step(l, &c->servers[i], &c->wake_ns[i], error));
+        earliest_ns = ll_min(earliest_ns, c->wake_ns[i]);
     }
+    *next_ns = earliest_ns;
     return LL_OK;
 }
 
@@ -140,8 +167,7 @@ static void report(loop *l)
 static ll_status serve(loop *l, ll_error *error)
 {
     for (;;) {
-        for (uint32_t i = 0; i < l->cluster.server_count; i++)
-            ll_server_settle(&l->cluster.servers[i], l->now_ns);
+        end_steps(l);
         LL_TRY(route(l, error));
         report(l);
         if (l->cluster.registry.ended == l->setup->traffic->count)
@@ -156,33 +182,6 @@ static ll_status serve(loop *l, ll_error *error)
     }
 }
 
-static void add_server(ll_replay *replay, ll_server *server, uint32_t server_count)
-{
-    const ll_server_totals *totals = &server->totals;
-    replay->prefill_steps += totals->prefill_steps;
-    replay->decode_steps += totals->decode_steps;
-    replay->end_ns = ll_max(replay->end_ns, server->last_end_ns);
-    replay->busy_ns += totals->busy_ns / server_count;
-    replay->longest_prefill_ns = ll_max(replay->longest_prefill_ns, totals->longest_prefill_ns);
-    ll_time_split_add(&replay->spent, &totals->spent, 1);
-    ll_tally_merge(&replay->tally, &totals->tally);
-    for (uint32_t i = 0; !server->only_prefills && i < server->shape->ranks; i++)
-        replay->peak_kv_tokens =
-            ll_max(replay->peak_kv_tokens, ll_server_shape_tokens(server->shape, server->ranks[i].pool.peak));
-    if (server->timeline)
-        ll_timeline_add(&replay->timeline, server->timeline);
-}
-
-static void add_up(const ll_cluster *cluster, ll_replay *replay)
-{
-    const ll_registry *registry = &cluster->registry;
-    for (uint32_t i = 0; i < cluster->server_count; i++)
-        add_server(replay, &cluster->servers[i], cluster->server_count);
-    replay->accepted_drafts =
-        registry->verifications ? (double)registry->accepted_drafts / (double)registry->verifications : NAN;
-    replay->handover_ns = registry->handovers ? registry->handover_ns / (double)registry->handovers : NAN;
-}
-
 ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_error *error)
 {
     *replay = (ll_replay){.outcomes = ll_array(setup->traffic->count, sizeof *replay->outcomes)};
@@ -193,7 +192,7 @@ ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_erro
     if (status == LL_OK)
         status = serve(&l, error);
     if (status == LL_OK)
-        add_up(&l.cluster, replay);
+        ll_cluster_add_up(&l.cluster, replay);
     ll_cluster_free(&l.cluster);
     return status;
 }

@@ -45,6 +45,9 @@ typedef struct ll_traffic_shape {
 ll_status ll_traffic_generate(const ll_traffic_shape *shape, uint64_t seed, ll_traffic *traffic,
                               ll_error *error);
 
+/* Makes all prompts start with the same `tokens`, as far as each goes. */
+void ll_traffic_share_prefix(ll_traffic *traffic, uint32_t tokens);
+
 /* An open loop: replaces the arrival times with a Poisson process. Both fail if a time would overflow,
  * and the traffic is then good only for freeing. */
 ll_status ll_traffic_set_rate(ll_traffic *traffic, double requests_per_s, uint64_t seed, ll_error *error);

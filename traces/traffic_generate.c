@@ -61,6 +61,18 @@ ll_status ll_traffic_generate(const ll_traffic_shape *shape, uint64_t seed, ll_t
     return LL_OK;
 }
 
+void ll_traffic_share_prefix(ll_traffic *traffic, uint32_t tokens)
+{
+    ll_request *longest = traffic->requests;
+    for (ll_request *request = longest + 1; tokens > 0 && request < traffic->requests + traffic->count;
+         request++) {
+        request->prefix_tokens =
+            (uint32_t)ll_min(tokens, ll_min(request->input_tokens, longest->input_tokens));
+        request->prefix_distance = (uint32_t)(request - longest);
+        longest = request->input_tokens > longest->input_tokens ? request : longest;
+    }
+}
+
 static ll_status check_positive(const char *flag, double value, ll_error *error)
 {
     return value > 0 ? LL_OK

@@ -1,7 +1,10 @@
-/* Setting a cluster up. */
+/* Setting a cluster up, and adding up what it did. */
 #include "sim/serving/cluster.h"
 
+#include <math.h>
+
 #include "base/array.h"
+#include "base/size.h"
 
 static ll_status open_registry(ll_registry *registry, const ll_replay_setup *setup, ll_outcome *outcomes,
                                ll_error *error)
@@ -41,8 +44,9 @@ ll_status ll_cluster_init(ll_cluster *cluster, const ll_replay_setup *setup, ll_
     const ll_fleet *first = setup->prefill_fleet.replicas ? &setup->prefill_fleet : &setup->fleet;
     uint32_t count = setup->fleet.replicas + setup->prefill_fleet.replicas;
     *c = (ll_cluster){.servers = ll_array(count, sizeof *c->servers),
+                      .wake_ns = ll_array(count, sizeof *c->wake_ns),
                       .timelines = setup->keeps_timeline ? ll_array(count, sizeof *c->timelines) : NULL};
-    if (!c->servers || (setup->keeps_timeline && !c->timelines))
+    if (!c->servers || !c->wake_ns || (setup->keeps_timeline && !c->timelines))
         return LL_NO_MEMORY(error);
     c->server_count = count;
     c->back = (ll_router){.routing = setup->routing, .servers = c->servers, .count = setup->fleet.replicas};
@@ -60,12 +64,40 @@ ll_status ll_cluster_init(ll_cluster *cluster, const ll_replay_setup *setup, ll_
                                : LL_OK;
 }
 
+static void add_server(ll_replay *replay, ll_server *server, uint32_t server_count)
+{
+    const ll_server_totals *totals = &server->totals;
+    replay->prefill_steps += totals->prefill_steps;
+    replay->decode_steps += totals->decode_steps;
+    replay->end_ns = ll_max(replay->end_ns, server->last_end_ns);
+    replay->busy_ns += totals->busy_ns / server_count;
+    replay->longest_prefill_ns = ll_max(replay->longest_prefill_ns, totals->longest_prefill_ns);
+    ll_time_split_add(&replay->spent, &totals->spent, 1);
+    ll_tally_merge(&replay->tally, &totals->tally);
+    for (uint32_t i = 0; !server->only_prefills && i < server->shape->ranks; i++)
+        replay->peak_kv_tokens =
+            ll_max(replay->peak_kv_tokens, ll_server_shape_tokens(server->shape, server->ranks[i].pool.peak));
+    if (server->timeline)
+        ll_timeline_add(&replay->timeline, server->timeline);
+}
+
+void ll_cluster_add_up(const ll_cluster *cluster, ll_replay *replay)
+{
+    const ll_registry *registry = &cluster->registry;
+    for (uint32_t i = 0; i < cluster->server_count; i++)
+        add_server(replay, &cluster->servers[i], cluster->server_count);
+    replay->accepted_drafts =
+        registry->verifications ? (double)registry->accepted_drafts / (double)registry->verifications : NAN;
+    replay->handover_ns = registry->handovers ? registry->handover_ns / (double)registry->handovers : NAN;
+}
+
 void ll_cluster_free(ll_cluster *cluster)
 {
     ll_block_tables_destroy(cluster->tables);
     for (uint32_t i = 0; i < cluster->server_count; i++)
         ll_server_free(&cluster->servers[i]);
     free(cluster->servers);
+    free(cluster->wake_ns);
     free(cluster->timelines);
     free(cluster->front.homes);
     ll_copies_free(&cluster->copies);

@@ -8,6 +8,7 @@
 typedef struct ll_cluster {
     ll_registry registry;
     ll_server *servers; /* those that only prefill come last */
+    uint64_t *wake_ns;  /* for each, when it must next be looked at */
     uint32_t server_count;
     ll_router front, back; /* to those that prefill, and from there to those that only decode */
     ll_prefix_tree tree;
@@ -19,6 +20,8 @@ typedef struct ll_cluster {
 /* It must not be moved. The caller frees it, after a failure too. */
 ll_status ll_cluster_init(ll_cluster *cluster, const ll_replay_setup *setup, ll_outcome *outcomes,
                           ll_error *error);
+/* Gives the replay the totals of all servers. */
+void ll_cluster_add_up(const ll_cluster *cluster, ll_replay *replay);
 void ll_cluster_free(ll_cluster *cluster);
 
 #endif

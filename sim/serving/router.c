@@ -31,8 +31,8 @@ ll_status ll_router_init(ll_router *router, ll_error *error)
 static uint32_t least_loaded(const ll_router *router)
 {
     uint32_t best = router->turn;
-    for (uint32_t i = 1; i < router->count; i++) {
-        uint32_t other = (router->turn + i) % router->count;
+    for (uint32_t i = 1, other = best; i < router->count && router->servers[best].load > 0; i++) {
+        other = other + 1 < router->count ? other + 1 : 0;
         if (router->servers[other].load < router->servers[best].load)
             best = other;
     }

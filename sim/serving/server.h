@@ -74,4 +74,10 @@ static inline ll_flight *ll_server_flight(const ll_server *server, uint64_t numb
     return &server->flights[server->shape->stages > 1 ? number % server->shape->stages : 0];
 }
 
+static inline uint64_t ll_server_landing_ns(const ll_server *server)
+{
+    return server->landed < server->launched ? ll_server_flight(server, server->landed + 1)->end_ns
+                                             : LL_NEVER;
+}
+
 #endif

@@ -26,6 +26,7 @@ void ll_transfer_start(ll_scheduler *receiver, ll_seat *seat, uint64_t now_ns)
 {
     ll_scheduler *sender = receiver->registry->parcels[seat->holding.request].sender;
     uint64_t start_ns = ll_max(now_ns, ll_max(sender->link_free_ns, receiver->link_free_ns));
+    receiver->registry->outcomes[seat->holding.request].queued_ns += start_ns - now_ns;
     ll_kv_pool_cover(&receiver->pool, &seat->holding, seat->computed - 1, 1);
     seat->awaits =
         ll_max(occupy(sender, seat->computed, start_ns), occupy(receiver, seat->computed, start_ns));
