@@ -279,7 +279,11 @@ const ll_option ll_option_table[] = {
     {"calibration-seconds", NULL, "F", REPLAY | LL_FOR_CALIBRATE, positive, AT(calibration_seconds), 600, NULL,
      "how long a calibration of the host measures (20)"},
     {"from", NULL, "FILE", LL_FOR_CALIBRATE, text, AT(from), 0, NULL,
-     "fit a table of timed kernels instead of measuring"},
+     "fit a table of timed kernels, or of serving benchmarks, instead of measuring"},
+    {"models", NULL, "FOLDER", LL_FOR_CALIBRATE, text, AT(models), 0, NULL,
+     "holds the models that a table of serving benchmarks names"},
+    {"fresh", NULL, NULL, LL_FOR_CALIBRATE, flag, AT(fresh), 0, NULL,
+     "start its fit from round guesses, not from the built-in overheads"},
 
     {"buffers", NULL, "FILE", LL_FOR_PACK, text, AT(buffers), 0, NULL,
      "CSV with id,lower,upper,size, where upper is exclusive; - is standard input"},

@@ -71,7 +71,8 @@ struct ll_options {
     uint32_t prefill;
     double memory_tolerance, time_tolerance, calibration_seconds;
 
-    const char *from;
+    const char *from, *models;
+    bool fresh;
 
     const char *buffers, *svg;
     ll_pack_settings pack;

@@ -7,6 +7,8 @@ static const char *role_of(const char *path, const ll_options *options, const ll
         return "the store";
     if (ll_path_exists(path) && ll_path_same(path, options->device))
         return "the device file";
+    if (options->from && ll_path_same(path, options->from))
+        return "the table";
     if (!workload)
         return NULL;
     if (ll_path_same(path, workload->config_path.text))

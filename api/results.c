@@ -19,6 +19,12 @@ static const ll_field identity_fields[] = {
     LL_END_OF_FIELDS,
 };
 
+static const ll_field model_fields[] = {
+    LL_NESTED_AS("expected_error", ll_results, plan.device.expected_error, ll_expected_error_fields),
+    LL_NESTED(ll_results, time_ms, ll_breakdown_fields),
+    LL_END_OF_FIELDS,
+};
+
 static const ll_field passes_fields[] = {
     LL_NESTED(struct ll_passes, prefill, ll_dense_pass_fields),
     LL_NESTED(struct ll_passes, decode, ll_dense_pass_fields),
@@ -137,6 +143,7 @@ ll_status ll_results_figure(const ll_results *results, size_t index, const char 
         return LL_REFUSE(error, "there is no result %zu", index);
     bool found =
         find_number(identity_fields, results, path, value) ||
+        (results->scenario.kind == LL_WORKLOAD_MODEL && find_number(model_fields, results, path, value)) ||
         (results->details.fields &&
          find_number(results->details.fields, results->details.record, path, value)) ||
         (results->executed ? find_number(run_fields, results, path, value)
@@ -174,6 +181,11 @@ static void write_result(ll_json_writer *json, const ll_results *result)
             ll_json_put(json, ll_topology_name(topology), ll_whole(result->tally.decisions[topology]));
     ll_json_end(json);
     (result->executed ? write_run : write_simulation)(json, result);
+    if (result->scenario.kind == LL_WORKLOAD_MODEL) {
+        const ll_device *device = &result->plan.device;
+        ll_json_put(json, "scaled_from", ll_text(device->scaled_from[0] ? device->scaled_from : NULL));
+        ll_json_put_fields(json, model_fields, result);
+    }
     if (result->details.fields)
         ll_json_put_fields(json, result->details.fields, result->details.record);
     if (result->details.write_json)

@@ -5,7 +5,7 @@
 #include "api/scenario.h"
 #include "base/json_writer.h"
 #include "exec/machine.h"
-#include "sim/summary.h"
+#include "sim/breakdown.h"
 
 /* What a run predicts, or what it measures. */
 typedef struct ll_side {
@@ -41,6 +41,7 @@ struct ll_results {
     uint64_t longest_tokens; /* of a request that is served */
     uint64_t run_id;
     ll_side predicted;
+    ll_breakdown time_ms; /* of a model's prediction */
     const char *verdict;
 
     bool executed; /* whether the rest is set */

@@ -8,6 +8,7 @@
 #include "api/devices.h"
 #include "api/dispatched.h"
 #include "planner/advice.h"
+#include "sim/cost/builtin.h"
 
 ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *error)
 {
@@ -146,8 +147,9 @@ ll_status ll_session_price(ll_session *session, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_options *options = results->scenario.options;
-    if (!options->tokens)
+    if (!options->tokens && options->plan.engine.kind == LL_NATIVE)
         LL_TRY(ll_calibrate_if_needed(options, &results->plan.device, error));
+    ll_complete_constants(&results->plan.device, &results->plan.settings); /* so that the store has them */
     results->scenario.device = results->plan.device; /* the next policy starts from this calibration */
     LL_TRY(
         ll_launcher_create(&results->plan, results->policy, &options->thresholds, &session->launcher, error));
@@ -173,6 +175,7 @@ ll_status ll_session_predict(ll_session *session, ll_error *error)
     if (status == LL_OK)
         status = ll_session_sum_up(session, &replay, &results->predicted, &saved, error);
     if (status == LL_OK) {
+        results->time_ms = ll_break_down(&session->setup, &replay, &results->predicted.summary);
         saved.keeps_requests &= !session->executes;
         status = ll_session_commit(session, &saved, error);
     }

@@ -1,4 +1,4 @@
-/* Opening a table of measurements, and fitting one of kernels. */
+/* Opening a table of measurements, and fitting what it holds. */
 #include "api/table_fit.h"
 
 #include <stdlib.h>
@@ -9,7 +9,8 @@
 #include "sim/cost/fit.h"
 #include "sim/cost/kernel_table.h"
 
-#define ADVICE "a table of kernels has the columns op, format and latency_us"
+#define ADVICE                                                                                               \
+    "a table of kernels has the columns op, format and latency_us, and one of serving benchmarks has concurrency and tpot_ms"
 
 /* Part `index` of the file's name, between dots. */
 static ll_shown name_part(const char *path, int index)
@@ -48,12 +49,25 @@ static ll_status fit_kernels(const ll_options *options, ll_csv *csv, ll_table_fi
         status = ll_fit_efficiencies(table.samples, table.count, &fit->device, error);
     free(table.samples);
     LL_TRY(status);
-    fit->rows = table.count;
+    fit->kernels = table.count;
     fit->left_out = table.left_out;
     if (!fit->device.calibrated)
         return LL_REFUSE(error, "%.800s: no kind of kernel has the %d rows that a fit needs", options->from,
                          LL_LEAST_SAMPLES);
     return LL_OK;
+}
+
+static ll_status fit_serving(const ll_options *options, ll_csv *csv, ll_table_fit *fit, ll_error *error)
+{
+    fit->is_of_serving = true;
+    LL_TRY(ll_fit_serving(options, csv, &fit->serving, error));
+    LL_TRY(ll_serving_errors_sum_up(&fit->serving, &fit->errors, error));
+    return options->out ? ll_serving_fit_device(&fit->errors, &fit->device, error) : LL_OK;
+}
+
+static bool is_header(ll_names cells)
+{
+    return ll_is_kernel_table(cells) || ll_is_serving_table(cells);
 }
 
 ll_status ll_fit_table(const ll_options *options, ll_table_fit *fit, ll_error *error)
@@ -62,10 +76,17 @@ ll_status ll_fit_table(const ll_options *options, ll_table_fit *fit, ll_error *e
     ll_input *input = NULL;
     ll_csv *csv = NULL;
     LL_TRY(ll_input_open(options->from, &input, error));
-    ll_status status = ll_csv_open(input, ll_is_kernel_table, ADVICE, &csv, error);
+    ll_status status = ll_csv_open(input, is_header, ADVICE, &csv, error);
     if (status == LL_OK)
-        status = fit_kernels(options, csv, fit, error);
+        status =
+            (ll_is_kernel_table(ll_csv_header(csv)) ? fit_kernels : fit_serving)(options, csv, fit, error);
     ll_csv_close(csv);
     ll_input_close(input);
     return status;
+}
+
+void ll_table_fit_free(ll_table_fit *fit)
+{
+    ll_serving_fit_free(&fit->serving);
+    free(fit->errors.groups);
 }

@@ -2,14 +2,21 @@
 #ifndef LL_API_TABLE_FIT_H
 #define LL_API_TABLE_FIT_H
 
-#include "api/options.h"
+#include "api/serving_errors.h"
 
 typedef struct ll_table_fit {
-    ll_device device;
-    size_t rows, left_out;
+    bool is_of_serving;
+    ll_device device; /* for serving benchmarks, only if the options have `out` */
+    size_t kernels, left_out;
+    ll_serving_fit serving;
+    ll_serving_errors errors;
 } ll_table_fit;
 
-/* The device and the engine are the options', or else those of a file named DEVICE.ENGINE.csv. */
+/* The header says which kind of table it is. The device and the engine of kernels are the options', or else
+ * those of a file named DEVICE.ENGINE.csv. The caller frees the fit, after a failure too, and does not move
+ * it.
+ */
 ll_status ll_fit_table(const ll_options *options, ll_table_fit *fit, ll_error *error);
+void ll_table_fit_free(ll_table_fit *fit);
 
 #endif

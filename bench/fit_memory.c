@@ -190,7 +190,7 @@ static ll_status fit(table *t, uint64_t held_out, ll_memory_constants *constants
         unknowns[i] = (ll_unknown){.value = values[i], .confidence = CONFIDENCE};
     t->held_out = held_out;
     LL_TRY(ll_least_squares(
-        &(ll_fit_problem){unknowns, CONSTANT_COUNT, t->count * FIGURE_COUNT, find_misses, t}, error));
+        &(ll_fit_problem){unknowns, CONSTANT_COUNT, t->count * FIGURE_COUNT, find_misses, t, false}, error));
     for (size_t i = 0; i < CONSTANT_COUNT; i++)
         values[i] = unknowns[i].value;
     memcpy(constants, values, sizeof values);

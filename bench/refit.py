@@ -2,21 +2,30 @@
 """Rewrites the built-in calibrations in sim/cost/fitted/ with the output of `loadline calibrate --from`.
 
 bench/refit.py kernels TABLE...   each is named DEVICE.ENGINE.csv, perhaps compressed
+bench/refit.py serving TABLE      --models FOLDER holds its models; it also prints docs/accuracy.md's tables
+
+Build after each, since the overheads are fitted on top of the kernels' efficiencies.
 """
 
 import argparse
+import csv
 import json
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 FITTED = ROOT / "sim" / "cost" / "fitted"
+HOLDOUTS = ("fitted", "new_model", "new_device", "new_both", "new_kernels")
+WORST_SETUPS = 5
+Json = dict[str, Any]
 
 
-def calibrate(table: Path, *flags: str) -> Any:
+def calibrate(table: Path, *flags: str) -> Json:
     command = [str(ROOT / "build" / "loadline"), "calibrate", "--from", str(table), "--json", *flags]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    answer: Json = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return answer
 
 
 def write(name: str, what: str, lines: list[str]) -> None:
@@ -24,13 +33,14 @@ def write(name: str, what: str, lines: list[str]) -> None:
     (FITTED / name).write_text("\n".join([heading, *lines]) + "\n")
 
 
-def kernel_lines(device: Any) -> list[str]:
-    identity = f'"{device["name"]}", LL_{device["engine"].upper()}, {{{device["sm"]}, {device["units"]}}}'
+def kernel_lines(device: Json) -> list[str]:
+    identity = f'"{device["name"]}", "{device["engine"]}", {{{device["sm"]}, {device["units"]}}}'
+    rates = f"{device['memory_bytes_per_s']:.6g}, {device['intra_node_bytes_per_s']:.6g}"
     classes = [
         f"    [LL_WORK_{kind.upper()}] = {{{', '.join(f'{value:.4g}' for value in constants.values())}}},"
         for kind, constants in device["efficiencies"].items()
     ]
-    return [f"{{{identity}, {device['memory_bytes_per_s']:.6g}, {{", *classes, "}},"]
+    return [f"{{{identity}, {rates}, {{", *classes, "}},"]
 
 
 def refit_kernels(arguments: argparse.Namespace) -> None:
@@ -40,12 +50,66 @@ def refit_kernels(arguments: argparse.Namespace) -> None:
         print(f"{device['name']} {device['engine']}: {device['fit_error']:.1%}")
 
 
+def without_ttft(table: Path, source: str | None, folder: str) -> Path:
+    """A copy of the table in which the rows of one source have no TTFT."""
+    with table.open(newline="") as file:
+        rows = [
+            row | {"ttft_ms": ""} if source and row["source"] == source else row
+            for row in csv.DictReader(file)
+        ]
+    copy = Path(folder) / table.name
+    with copy.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return copy
+
+
+def engine_lines(fit: Json) -> list[str]:
+    lines = []
+    for group in (group for group in fit["errors"] if group["by"] == "engine"):
+        lines.append(f"[LL_{group['name'].upper()}] = {{{{")
+        lines += [f"    .{name} = {value:.4g}," for name, value in fit["overheads"][group["name"]].items()]
+        errors = (group[holdout] for holdout in ("new_both", "new_kernels"))
+        lines.append(
+            "}, " + ", ".join(f"{{{e['tpot_mean']:.3f}, {e['ttft_median']:.3f}}}" for e in errors) + "},"
+        )
+    return lines
+
+
+def print_errors(fit: Json) -> None:
+    setups = sorted(
+        (g for g in fit["errors"] if g["by"] == "setup"), key=lambda g: -g["new_both"]["tpot_mean"]
+    )
+    for group in [g for g in fit["errors"] if g["by"] != "setup"] + setups[:WORST_SETUPS]:
+        shares = [group[holdout]["tpot_mean"] for holdout in HOLDOUTS] + [group["new_both"]["ttft_median"]]
+        cells = ["-" if share is None else f"{share:.1%}" for share in shares]
+        print(f"| {group['name'].split('--')[-1]} | {group['rows']:,} | {' | '.join(cells)} |")
+    for holdout in HOLDOUTS:
+        print(f"| {holdout} | {' | '.join(f'{share:.1%}' for share in fit['errors'][0][holdout].values())} |")
+
+
+def refit_serving(arguments: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        table = without_ttft(arguments.table, arguments.no_ttft_from, folder)
+        fit = calibrate(table, "--fresh", "--models", arguments.models)
+    write("overheads.inc", "Overheads and errors", engine_lines(fit))
+    print_errors(fit)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
     kernels = commands.add_parser("kernels")
     kernels.add_argument("tables", type=Path, nargs="+")
     kernels.set_defaults(work=refit_kernels)
+    serving = commands.add_parser("serving")
+    serving.add_argument("table", type=Path)
+    serving.add_argument("--models", default=".")
+    serving.add_argument(
+        "--no-ttft-from", metavar="SOURCE", help="distrust the TTFT of rows with this source"
+    )
+    serving.set_defaults(work=refit_serving)
     arguments = parser.parse_args()
     arguments.work(arguments)
 

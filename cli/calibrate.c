@@ -4,6 +4,7 @@
 #include "api/devices.h"
 #include "api/table_fit.h"
 #include "base/output.h"
+#include "cli/calibrate.h"
 #include "cli/command.h"
 #include "cli/table.h"
 
@@ -21,13 +22,9 @@ static ll_status print_efficiencies(const ll_device *device, ll_error *error)
     return table_print(&t, error);
 }
 
-/* Says whether standard output is left for people. */
-static ll_status write_device(const ll_options *options, ll_device *device, bool *prints, ll_error *error)
+static bool prints_for_people(const ll_options *options)
 {
-    *prints = !options->json && (!options->out || is_a_file(options->out));
-    if (is_a_file(options->out))
-        LL_TRY(ll_write_file(options->out, ll_device_write, device, error));
-    return *prints ? LL_OK : ll_device_write(device, stdout, error);
+    return !options->json && (!options->out || is_a_file(options->out));
 }
 
 static ll_status measure(const ll_options *options, ll_error *error)
@@ -36,11 +33,11 @@ static ll_status measure(const ll_options *options, ll_error *error)
         return LL_REFUSE(error, "only the native engine's kernels can be measured here; use --from TABLE");
     ll_device device;
     ll_path path;
-    bool prints = false;
     LL_TRY(ll_calibrate(options, &device, &path, error));
-    LL_TRY(write_device(options, &device, &prints, error));
-    if (!prints)
-        return LL_OK;
+    if (is_a_file(options->out))
+        LL_TRY(ll_write_file(options->out, ll_device_write, &device, error));
+    if (!prints_for_people(options))
+        return ll_device_write(&device, stdout, error);
     uint32_t units = device.processor.units;
     printf("%s, %u %s%s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device.name, units,
            device.processor.sm ? "multiprocessor" : "thread", units == 1 ? "" : "s",
@@ -51,27 +48,42 @@ static ll_status measure(const ll_options *options, ll_error *error)
     return LL_OK;
 }
 
-static ll_status fit_table(const ll_options *options, ll_error *error)
+static ll_status print_kernel_fit(const ll_table_fit *fit, ll_error *error)
 {
-    ll_table_fit fit;
-    bool prints = false;
-    LL_TRY(ll_fit_table(options, &fit, error));
-    LL_TRY(write_device(options, &fit.device, &prints, error));
-    if (!prints)
-        return LL_OK;
-    printf("%s under %s: %s kernels, off by %.1f%% on average\n", fit.device.name,
-           fit.device.engine[0] ? fit.device.engine : "any engine", ll_show_count(fit.rows).text,
-           100 * fit.device.fit_error);
-    if (fit.left_out)
+    printf("%s under %s: %s kernels, off by %.1f%% on average\n", fit->device.name,
+           fit->device.engine[0] ? fit->device.engine : "any engine", ll_show_count(fit->kernels).text,
+           100 * fit->device.fit_error);
+    if (fit->left_out)
         printf("%s more were timed outside a CUDA graph, and are left out.\n",
-               ll_show_count(fit.left_out).text);
+               ll_show_count(fit->left_out).text);
     putchar('\n');
-    LL_TRY(print_efficiencies(&fit.device, error));
+    return print_efficiencies(&fit->device, error);
+}
+
+static ll_status report(const ll_options *options, ll_table_fit *fit, ll_error *error)
+{
+    if (is_a_file(options->out))
+        LL_TRY(ll_write_file(options->out, ll_device_write, &fit->device, error));
+    if (options->json && fit->is_of_serving)
+        return ll_serving_errors_write(&fit->errors, stdout, error);
+    if (!prints_for_people(options))
+        return ll_device_write(&fit->device, stdout, error);
+    LL_TRY(fit->is_of_serving ? print_serving_fit(&fit->errors, error) : print_kernel_fit(fit, error));
     if (options->out)
         printf("\nUse it with --device %s.\n", options->out);
     else
-        puts("\n--out FILE.json keeps it, for --device FILE.json.");
+        puts("\n--out FILE.json keeps the fit of one device and engine, for --device FILE.json.");
     return LL_OK;
+}
+
+static ll_status fit_table(const ll_options *options, ll_error *error)
+{
+    ll_table_fit fit;
+    ll_status status = ll_fit_table(options, &fit, error);
+    if (status == LL_OK)
+        status = report(options, &fit, error);
+    ll_table_fit_free(&fit);
+    return status;
 }
 
 static ll_status run(const ll_options *options, ll_error *error)
@@ -86,6 +98,7 @@ const command calibrate_command = {
     "fit the cost model to this machine's kernels, or to a table of measurements",
     "calibrate\n"
     "calibrate --threads 4 --out this-host.json\n"
-    "calibrate --from kernels.csv --device h100-sxm --engine vllm --out my-h100.json",
+    "calibrate --from kernels.csv --device h100-sxm --engine vllm --out my-h100.json\n"
+    "calibrate --from benchmarks.csv --device my-h100.json --engine vllm --out my-server.json",
     run,
 };

@@ -21,12 +21,28 @@ static ll_status print_latencies(const ll_summary *summary, ll_error *error)
     return table_print(&t, error);
 }
 
+static void add_breakdown(table *t, const ll_breakdown *time_ms)
+{
+    double all_ms = 0;
+    for (const ll_field *field = ll_breakdown_fields; field->name; field++)
+        all_ms += ll_field_value(field, time_ms).real;
+    char parts[160] = "";
+    for (const ll_field *field = ll_breakdown_fields; field->name && all_ms > 0; field++) {
+        double percent = 100 * ll_field_value(field, time_ms).real / all_ms;
+        if (percent >= 0.5)
+            ll_append(parts, sizeof parts, "%s%.0f%% %s", parts[0] ? ", " : "", percent, field->name);
+    }
+    if (parts[0])
+        table_add(t, "a request\t%s: %s", ms_cell(all_ms).text, parts);
+}
+
 static ll_status print_load(const ll_results *results, ll_error *error)
 {
     const ll_summary *summary = &results->predicted.summary;
     table t = {.layout = "ll"};
     table_add(&t, "duration\t%s, busy for %.0f%% of it", ms_cell(summary->duration_ms).text,
               summary->duration_ms > 0 ? 100 * summary->busy_ms / summary->duration_ms : 0);
+    add_breakdown(&t, &results->time_ms);
     table_add(&t, "throughput\t%.1f output tokens a second", summary->output_tokens_per_s);
     table_add(&t, "dispatches\t%s, of which %s with prefill", ll_show_count(summary->dispatches).text,
               ll_show_count(summary->prefill_dispatches).text);
@@ -55,6 +71,25 @@ static void print_servers(const ll_serving_options *serving)
         printf("Servers: %u replicas behind a %s router\n", serving->replicas, router);
 }
 
+static void print_expected_error(const ll_device *device)
+{
+    const ll_expected_error *expected = &device->expected_error;
+    if (ll_same_name(device->engine, "native") && !isnan(expected->tpot))
+        printf(
+            "The calibration misses its own microbenchmarks by %.0f%%; loadline run checks a prediction.\n",
+            100 * expected->tpot);
+    else if (isnan(expected->tpot) || isnan(expected->ttft))
+        puts(
+            "The error is unknown: nothing was measured of this engine on this device. On a GPU, --engine vllm was.");
+    else
+        printf(
+            "Expect mean TPOT to be off by %.0f%% and TTFT by %.0f%%, as on benchmarks that the fit never saw.\n",
+            100 * expected->tpot, 100 * expected->ttft);
+    if (device->scaled_from[0])
+        printf("This device was not measured: its kernels are %s's, scaled by the data sheets.\n",
+               device->scaled_from);
+}
+
 static ll_status print(const ll_results *results, ll_error *error)
 {
     const ll_memory_plan *plan = &results->plan;
@@ -71,9 +106,7 @@ static ll_status print(const ll_results *results, ll_error *error)
     putchar('\n');
     if (results->predicted.summary.overloaded)
         print_coloured(YELLOW, "Overloaded: the last requests still met a long queue.\n");
-    if (!plan->device.calibrated)
-        puts(
-            "Times come from the data sheet and assumed efficiencies, not from measurements of this device.");
+    print_expected_error(&plan->device);
     return LL_OK;
 }
 

@@ -6,6 +6,8 @@
 #include "base/size.h"
 #include "ops/routing.h"
 
+#define PADDING_ROWS 32.0 /* for each expert in use: half a tile */
+
 /* `rows` times `matrices` matrices of n x k in all. */
 static ll_work multiply(const ll_op *op, double matrices, double rows, uint64_t n, uint32_t k)
 {
@@ -25,7 +27,7 @@ static ll_work multiply(const ll_op *op, double matrices, double rows, uint64_t 
 ll_work ll_experts_work(const ll_op *op, uint32_t rows, ll_expert_load load)
 {
     ll_work work = multiply(op, load.matrices, load.rows, ll_op_weight_rows(op), op->input_width);
-    work.elements = (ll_routed_tokens(op, rows) * op->top + load.rows) *
+    work.elements = (ll_routed_tokens(op, rows) * op->top + load.rows + PADDING_ROWS * load.matrices) *
                     (op->spreads ? op->input_width : op->output_width);
     return work;
 }

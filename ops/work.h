@@ -16,7 +16,8 @@ typedef enum ll_work_class {
     LL_WORK_COLLECTIVE, /* its bytes cross a link, not the memory bus */
 
     /* The kernel libraries of serving engines also have these. A widened kernel computes in 16 bits. */
-    LL_WORK_FP8_MATMUL,
+    LL_FIRST_LIBRARY_CLASS,
+    LL_WORK_FP8_MATMUL = LL_FIRST_LIBRARY_CLASS,
     LL_WORK_FP8_BLOCK_MATMUL,
     LL_WORK_NVFP4_MATMUL,
     LL_WORK_WIDENED_MATMUL,
@@ -35,7 +36,8 @@ typedef enum ll_work_class {
     LL_WORK_CONVOLUTION,
     LL_WORK_DECODE_SCAN,
     LL_WORK_PREFILL_SCAN,
-    LL_WORK_ALL_REDUCE,
+    LL_WORK_ONE_SHOT_REDUCE,
+    LL_WORK_TWO_SHOT_REDUCE,
     LL_WORK_CLASS_COUNT
 } ll_work_class;
 

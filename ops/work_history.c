@@ -2,6 +2,10 @@
 #include "base/size.h"
 #include "ops/work.h"
 
+enum {
+    TILE_HEADS = 64 /* the query heads that one unit takes at a time in a decode */
+};
+
 /* The keys that the first `tokens` queries of a sequence see, in all. */
 static uint64_t pairs_before(uint64_t tokens, uint64_t window)
 {
@@ -47,7 +51,8 @@ static ll_work attend(const ll_op *op, extent x, double kv_heads, double key_dim
                  x.rows * width * ll_element_bytes(op->output_format),
         .flops = 2 * width * x.pairs,
         .depth = x.decodes ? length : length * key_dim,
-        .elements = x.sequences * (x.decodes ? kv_heads : op->heads) * key_dim,
+        .elements =
+            x.sequences * (x.decodes ? kv_heads + (double)op->heads / TILE_HEADS : op->heads * key_dim),
     };
 }
 

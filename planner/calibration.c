@@ -13,19 +13,24 @@ const ll_field ll_efficiency_fields[] = {
 const ll_field ll_time_overheads_fields[] = {
     LL_FIELD(ll_time_overheads, step_ns),
     LL_FIELD(ll_time_overheads, sequence_ns),
-    LL_FIELD(ll_time_overheads, hidden_step_ns),
-    LL_FIELD(ll_time_overheads, hidden_sequence_ns),
+    LL_FIELD(ll_time_overheads, prefill_ns),
     LL_FIELD(ll_time_overheads, eager_launch_ns),
+    LL_FIELD(ll_time_overheads, older_host_stretch),
     LL_FIELD(ll_time_overheads, request_ns),
     LL_FIELD(ll_time_overheads, request_token_ns),
-    LL_FIELD(ll_time_overheads, small_stretch),
+    LL_FIELD(ll_time_overheads, composite_ns),
     LL_FIELD(ll_time_overheads, launch_stretch),
+    LL_FIELD(ll_time_overheads, link_stretch),
     LL_FIELD(ll_time_overheads, memory_stretch),
     LL_FIELD(ll_time_overheads, compute_stretch),
-    LL_FIELD(ll_time_overheads, attention_stretch),
-    LL_FIELD(ll_time_overheads, link_stretch),
+    LL_FIELD(ll_time_overheads, recent_stretch),
     LL_FIELD(ll_time_overheads, routing_skew),
-    LL_FIELD(ll_time_overheads, error),
+    LL_END_OF_FIELDS,
+};
+
+const ll_field ll_expected_error_fields[] = {
+    LL_FIELD(ll_expected_error, tpot),
+    LL_FIELD(ll_expected_error, ttft),
     LL_END_OF_FIELDS,
 };
 
@@ -61,7 +66,8 @@ const ll_field ll_work_class_fields[] = {
     CLASS(LL_WORK_CONVOLUTION, "convolution"),
     CLASS(LL_WORK_DECODE_SCAN, "decode_scan"),
     CLASS(LL_WORK_PREFILL_SCAN, "prefill_scan"),
-    CLASS(LL_WORK_ALL_REDUCE, "all_reduce"),
+    CLASS(LL_WORK_ONE_SHOT_REDUCE, "one_shot_reduce"),
+    CLASS(LL_WORK_TWO_SHOT_REDUCE, "two_shot_reduce"),
     [LL_WORK_CLASS_COUNT] = LL_END_OF_FIELDS,
 };
 

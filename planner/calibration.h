@@ -19,18 +19,29 @@ typedef struct ll_efficiency {
 
 /* What serving adds to kernels that were timed alone. */
 typedef struct ll_time_overheads {
-    double step_ns,
-        sequence_ns; /* host work for a step and for each of its sequences, while the device waits */
-    double hidden_step_ns, hidden_sequence_ns; /* the same, beside the device's work */
-    double eager_launch_ns;                    /* the host's time for a launch outside a captured graph */
-    double request_ns, request_token_ns;       /* in the front end, before the scheduler sees a request */
-    /* The time in a server, over the time alone. */
-    double small_stretch, launch_stretch, memory_stretch, compute_stretch, attention_stretch, link_stretch;
+    /* The host's work while the device waits: for a step, for each sequence, and if the step has a prompt. */
+    double step_ns, sequence_ns, prefill_ns;
+    double eager_launch_ns; /* the host's, beside the device's work, for a launch outside a captured graph */
+    double older_host_stretch;           /* of those four, on GPUs before Blackwell */
+    double request_ns, request_token_ns; /* in the front end, before the scheduler sees a request */
+    double composite_ns; /* more for an operation that libraries run as a chain of small kernels */
+    /* The time in a server, over the time alone. See ll_part. */
+    double launch_stretch, link_stretch, memory_stretch, compute_stretch, recent_stretch;
     double routing_skew; /* see ops/routing.h */
-    double error;        /* the expected relative error of the time per output token */
 } ll_time_overheads;
 
-extern const ll_field ll_efficiency_fields[], ll_time_overheads_fields[];
+#define LL_NO_TIME_OVERHEADS                                                                                 \
+    {                                                                                                        \
+        .older_host_stretch = 1, .launch_stretch = 1, .link_stretch = 1, .memory_stretch = 1,                \
+        .compute_stretch = 1, .recent_stretch = 1                                                            \
+    }
+
+/* How far a prediction's means are likely to be off, as shares: TPOT's mean miss, and TTFT's median one. */
+typedef struct ll_expected_error {
+    double tpot, ttft;
+} ll_expected_error;
+
+extern const ll_field ll_efficiency_fields[], ll_time_overheads_fields[], ll_expected_error_fields[];
 /* Of an array of ll_efficiency, and like it indexed by ll_work_class. */
 extern const ll_field ll_work_class_fields[];
 

@@ -33,6 +33,7 @@ const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, fit_error),
     LL_NESTED(ll_device, efficiencies, ll_work_class_fields),
     LL_NESTED(ll_device, overheads, ll_time_overheads_fields),
+    LL_NESTED(ll_device, expected_error, ll_expected_error_fields),
     LL_END_OF_FIELDS,
 };
 
@@ -41,6 +42,7 @@ void ll_device_clear_constants(ll_device *device)
     for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++)
         ll_constants_clear(ll_efficiency_fields, &device->efficiencies[kind]);
     ll_constants_clear(ll_time_overheads_fields, &device->overheads);
+    ll_constants_clear(ll_expected_error_fields, &device->expected_error);
     device->calibrated = false;
     device->fit_error = NAN;
     device->scaled_from[0] = device->engine[0] = '\0';

@@ -26,6 +26,7 @@ typedef struct ll_device {
     double fit_error;     /* the mean relative error of the fitted classes on their samples, or NaN */
     ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
     ll_time_overheads overheads;
+    ll_expected_error expected_error;
     ll_frontier_rates frontier; /* a file has them only once they are calibrated */
 } ll_device;
 

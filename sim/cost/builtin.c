@@ -1,17 +1,20 @@
-/* Each class of kernels comes from the nearest table that timed it, and failing that it is assumed. */
+/* Each class of kernels comes from the nearest GPU on which it was timed, and failing that it is assumed.
+ *
+ * A GPU has a table for each engine, and every constant is their median. The engines share most kernels, and
+ * where one table stands out, that is more often its release or its harness than what servers do. */
 #include "sim/cost/builtin.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/array.h"
 
+#define LEAST_NVLINK_BYTES_PER_S 1e11
+
 /* A class that was not timed has a memory_share of 0. */
 typedef struct fitted_table {
-    const char *device;
-    ll_engine_kind engine;
+    const char *device, *engine;
     ll_processor processor;
-    double memory_bytes_per_s;
+    double memory_bytes_per_s, intra_node_bytes_per_s;
     ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
 } fitted_table;
 
@@ -19,9 +22,21 @@ static const fitted_table tables[] = {
 #include "sim/cost/fitted/kernels.inc"
 };
 
-static const ll_time_overheads fitted_overheads[LL_ENGINE_COUNT] = {
+static const struct {
+    ll_time_overheads overheads;
+    ll_expected_error measured, scaled; /* on a device whose kernels are the one or the other */
+} engines[LL_ENGINE_COUNT] = {
+    [LL_NATIVE] = {LL_NO_TIME_OVERHEADS, {NAN, NAN}, {NAN, NAN}},
 #include "sim/cost/fitted/overheads.inc"
 };
+
+ll_engine_overheads ll_builtin_overheads(void)
+{
+    ll_engine_overheads overheads;
+    for (size_t i = 0; i < LL_ENGINE_COUNT; i++)
+        overheads.of[i] = engines[i].overheads;
+    return overheads;
+}
 
 /* Round figures for well-tuned kernels replayed in a CUDA graph. They are fitted to nothing. */
 static ll_efficiency assume(ll_work_class kind)
@@ -41,79 +56,138 @@ static ll_efficiency assume(ll_work_class kind)
     }
 }
 
-static bool is_of(const fitted_table *table, const ll_device *device)
+static bool is_of(const fitted_table *table, ll_processor processor, double memory_bytes_per_s)
 {
-    return table->processor.sm == device->processor.sm && table->processor.units == device->processor.units &&
-           table->memory_bytes_per_s == device->memory_bytes_per_s;
+    return table->processor.sm == processor.sm && table->processor.units == processor.units &&
+           table->memory_bytes_per_s == memory_bytes_per_s;
 }
 
-/* Kernels are written for an architecture, so that counts most; then the engine, and then the size. */
-static double distance(const fitted_table *table, const ll_device *device, ll_engine_kind engine)
+/* Kernels are written for an architecture, so that counts most, and then the size. */
+static double distance(const fitted_table *table, const ll_device *device, bool unmeasured)
 {
     uint32_t sm = device->processor.sm;
-    double sizes = fabs(log(table->memory_bytes_per_s / device->memory_bytes_per_s)) +
-                   fabs(log((double)table->processor.units / device->processor.units));
-    return 8 * (table->processor.sm / 10 != sm / 10) + fabs((double)table->processor.sm - sm) / 3 + sizes +
-           !is_of(table, device) + 0.5 * (table->engine != (engine == LL_NATIVE ? LL_VLLM : engine));
+    bool is_akin = table->processor.sm / 10 == sm / 10;
+    if (sm == 0 || (unmeasured && is_akin))
+        return INFINITY;
+    if (is_of(table, device->processor, device->memory_bytes_per_s))
+        return -INFINITY;
+    return (is_akin ? fabs((double)table->processor.sm - sm) / 10 : 2) +
+           fabs(log(table->memory_bytes_per_s / device->memory_bytes_per_s)) +
+           fabs(log((double)table->processor.units / device->processor.units));
+}
+
+/* A class is not worth borrowing where it fitted badly, nor a collective from another kind of link. */
+static double handicap(const fitted_table *table, ll_work_class kind, const ll_device *device)
+{
+    bool uses_links =
+        kind == LL_WORK_COLLECTIVE || kind == LL_WORK_ONE_SHOT_REDUCE || kind == LL_WORK_TWO_SHOT_REDUCE;
+    bool links_differ = (table->intra_node_bytes_per_s > LEAST_NVLINK_BYTES_PER_S) !=
+                        (device->intra_node_bytes_per_s > LEAST_NVLINK_BYTES_PER_S);
+    return 5 * table->efficiencies[kind].error + 10 * (uses_links && links_differ);
+}
+
+static bool has(const fitted_table *table, ll_work_class kind)
+{
+    return table->efficiencies[kind].memory_share > 0;
+}
+
+/* NULL if no table has the class. */
+static const fitted_table *nearest_with(ll_work_class kind, const ll_device *device, const double *distances)
+{
+    const fitted_table *nearest = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < LL_COUNT(tables); i++)
+        if (has(&tables[i], kind) && distances[i] + handicap(&tables[i], kind, device) < least) {
+            nearest = &tables[i];
+            least = distances[i] + handicap(nearest, kind, device);
+        }
+    return nearest;
+}
+
+/* Of one, two or three. */
+static double median(const double *x, size_t count)
+{
+    if (count < 3)
+        return count == 1 ? x[0] : sqrt(x[0] * x[1]);
+    return fmax(fmin(x[0], x[1]), fmin(fmax(x[0], x[1]), x[2]));
+}
+
+/* Over the tables of the same GPU as `one`. */
+static ll_efficiency median_from(const fitted_table *one, ll_work_class kind)
+{
+    const ll_efficiency *timed[3];
+    size_t count = 0;
+    for (size_t i = 0; i < LL_COUNT(tables) && count < LL_COUNT(timed); i++)
+        if (is_of(&tables[i], one->processor, one->memory_bytes_per_s) && has(&tables[i], kind))
+            timed[count++] = &tables[i].efficiencies[kind];
+    ll_efficiency efficiency = {0};
+    for (const ll_field *field = ll_efficiency_fields; field->name; field++) {
+        double values[LL_COUNT(timed)] = {0};
+        for (size_t i = 0; i < count; i++)
+            values[i] = *(const double *)((const char *)timed[i] + field->offset);
+        *(double *)((char *)&efficiency + field->offset) = median(values, count);
+    }
+    return efficiency;
 }
 
 /* Shares of the peaks and latencies carry over. Work on single elements goes with the bandwidth. */
-static ll_efficiency scale(const fitted_table *table, ll_work_class kind, const ll_device *device)
+static ll_efficiency borrow(const fitted_table *table, ll_work_class kind, const ll_device *device)
 {
-    ll_efficiency efficiency = table->efficiencies[kind];
-    if (is_of(table, device))
-        return efficiency;
-    efficiency.compute_share = fmin(efficiency.compute_share, 1);
+    ll_efficiency efficiency = median_from(table, kind);
     efficiency.element_ns *= table->memory_bytes_per_s / device->memory_bytes_per_s;
     efficiency.error = NAN;
     return efficiency;
 }
 
-static const fitted_table *nearest_with(ll_work_class kind, const double *distances)
-{
-    const fitted_table *nearest = NULL;
-    for (size_t i = 0; i < LL_COUNT(tables); i++)
-        if (tables[i].efficiencies[kind].memory_share > 0 && isfinite(distances[i]) &&
-            (!nearest || distances[i] < distances[nearest - tables]))
-            nearest = &tables[i];
-    return nearest;
-}
-
-/* The table that the matmuls come from is the one that the device is said to be like. */
+/* The GPU that the matmuls come from is the one that the device is said to be like. */
 static void label(ll_device *device, const fitted_table *table, ll_engine_kind engine)
 {
     if (device->calibrated || device->scaled_from[0] || !table || engine == LL_NATIVE)
         return;
-    device->calibrated = is_of(table, device);
+    device->calibrated = is_of(table, device->processor, device->memory_bytes_per_s);
     if (!device->calibrated)
         ll_copy(device->scaled_from, sizeof device->scaled_from, table->device);
 }
 
-static void complete_efficiencies(ll_device *device, const ll_plan_settings *settings)
+static void complete_efficiencies(ll_device *device, ll_engine_kind engine, bool unmeasured)
 {
-    ll_engine_kind engine = settings->engine.kind;
     double distances[LL_COUNT(tables)];
     for (size_t i = 0; i < LL_COUNT(tables); i++)
-        distances[i] = device->processor.sm ? distance(&tables[i], device, engine) : INFINITY;
-    label(device, nearest_with(LL_WORK_WIDE_MATMUL, distances), engine);
-    for (ll_work_class kind = 0; kind < LL_WORK_CLASS_COUNT; kind++) {
-        const fitted_table *table = nearest_with(kind, distances);
-        ll_efficiency efficiency = table ? scale(table, kind, device) : assume(kind);
-        if (engine == LL_NATIVE || !isnan(device->efficiencies[kind].memory_share))
-            efficiency.error = NAN;
+        distances[i] = distance(&tables[i], device, unmeasured);
+    label(device, nearest_with(LL_WORK_WIDE_MATMUL, device, distances), engine);
+    for (ll_work_class kind = 0; kind < (engine == LL_NATIVE ? LL_FIRST_LIBRARY_CLASS : LL_WORK_CLASS_COUNT);
+         kind++) {
+        const fitted_table *table = nearest_with(kind, device, distances);
+        ll_efficiency efficiency = table ? borrow(table, kind, device) : assume(kind);
         ll_constants_fill(ll_efficiency_fields, &device->efficiencies[kind], &efficiency);
     }
 }
 
-void ll_complete_constants(ll_device *device, const ll_plan_settings *settings)
+static void complete(ll_device *device, const ll_plan_settings *settings, bool unmeasured)
 {
     ll_engine_kind engine = settings->engine.kind;
     const char *name = ll_name_at(ll_engine_names(), engine);
     if (device->engine[0] && !ll_same_name(device->engine, name))
         ll_device_clear_constants(device);
     ll_copy(device->engine, sizeof device->engine, name);
-    complete_efficiencies(device, settings);
+    complete_efficiencies(device, engine, unmeasured);
     if (settings->routing_skew.given)
         device->overheads.routing_skew = settings->routing_skew.value;
-    ll_constants_fill(ll_time_overheads_fields, &device->overheads, &fitted_overheads[engine]);
+    ll_constants_fill(ll_time_overheads_fields, &device->overheads, &engines[engine].overheads);
+    ll_constants_fill(ll_expected_error_fields, &device->expected_error,
+                      device->calibrated ? &engines[engine].measured : &engines[engine].scaled);
+    if (engine == LL_NATIVE)
+        ll_constants_fill(ll_expected_error_fields, &device->expected_error,
+                          &(ll_expected_error){device->fit_error, device->fit_error});
+}
+
+void ll_complete_constants(ll_device *device, const ll_plan_settings *settings)
+{
+    complete(device, settings, false);
+}
+
+void ll_scale_constants(ll_device *device, const ll_plan_settings *settings)
+{
+    ll_device_clear_constants(device);
+    complete(device, settings, true);
 }

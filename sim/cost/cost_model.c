@@ -1,8 +1,8 @@
-/* Pricing steps. What depends on a step's rows alone is remembered. A decode's keys are rounded to seven
- * binary digits, so a run of decodes needs a new price only when its contexts have grown by about 1%. */
+/* Pricing steps. A decode's keys are rounded to seven binary digits, so a run of decodes needs a new price
+ * only when its contexts have grown by about 1%. Those prices are remembered, as is what rows alone cost. */
 #include "sim/cost/cost_model.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/size.h"
@@ -12,16 +12,29 @@
 
 enum {
     KEY_DIGITS = 7,
-    REMEMBERED_ROWS = 512,
+    REMEMBERED_ROWS = 256,
+    REMEMBERED_DECODES = 2048,
+    FIRST_BLACKWELL = 100,
     VLLM_MOST_CAPTURED_TOKENS = 512
 };
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define LONGEST_PART_NS 0x1p60
 
 typedef struct remembered {
     uint64_t rows;
     ll_device_time time;
 } remembered;
+
+/* All that the price of a step of plain decodes depends on. */
+typedef struct decode_key {
+    uint64_t sequences, pooled_tokens, keys[LL_MOST_SIGHTS];
+} decode_key;
+
+typedef struct remembered_decode {
+    decode_key key;
+    ll_time_split time;
+} remembered_decode;
 
 struct ll_cost_model {
     ll_device device;
@@ -31,6 +44,7 @@ struct ll_cost_model {
     double layers;
     ll_time_split spent;
     remembered known[LL_ROW_KIND_COUNT][REMEMBERED_ROWS];
+    remembered_decode decodes[REMEMBERED_DECODES];
 };
 
 ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error)
@@ -113,7 +127,7 @@ double ll_cost_model_routing_skew(const ll_cost_model *model)
 
 ll_step_shape ll_cost_model_shape(const ll_cost_model *model, const ll_step *step, uint32_t ahead)
 {
-    ll_step_shape shape;
+    ll_step_shape shape = {0};
     ll_growth growth;
     ll_shape_step(step, ahead, model->list.data_ranks, &model->list.sights, &shape, &growth);
     return shape;
@@ -128,9 +142,11 @@ ll_bill ll_cost_model_bill(const ll_cost_model *model, const ll_step_shape *shap
     return bill;
 }
 
-bool ll_cost_model_is_eager(const ll_cost_model *model, const ll_step_shape *shape)
+ll_host_work ll_cost_model_host_work(const ll_cost_model *model, const ll_step_shape *shape)
 {
-    return model->always_eager || (shape->prefills && shape->rows[LL_OWN_TOKENS] > model->captured_tokens);
+    bool is_uncaptured = shape->prefills && shape->rows[LL_OWN_TOKENS] > model->captured_tokens;
+    return (ll_host_work){(uint32_t)shape->sequences, shape->prefills, model->always_eager || is_uncaptured,
+                          model->device.processor.sm < FIRST_BLACKWELL};
 }
 
 static const ll_device_time *rows_time(ll_cost_model *model, ll_row_kind kind, uint64_t rows)
@@ -159,16 +175,15 @@ static ll_device_time steady_time(ll_cost_model *model, const ll_step_shape *sha
     return time;
 }
 
-/* Rounds the keys of plain decodes, and gives the steps for which they round the same. */
-static uint64_t round_keys(ll_attention_span *span, uint64_t growth)
+/* Also lowers `steps` to those for which they round the same. */
+static uint64_t round_keys(uint64_t keys, uint64_t growth, uint64_t *steps)
 {
-    if (span->keys != span->pairs)
-        return 1;
-    int digits = 64 - __builtin_clzll(span->keys | 1);
+    int digits = 64 - __builtin_clzll(keys | 1);
     uint64_t unit = UINT64_C(1) << (digits > KEY_DIGITS ? digits - KEY_DIGITS : 0);
-    uint64_t past = span->keys & (unit - 1);
-    span->pairs = span->keys += unit / 2 - past;
-    return growth ? (unit - past - 1) / growth + 1 : UINT64_MAX;
+    uint64_t past = keys & (unit - 1);
+    if (growth * (*steps - 1) >= unit - past)
+        *steps = (unit - past - 1) / growth + 1;
+    return keys - past + unit / 2;
 }
 
 /* In whole nanoseconds, so that sums are exact however the steps are grouped. */
@@ -177,26 +192,48 @@ static double whole_ns(double ns)
     return (double)(int64_t)(ns < LONGEST_PART_NS ? ns + 0.5 : LONGEST_PART_NS);
 }
 
-/* Takes the steps that have the shape's price, within the limits, and moves the shape past them. */
-static void take_alike(ll_cost_model *model, const ll_device_time *steady, ll_step_shape *shape,
-                       ll_growth *growth, ll_stride most, ll_stride *taken)
+static ll_time_split price(ll_cost_model *model, const ll_step_shape *shape)
 {
     const ll_time_overheads *overheads = &model->device.overheads;
-    uint64_t steps = ll_min(growth->steps, ll_max(most.steps, 1) - taken->steps);
-    struct ll_spans rounded[LL_MOST_SIGHTS];
-    for (uint32_t i = 0; i < model->list.sights.count; i++) {
-        rounded[i] = shape->spans[i];
-        steps = ll_min(steps, round_keys(&rounded[i].decode, growth->keys[i]));
-    }
     ll_bill bill = {0};
-    ll_bill_history(&model->list, rounded, &bill);
-    ll_device_time device = *steady;
+    ll_bill_history(&model->list, shape->spans, &bill);
     ll_device_time history = ll_stretch(&bill, overheads);
+    ll_device_time device = steady_time(model, shape);
     ll_device_time_add(&device, &history, shape->guesses ? 1 + (double)shape->guesses / model->layers : 1);
-    ll_time_split one =
-        ll_with_host(&device, (double)shape->sequences, ll_cost_model_is_eager(model, shape), overheads);
-    one = (ll_time_split){whole_ns(one.compute_ns), whole_ns(one.memory_ns), whole_ns(one.launch_ns),
-                          whole_ns(one.communication_ns), whole_ns(one.host_ns)};
+    ll_time_split time = ll_with_host(&device, ll_cost_model_host_work(model, shape), overheads);
+    return (ll_time_split){whole_ns(time.compute_ns), whole_ns(time.memory_ns), whole_ns(time.launch_ns),
+                           whole_ns(time.communication_ns), whole_ns(time.host_ns)};
+}
+
+/* Also lowers `steps` to those that have this price. */
+static ll_time_split price_decodes(ll_cost_model *model, const ll_step_shape *shape, const ll_growth *growth,
+                                   uint64_t *steps)
+{
+    uint32_t sights = model->list.sights.count;
+    decode_key key = {shape->sequences, shape->rows[LL_POOLED_TOKENS], {0}};
+    uint64_t hash = key.sequences + (key.pooled_tokens << 20);
+    for (uint32_t i = 0; i < sights; i++) {
+        key.keys[i] = round_keys(shape->spans[i].decode.keys, growth->keys[i], steps);
+        hash = (hash * GOLDEN_RATIO + key.keys[i]) * GOLDEN_RATIO;
+    }
+    remembered_decode *slot = &model->decodes[(hash >> 40) % REMEMBERED_DECODES];
+    if (memcmp(&slot->key, &key, sizeof key) != 0) {
+        ll_step_shape rounded = *shape;
+        for (uint32_t i = 0; i < sights; i++)
+            rounded.spans[i].decode.pairs = rounded.spans[i].decode.keys = key.keys[i];
+        *slot = (remembered_decode){key, price(model, &rounded)};
+    }
+    return slot->time;
+}
+
+/* Takes the steps that have the shape's price, within the limits, and moves the shape past them. */
+static void take_alike(ll_cost_model *model, ll_step_shape *shape, ll_growth *growth, ll_stride most,
+                       ll_stride *taken)
+{
+    bool is_plain = !shape->prefills && !shape->guesses && shape->rows[LL_OWN_TOKENS] == shape->sequences &&
+                    shape->rows[LL_OWN_OUTPUTS] == shape->sequences;
+    uint64_t steps = is_plain ? ll_min(growth->steps, ll_max(most.steps, 1) - taken->steps) : 1;
+    ll_time_split one = is_plain ? price_decodes(model, shape, growth, &steps) : price(model, shape);
     uint64_t step_ns = ll_max((uint64_t)ll_time_split_ns(&one), 1);
     if (ll_mul(steps, step_ns) > most.ns - taken->ns)
         steps = ll_max(ll_ceil_div(most.ns - taken->ns, step_ns), 1);
@@ -217,12 +254,11 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
     ll_step_shape shape;
     ll_growth growth;
     ll_shape_step(step, 0, list->data_ranks, &list->sights, &shape, &growth);
-    ll_device_time steady = steady_time(model, &shape);
     *taken = (ll_stride){0};
     do {
         if (growth.steps == 0)
             ll_shape_step(step, taken->steps, list->data_ranks, &list->sights, &shape, &growth);
-        take_alike(model, &steady, &shape, &growth, most, taken);
+        take_alike(model, &shape, &growth, most, taken);
     } while (taken->steps < most.steps && taken->ns < most.ns);
     return LL_OK;
 }

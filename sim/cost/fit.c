@@ -81,7 +81,7 @@ static ll_status fit_class(const class_fit *fit, ll_efficiency *efficiency, ll_e
     ll_unknown unknowns[GPU_UNKNOWNS];
     guess(fit, unknowns);
     size_t count = fit->device->processor.sm ? GPU_UNKNOWNS : CPU_UNKNOWNS;
-    LL_TRY(ll_least_squares(&(ll_fit_problem){unknowns, count, fit->count, find_misses, fit}, error));
+    LL_TRY(ll_least_squares(&(ll_fit_problem){unknowns, count, fit->count, find_misses, fit, false}, error));
     double values[GPU_UNKNOWNS];
     for (size_t i = 0; i < GPU_UNKNOWNS; i++)
         values[i] = unknowns[i].value;

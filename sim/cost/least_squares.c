@@ -1,4 +1,5 @@
-/* Levenberg and Marquardt's method on the logarithms of the unknowns, with the soft L1 loss as weights. */
+/* Levenberg and Marquardt's method on the logarithms of the unknowns, with a robust loss as weights:
+ * soft L1, or for strays Cauchy's. */
 #include "sim/cost/least_squares.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 
 #define SMALL_MISS 0.05 /* where the loss turns from square to straight */
 #define NUDGE 1e-5      /* of a logarithm, for a derivative */
-#define LEAST_GAIN 1e-6 /* of the loss, in an iteration that is worth another */
+#define LEAST_GAIN 1e-5 /* of the loss, in an iteration that is worth another */
 #define MOST_DAMPING 1e8
 
 enum {
@@ -33,9 +34,20 @@ static void find_misses(const ll_fit_problem *problem, const vector at, double *
     problem->misses(problem->context, values, misses);
 }
 
-static double stretch(double miss)
+static double spread(double miss)
 {
-    return sqrt(1 + miss * miss / (SMALL_MISS * SMALL_MISS));
+    return 1 + miss * miss / (SMALL_MISS * SMALL_MISS);
+}
+
+static double loss_of(const ll_fit_problem *problem, double miss)
+{
+    return SMALL_MISS * SMALL_MISS * (problem->has_strays ? log(spread(miss)) : 2 * (sqrt(spread(miss)) - 1));
+}
+
+/* The loss's slope against the square of the miss. */
+static double weight_of(const ll_fit_problem *problem, double miss)
+{
+    return 1 / (problem->has_strays ? spread(miss) : sqrt(spread(miss)));
 }
 
 static double loss_at(search *s, const vector at)
@@ -43,7 +55,7 @@ static double loss_at(search *s, const vector at)
     double loss = 0;
     find_misses(s->problem, at, s->misses);
     for (size_t i = 0; i < s->problem->miss_count; i++)
-        loss += 2 * SMALL_MISS * SMALL_MISS * (stretch(s->misses[i]) - 1);
+        loss += loss_of(s->problem, s->misses[i]);
     for (size_t i = 0; i < s->problem->unknown_count; i++)
         loss += pow(s->problem->unknowns[i].confidence * at[i], 2);
     return loss;
@@ -75,7 +87,7 @@ static void linearize(search *s)
         find_misses(s->problem, nudged, slopes);
         s->gradient[i] = unknown->confidence * unknown->confidence * s->at[i];
         for (size_t j = 0; j < count; j++) {
-            double root = 1 / sqrt(stretch(s->misses[j]));
+            double root = sqrt(weight_of(s->problem, s->misses[j]));
             slopes[j] = root * (slopes[j] - s->misses[j]) / NUDGE;
             s->gradient[i] += slopes[j] * root * s->misses[j];
         }

@@ -2,6 +2,7 @@
 #ifndef LL_SIM_COST_LEAST_SQUARES_H
 #define LL_SIM_COST_LEAST_SQUARES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -22,6 +23,7 @@ typedef struct ll_fit_problem {
     /* Writes each miss: log(predicted / measured), perhaps with a weight. */
     void (*misses)(const void *context, const double *values, double *misses);
     const void *context;
+    bool has_strays; /* whole groups of misses may be far off, and then count less the farther they are */
 } ll_fit_problem;
 
 /* Minimizes the squares of small misses and the sizes of large ones. */

@@ -1,6 +1,9 @@
 /* Which of a library's kernels runs an operation. */
 #include "sim/cost/library.h"
 
+#define ONE_SHOT_BYTES 3e6      /* that a rank reads: near where the two ways of reducing take equally long */
+#define EXPONENTIAL_FLOPS 256.0 /* that the matrix units do while the special ones take one exponential */
+
 ll_fusion ll_library_fusion(const ll_op *op)
 {
     switch (op->family) {
@@ -9,6 +12,10 @@ ll_fusion ll_library_fusion(const ll_op *op)
         return LL_IN_EXPERTS;
     case LL_OP_ACTIVATION:
         return op->fan_out ? LL_IN_EXPERTS : LL_OWN_LAUNCH;
+    case LL_OP_HEAD_NORM:
+    case LL_OP_LATENT_WRITE:
+    case LL_OP_INDEX:
+        return LL_COMPOSITE;
     case LL_OP_ADD:
     case LL_OP_SCALE:
         return LL_SHARED_LAUNCH;
@@ -73,6 +80,19 @@ static ll_work attend(const ll_op *op, ll_work work)
     bool fp8 = indexes || ll_format_bits(op->cache_format) <= 8;
     work.kind = classes[indexes || op->latent_dim > 0][fp8][work.kind == LL_WORK_PREFILL_ATTENTION];
     work.arithmetic = fp8 ? LL_FP8 : LL_BF16;
+    if (op->family == LL_OP_ATTENTION) /* a pair takes 4 head_dim flops, and an exponential */
+        work.flops *= 1 + (fp8 ? 2 : 1) * EXPONENTIAL_FLOPS / (4 * op->head_dim);
+    return work;
+}
+
+/* A small buffer is read whole from every other rank at once. A large one is reduced in shares, which are
+ * then gathered, and that moves as much as a ring does. */
+static ll_work reduce(ll_work work)
+{
+    bool small = work.elements * (work.ranks - 1) <= ONE_SHOT_BYTES;
+    work.kind = small ? LL_WORK_ONE_SHOT_REDUCE : LL_WORK_TWO_SHOT_REDUCE;
+    work.bytes *= small ? work.ranks / 2.0 : 1;
+    work.elements = 0;
     return work;
 }
 
@@ -95,8 +115,7 @@ ll_work ll_library_work(const ll_device *device, const ll_op *op, ll_work work)
         work.kind = work.kind == LL_WORK_DECODE_ATTENTION ? LL_WORK_DECODE_SCAN : LL_WORK_PREFILL_SCAN;
         return work;
     case LL_OP_ALL_REDUCE:
-        work.kind = work.ranks <= device->gpus_per_node ? LL_WORK_ALL_REDUCE : LL_WORK_COLLECTIVE;
-        return work;
+        return work.ranks <= device->gpus_per_node ? reduce(work) : work;
     default:
         return work;
     }

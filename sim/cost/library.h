@@ -7,6 +7,7 @@
 
 typedef enum ll_fusion {
     LL_OWN_LAUNCH,
+    LL_COMPOSITE,     /* a chain of small kernels: slices, copies, norms, a sort */
     LL_SHARED_LAUNCH, /* it moves its bytes inside a neighbour's launch */
     LL_IN_EXPERTS     /* the time of the experts includes it */
 } ll_fusion;

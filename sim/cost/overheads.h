@@ -22,8 +22,14 @@ static inline void ll_device_time_add(ll_device_time *sum, const ll_device_time 
 
 ll_device_time ll_stretch(const ll_bill *bill, const ll_time_overheads *overheads);
 
-/* `eager` says that the host launches each kernel, where it would otherwise replay a captured graph. */
-ll_time_split ll_with_host(const ll_device_time *device, double sequences, bool eager,
+typedef struct ll_host_work {
+    uint32_t sequences;
+    bool prefills;
+    bool is_eager; /* the host launches each kernel, where it would otherwise replay a captured graph */
+    bool is_older; /* its GPU is from before Blackwell */
+} ll_host_work;
+
+ll_time_split ll_with_host(const ll_device_time *device, ll_host_work host,
                            const ll_time_overheads *overheads);
 
 #endif

@@ -6,52 +6,17 @@
 #include "ops/routing.h"
 #include "sim/cost/library.h"
 
-/* Which kernel runs an operation depends on its size: a few rows or many, decodes or prefills. */
-enum {
-    FEW,
-    MANY,
-    SIZE_COUNT
-};
-
 typedef struct ll_price_entry {
     ll_op op;
     double count;
-    ll_rates rates[SIZE_COUNT];
-    ll_part part;
-    bool launches;
+    ll_fusion fusion;
     ll_row_kind rows; /* for one that is priced by rows */
     uint32_t sight;   /* these two for one that reads history */
     ll_op prefill_op;
 } entry;
 
-static ll_rates rates_of(const ll_price_list *list, const ll_op *op, ll_work work)
-{
-    if (list->uses_library)
-        work = ll_library_work(list->device, op, work);
-    return ll_rates_for(list->device, &list->device->efficiencies[work.kind], &work);
-}
-
-static ll_part part_of(const ll_op *op, const ll_work *work)
-{
-    if (work->kind == LL_WORK_COLLECTIVE)
-        return LL_PART_LINKS;
-    if (op->family == LL_OP_EXPERTS)
-        return LL_PART_EXPERTS;
-    return work->kind == LL_WORK_NARROW_MATMUL || work->kind == LL_WORK_WIDE_MATMUL ? LL_PART_MATMULS
-                                                                                    : LL_PART_SMALL;
-}
-
 static void describe_by_rows(const ll_price_list *list, entry *e)
 {
-    ll_work work = ll_op_work(&e->op, 1);
-    e->part = part_of(&e->op, &work);
-    bool multiplies = e->part == LL_PART_MATMULS || e->part == LL_PART_EXPERTS;
-    for (int size = FEW; size < SIZE_COUNT; size++) {
-        if (multiplies)
-            work.kind = size == FEW ? LL_WORK_NARROW_MATMUL : LL_WORK_WIDE_MATMUL;
-        e->rates[size] = rates_of(list, &e->op, work);
-        e->rates[size].launch_ns *= e->launches;
-    }
     bool pooled = list->data_ranks > 1 && (e->op.fan_out > 1 || e->op.family == LL_OP_ALL_TO_ALL);
     e->rows = e->op.extent == LL_PER_OUTPUT ? LL_OWN_OUTPUTS : pooled ? LL_POOLED_TOKENS : LL_OWN_TOKENS;
 }
@@ -68,12 +33,7 @@ static ll_status describe_by_history(ll_price_list *list, entry *e, ll_error *er
     known->sights[e->sight] = sight;
     known->count = (uint32_t)ll_max(known->count, e->sight + 1);
 
-    ll_attention_span one = {1, 1, 1, 1};
     e->prefill_op = list->uses_library ? ll_library_prefill_op(&e->op) : e->op;
-    e->rates[FEW] = rates_of(list, &e->op, ll_attention_work(&e->op, LL_WORK_DECODE_ATTENTION, one));
-    e->rates[MANY] =
-        rates_of(list, &e->prefill_op, ll_attention_work(&e->prefill_op, LL_WORK_PREFILL_ATTENTION, one));
-    e->part = LL_PART_HISTORY;
     return LL_OK;
 }
 
@@ -104,7 +64,7 @@ ll_status ll_price_list_add(ll_price_list *list, const ll_op *op, uint32_t launc
     if (!LL_RESERVE(entries->items, entries->capacity, entries->count + 1))
         return LL_NO_MEMORY(error);
     e = &entries->items[entries->count++];
-    *e = (entry){.op = plain, .count = launches, .launches = fusion == LL_OWN_LAUNCH};
+    *e = (entry){.op = plain, .count = launches, .fusion = fusion};
     if (entries == &list->by_history)
         return describe_by_history(list, e, error);
     describe_by_rows(list, e);
@@ -117,14 +77,38 @@ void ll_price_list_free(ll_price_list *list)
     free(list->by_history.items);
 }
 
-static void charge(ll_bill *bill, const entry *e, int size, ll_work work)
+static ll_part part_of(const ll_op *op, const ll_work *work)
 {
-    ll_launch_time time = ll_roofline(&e->rates[size], &work);
-    ll_launch_time *sum = &bill->parts[e->part];
-    sum->latency_ns += e->count * time.latency_ns;
+    if (op->family == LL_OP_EXPERTS || work->ranks > 0)
+        return work->ranks > 0 ? LL_PART_LINKS : LL_PART_EXPERTS;
+    switch (work->kind) {
+    case LL_WORK_CACHE_WRITE:
+    case LL_WORK_ACTIVATION:
+    case LL_WORK_ELEMENTWISE:
+        return LL_PART_SMALL;
+    case LL_WORK_FP8_BLOCK_MATMUL:
+    case LL_WORK_LATENT_DECODE:
+    case LL_WORK_LATENT_PREFILL:
+    case LL_WORK_FP8_LATENT_DECODE:
+    case LL_WORK_FP8_LATENT_PREFILL:
+        return LL_PART_RECENT;
+    default:
+        return LL_PART_MATURE;
+    }
+}
+
+static void charge(const ll_price_list *list, const entry *e, const ll_op *op, ll_work work, ll_bill *bill)
+{
+    if (list->uses_library)
+        work = ll_library_work(list->device, op, work);
+    ll_launch_time time = ll_roofline(list->device, &list->device->efficiencies[work.kind], &work);
+    ll_launch_time *sum = &bill->parts[part_of(op, &work)];
+    double launches = e->fusion == LL_SHARED_LAUNCH ? 0 : e->count;
+    sum->latency_ns += launches * time.latency_ns;
     sum->memory_ns += e->count * time.memory_ns;
     sum->compute_ns += e->count * time.compute_ns;
-    bill->launches += e->count * e->launches;
+    bill->launches += launches;
+    bill->composites += e->fusion == LL_COMPOSITE ? e->count : 0;
 }
 
 void ll_bill_rows(const ll_price_list *list, ll_row_kind kind, uint32_t rows, double skew, ll_bill *bill)
@@ -133,10 +117,10 @@ void ll_bill_rows(const ll_price_list *list, ll_row_kind kind, uint32_t rows, do
         const entry *e = &list->by_rows.items[i];
         if (e->rows != kind)
             continue;
-        ll_work work = e->part == LL_PART_EXPERTS
+        ll_work work = e->op.family == LL_OP_EXPERTS
                            ? ll_experts_work(&e->op, rows, ll_routed_load(&e->op, rows, skew))
                            : ll_op_work(&e->op, rows);
-        charge(bill, e, work.kind == LL_WORK_WIDE_MATMUL ? MANY : FEW, work);
+        charge(list, e, &e->op, work, bill);
     }
 }
 
@@ -146,8 +130,9 @@ void ll_bill_history(const ll_price_list *list, const struct ll_spans *spans, ll
         const entry *e = &list->by_history.items[i];
         const struct ll_spans *own = &spans[e->sight];
         if (own->decode.rows > 0)
-            charge(bill, e, FEW, ll_attention_work(&e->op, LL_WORK_DECODE_ATTENTION, own->decode));
+            charge(list, e, &e->op, ll_attention_work(&e->op, LL_WORK_DECODE_ATTENTION, own->decode), bill);
         if (own->prefill.rows > 0)
-            charge(bill, e, MANY, ll_attention_work(&e->prefill_op, LL_WORK_PREFILL_ATTENTION, own->prefill));
+            charge(list, e, &e->prefill_op,
+                   ll_attention_work(&e->prefill_op, LL_WORK_PREFILL_ATTENTION, own->prefill), bill);
     }
 }

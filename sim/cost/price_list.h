@@ -1,4 +1,4 @@
-/* A price list: the distinct operations of a step, each with its count and the rates of its kernel. */
+/* A price list: the distinct operations of a step, each with its count. */
 #ifndef LL_SIM_COST_PRICE_LIST_H
 #define LL_SIM_COST_PRICE_LIST_H
 
@@ -7,10 +7,10 @@
 
 /* The kernels that a server slows alike. */
 typedef enum ll_part {
-    LL_PART_SMALL, /* norms, rotations, activations, cache writes */
-    LL_PART_MATMULS,
+    LL_PART_SMALL,  /* norms, rotations, activations, cache writes */
+    LL_PART_MATURE, /* matmuls, attention and recurrence, but for the next */
+    LL_PART_RECENT, /* block-scaled fp8 matmuls and latent attention, whose tables are ahead of servers */
     LL_PART_EXPERTS,
-    LL_PART_HISTORY, /* attention and recurrence */
     LL_PART_LINKS,
     LL_PART_COUNT
 } ll_part;
@@ -18,7 +18,7 @@ typedef enum ll_part {
 /* The time of some kernels as if each ran alone. */
 typedef struct ll_bill {
     ll_launch_time parts[LL_PART_COUNT];
-    double launches;
+    double launches, composites; /* see LL_COMPOSITE */
 } ll_bill;
 
 /* Starts as zeros but for the first three. */

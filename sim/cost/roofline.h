@@ -7,11 +7,6 @@
 /* Assumed, from the usual latency of a message between two nodes over InfiniBand under NCCL. */
 #define LL_NETWORK_HOP_NS 5000.0
 
-/* An efficiency, applied to the peaks of one device. */
-typedef struct ll_rates {
-    double launch_ns, byte_ns, flop_ns, depth_ns, element_ns, exposed_share;
-} ll_rates;
-
 /* For a collective, `memory_ns` is the time on the link. */
 typedef struct ll_launch_time {
     double latency_ns, memory_ns, compute_ns;
@@ -31,44 +26,41 @@ static inline double ll_link_bytes_per_s(const ll_device *device, uint32_t gpus)
     return inside ? device->intra_node_bytes_per_s : network;
 }
 
-/* They hold for any work of the same class, arithmetic and ranks. */
-static inline ll_rates ll_rates_for(const ll_device *device, const ll_efficiency *efficiency,
-                                    const ll_work *work)
+/* Nodes that are joined as fast as a node's own GPUs are one NVLink domain, and no network. */
+static inline double ll_network_ns(const ll_device *device, uint32_t gpus)
 {
-    double bytes_per_s = work->ranks ? ll_link_bytes_per_s(device, work->ranks) : device->memory_bytes_per_s;
-    /* Nodes that are joined as fast as a node's own GPUs are one NVLink domain. */
-    bool networked = work->ranks > device->gpus_per_node &&
-                     device->inter_node_bytes_per_s < device->intra_node_bytes_per_s;
-    return (ll_rates){
-        .launch_ns = efficiency->launch_ns + (networked ? 2 * LL_NETWORK_HOP_NS : 0),
-        .byte_ns = 1e9 / (bytes_per_s * efficiency->memory_share),
-        .flop_ns = 1e9 / (ll_device_flops(device, work->arithmetic) * efficiency->compute_share),
-        .depth_ns = efficiency->depth_ns,
-        .element_ns = efficiency->element_ns,
-        .exposed_share = efficiency->exposed_share,
-    };
+    bool crosses =
+        gpus > device->gpus_per_node &&
+        (device->gpus_per_node == 1 || device->inter_node_bytes_per_s < device->intra_node_bytes_per_s);
+    return crosses ? 2 * LL_NETWORK_HOP_NS : 0;
 }
 
 /* The units are busy for their flops or for the longest chain, and memory mostly works beside them. */
-static inline ll_launch_time ll_roofline(const ll_rates *rates, const ll_work *work)
+static inline ll_launch_time ll_roofline(const ll_device *device, const ll_efficiency *efficiency,
+                                         const ll_work *work)
 {
-    double memory = work->bytes * rates->byte_ns;
-    double compute = work->flops * rates->flop_ns;
-    double chain = work->depth * rates->depth_ns;
+    double bytes_per_s = work->ranks ? ll_link_bytes_per_s(device, work->ranks) : device->memory_bytes_per_s;
+    double memory = 1e9 * work->bytes / (bytes_per_s * efficiency->memory_share);
+    double compute =
+        1e9 * work->flops / (ll_device_flops(device, work->arithmetic) * efficiency->compute_share);
+    double chain = work->depth * efficiency->depth_ns;
     double busy = compute > chain ? compute : chain;
     if (memory > busy)
-        busy *= rates->exposed_share;
+        busy *= efficiency->exposed_share;
     else
-        memory *= rates->exposed_share;
-    return (ll_launch_time){rates->launch_ns + (compute > chain ? 0 : busy),
-                            memory + work->elements * rates->element_ns, compute > chain ? busy : 0};
+        memory *= efficiency->exposed_share;
+    return (ll_launch_time){
+        .latency_ns =
+            efficiency->launch_ns + ll_network_ns(device, work->ranks) + (compute > chain ? 0 : busy),
+        .memory_ns = memory + work->elements * efficiency->element_ns,
+        .compute_ns = compute > chain ? busy : 0,
+    };
 }
 
 static inline double ll_roofline_ns(const ll_device *device, const ll_efficiency *efficiency,
                                     const ll_work *work)
 {
-    ll_rates rates = ll_rates_for(device, efficiency, work);
-    ll_launch_time time = ll_roofline(&rates, work);
+    ll_launch_time time = ll_roofline(device, efficiency, work);
     return ll_launch_ns(&time);
 }
 

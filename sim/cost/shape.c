@@ -54,10 +54,11 @@ static uint64_t span_batch(const batch *b, uint32_t ahead, ll_sight sight, struc
     uint64_t count = (uint64_t)(b->end - b->first);
     if (sight.window == 0 && b->tokens == count) {
         uint64_t keys = b->context + count * (ahead + UINT64_C(1));
-        spans->decode = (ll_attention_span){count, keys, keys, count};
+        *spans = (struct ll_spans){.decode = {count, keys, keys, count}};
         return count;
     }
     uint64_t growing = 0;
+    *spans = (struct ll_spans){0};
     for (const ll_sequence *sequence = b->first; sequence < b->end; sequence++) {
         uint32_t context = sequence->context + ahead;
         add_sequence(decodes(sequence) ? &spans->decode : &spans->prefill, sight, context,
@@ -75,7 +76,8 @@ void ll_shape_step(const ll_step *step, uint32_t ahead, uint32_t data_ranks, con
                    ll_step_shape *shape, ll_growth *growth)
 {
     const ll_sequence *end = step->sequences + step->sequence_count;
-    *shape = (ll_step_shape){.guesses = step->speculative_tokens};
+    shape->prefills = 0;
+    shape->guesses = step->speculative_tokens;
     batch busiest = {step->sequences, step->sequences, 0, 0, 0};
     uint64_t tokens = 0;
     for (const ll_sequence *first = step->sequences; first < end;) {

@@ -51,7 +51,8 @@ typedef struct ll_growth {
 /* The sight of an operation that reads history. */
 ll_sight ll_op_sight(const ll_op *op);
 
-/* Of the step's repeat number `ahead`, where the step itself is number 0. */
+/* Of the step's repeat number `ahead`, where the step itself is number 0. Only the sights' spans are written.
+ */
 void ll_shape_step(const ll_step *step, uint32_t ahead, uint32_t data_ranks, const ll_sights *sights,
                    ll_step_shape *shape, ll_growth *growth);
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "ops/routing.h"
 #include "planner/catalog.h"
 #include "sim/cost/cost_model.h"
 #include "sim/cost/fit.h"
@@ -52,19 +53,137 @@ static void a_step_costs_its_launches_bytes_and_flops(void)
     CHECK_NEAR((double)price("", LL_WORK_COLLECTIVE, a_byte_a_ns, chunk, 1), 5 * 100 * 512, 1);
 }
 
-static void a_stride_costs_what_its_steps_do_with_or_without_a_window(void)
+static void a_window_stops_a_decode_from_growing(void)
 {
-    static const char *const models[] = {"", "\"model_type\": \"mistral\", \"sliding_window\": 25"};
-    uint64_t totals[2] = {0, 0};
-    for (size_t i = 0; i < LL_COUNT(models); i++) {
-        for (uint32_t context = 20; context < 30; context++)
-            totals[i] += price(models[i], LL_WORK_DECODE_ATTENTION, a_byte_a_ns,
-                               (ll_sequence){.context = context, .new_tokens = 1, .outputs = true}, 1);
-        CHECK_EQUAL(price(models[i], LL_WORK_DECODE_ATTENTION, a_byte_a_ns,
-                          (ll_sequence){.context = 20, .new_tokens = 1, .outputs = true}, 10),
-                    totals[i]);
+    ll_sequence decode = {.context = 20, .new_tokens = 1, .outputs = true};
+    uint64_t whole = price("", LL_WORK_DECODE_ATTENTION, a_byte_a_ns, decode, 10);
+    uint64_t windowed = price("\"model_type\": \"mistral\", \"sliding_window\": 25", LL_WORK_DECODE_ATTENTION,
+                              a_byte_a_ns, decode, 10);
+    CHECK_NEAR((double)(whole - windowed), 2 * 256 * (1 + 2 + 3 + 4 + 5), 10);
+}
+
+static ll_stride take(ll_cost_model *model, const ll_sequence *sequences, uint32_t count, ll_stride most)
+{
+    ll_stepper stepper = ll_cost_model_stepper(model);
+    ll_stride taken;
+    REQUIRE_OK(stepper.advance(stepper.self, &(ll_step){.sequences = sequences, .sequence_count = count},
+                               most, &taken, &test_error));
+    return taken;
+}
+
+/* Of attention with every kind of sight. */
+static ll_cost_model *many_sighted(const ll_plan *plan)
+{
+    ll_cost_model *model = NULL;
+    REQUIRE_OK(ll_cost_model_compile(&plan->memory, LL_TOPOLOGY_HYBRID, &model, &test_error));
+    ll_op op = {.family = LL_OP_ATTENTION,
+                .heads = 8,
+                .kv_heads = 8,
+                .head_dim = 128,
+                .window = 150,
+                .input_format = LL_BF16,
+                .output_format = LL_BF16,
+                .cache_format = LL_BF16};
+    REQUIRE_OK(ll_cost_model_add(model, &op, 30, &test_error));
+    op.chunked = true;
+    REQUIRE_OK(ll_cost_model_add(model, &op, 30, &test_error));
+    op.family = LL_OP_LATENT_ATTENTION;
+    op.latent_dim = op.top = 256;
+    REQUIRE_OK(ll_cost_model_add(model, &op, 30, &test_error));
+    return model;
+}
+
+static void a_stride_costs_exactly_what_its_steps_do(void)
+{
+    ll_plan *plan = NULL;
+    REQUIRE_OK(test_plan(&plan, "workload=%s device=l4 engine=vllm dp=2", test_config("")));
+    for (uint32_t trial = 0; trial < 40; trial++) {
+        ll_cost_model *models[2] = {many_sighted(plan), many_sighted(plan)};
+        ll_sequence sequences[7];
+        uint32_t count = 1 + trial % 7;
+        for (uint32_t i = 0; i < count; i++)
+            sequences[i] = (ll_sequence){.context = (trial * 7919 + i * 104729) % 400,
+                                         .new_tokens = 1,
+                                         .outputs = true,
+                                         .rank = i >= 3};
+        ll_stride most = {.steps = 500, .ns = trial % 2 ? UINT64_MAX : trial * UINT64_C(20000000)};
+        ll_stride at_once = take(models[0], sequences, count, most);
+        ll_stride singly = {0};
+        do {
+            singly.ns += take(models[1], sequences, count, (ll_stride){.steps = 1, .ns = UINT64_MAX}).ns;
+            for (uint32_t i = 0; i < count; i++)
+                sequences[i].context++;
+        } while (++singly.steps < most.steps && singly.ns < most.ns);
+        CHECK_EQUAL(at_once.steps, singly.steps);
+        CHECK_EQUAL(at_once.ns, singly.ns);
+        CHECK_EQUAL(ll_time_split_ns(ll_cost_model_stepper(models[0]).spent), singly.ns);
+        ll_cost_model_free(models[0]);
+        ll_cost_model_free(models[1]);
     }
-    CHECK_NEAR((double)(totals[0] - totals[1]), 2 * 256 * (1 + 2 + 3 + 4 + 5), 10);
+    ll_plan_destroy(plan);
+}
+
+static ll_time_split spent_on(const char *flags, const ll_time_overheads *overheads,
+                              const ll_sequence *sequences, uint32_t count)
+{
+    ll_plan *plan = NULL;
+    ll_cost_model *model = NULL;
+    REQUIRE_OK(test_plan(&plan, "workload=%s engine=sglang %s", test_config(""), flags));
+    plan->memory.device.overheads = *overheads;
+    REQUIRE_OK(ll_cost_model_compile(&plan->memory, LL_TOPOLOGY_HYBRID, &model, &test_error));
+    take(model, sequences, count, (ll_stride){.steps = 1, .ns = UINT64_MAX});
+    ll_time_split spent = *ll_cost_model_stepper(model).spent;
+    ll_cost_model_free(model);
+    ll_plan_destroy(plan);
+    return spent;
+}
+
+static void the_host_works_between_steps_and_beside_eager_ones(void)
+{
+    ll_time_overheads overheads = LL_NO_TIME_OVERHEADS;
+    overheads.step_ns = 1000, overheads.sequence_ns = 100, overheads.prefill_ns = 5000;
+    overheads.older_host_stretch = 2, overheads.eager_launch_ns = 1e6;
+    const ll_sequence decodes[3] = {{.context = 9, .new_tokens = 1, .outputs = true},
+                                    {.context = 9, .new_tokens = 1, .outputs = true},
+                                    {.context = 9, .new_tokens = 1, .outputs = true, .rank = 1}};
+    CHECK_EQUAL(spent_on("device=b200-sxm", &overheads, decodes, 2).host_ns, 1200);
+    CHECK_EQUAL(spent_on("device=h100-sxm", &overheads, decodes, 2).host_ns, 2400);
+    CHECK_EQUAL(spent_on("device=b200-sxm dp=2", &overheads, decodes, 3).host_ns, 1200);
+    /* The embedding, and ten launches in each of two layers, whose adds are fused. */
+    ll_time_split eager = spent_on("device=b200-sxm", &overheads, &(ll_sequence){.new_tokens = 50}, 1);
+    CHECK_NEAR(ll_time_split_ns(&eager), 6100 + 21e6, 3);
+}
+
+static void a_pipeline_costs_the_whole_model_and_its_sends(void)
+{
+    const ll_time_overheads none = LL_NO_TIME_OVERHEADS;
+    const ll_sequence prompt = {.new_tokens = 50, .outputs = true};
+    ll_time_split whole = spent_on("device=h100-sxm", &none, &prompt, 1);
+    ll_time_split staged = spent_on("device=h100-sxm pp=2", &none, &prompt, 1);
+    CHECK(whole.communication_ns == 0 && staged.communication_ns > 50 * 512 / 450.0);
+    CHECK(staged.memory_ns == whole.memory_ns && staged.launch_ns == whole.launch_ns);
+    test_write("apart.json", "{\"base\": \"h100-sxm\", \"gpus_per_node\": 1}");
+    CHECK(spent_on("device=apart.json pp=2", &none, &prompt, 1).communication_ns >
+          staged.communication_ns + 50 * 512 / 100.0);
+}
+
+static void a_batch_touches_the_experts_that_chance_gives_it(void)
+{
+    ll_op op = {.family = LL_OP_EXPERTS,
+                .experts = 64,
+                .own_experts = 64,
+                .top = 4,
+                .fan_out = 4,
+                .topology = LL_TOPOLOGY_HYBRID};
+    CHECK_NEAR(ll_routed_load(&op, 1, 1.5).matrices, 4, 1e-6);
+    CHECK_NEAR(ll_routed_load(&op, 2, 0).matrices, 4 + 4 * 60 / 64.0, 1e-6);
+    /* Two tokens share an expert (1 + skew^2) times as often. */
+    CHECK_NEAR(ll_routed_load(&op, 2, 1).matrices, 8 - 2 * 16 / 64.0, 1e-6);
+    CHECK_NEAR(ll_routed_load(&op, 10000, 0).matrices, 64, 1e-6);
+    /* The busier of two ranks has half the routes, and 0.56 standard deviations more. */
+    op.own_experts = 32;
+    CHECK_NEAR(ll_routed_load(&op, 1000, 0).rows, 2000 + 0.56 * sqrt(2000 * 15 / 16.0), 3);
+    CHECK(ll_routed_load(&op, 1000, 1).rows > 2100);
 }
 
 static void the_fit_recovers_the_constants_behind_its_samples(void)
@@ -89,7 +208,11 @@ static void the_fit_recovers_the_constants_behind_its_samples(void)
 
 const test_case tests[] = {
     TEST(a_step_costs_its_launches_bytes_and_flops),
-    TEST(a_stride_costs_what_its_steps_do_with_or_without_a_window),
+    TEST(a_window_stops_a_decode_from_growing),
+    TEST(a_stride_costs_exactly_what_its_steps_do),
+    TEST(the_host_works_between_steps_and_beside_eager_ones),
+    TEST(a_pipeline_costs_the_whole_model_and_its_sends),
+    TEST(a_batch_touches_the_experts_that_chance_gives_it),
     TEST(the_fit_recovers_the_constants_behind_its_samples),
     END_OF_TESTS,
 };

@@ -1,0 +1,148 @@
+/* A step lengthens the TPOT of every request that is between its first token and its last, and the TTFT of
+ * every other client's. So both means are weighted sums of the steps' times. */
+#include "sim/cost/digest.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/size.h"
+
+#define SKEW_STEP 0.5
+#define NS_PER_MS 1e6
+
+static void follow_requests(ll_recorder *recorder, const ll_step *step, uint32_t steps)
+{
+    for (uint32_t i = 0; i < step->sequence_count; i++) {
+        const ll_sequence *sequence = &step->sequences[i];
+        const ll_request *request = &recorder->traffic->requests[sequence->request];
+        uint32_t cached = sequence->context + sequence->new_tokens;
+        if (sequence->outputs && cached == request->input_tokens) {
+            recorder->started++;
+            recorder->pace += 1 / fmax(request->output_tokens - 1, 1);
+        }
+        if (sequence->outputs && cached + steps == request->input_tokens + request->output_tokens) {
+            recorder->ended++;
+            recorder->pace -= 1 / fmax(request->output_tokens - 1, 1);
+        }
+    }
+}
+
+static ll_status record(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_recorder *recorder = self;
+    ll_stepper costs = ll_cost_model_stepper(recorder->costs);
+    LL_TRY(costs.advance(costs.self, step, most, taken, error));
+    ll_step_shape shape = ll_cost_model_shape(recorder->costs, step, taken->steps / 2);
+    uint64_t words[LL_SHAPE_WORDS];
+    memcpy(words, &shape, sizeof words);
+    size_t digits = (size_t)ilogb((double)shape.rows[LL_OWN_TOKENS]);
+    struct ll_stratum *stratum = &recorder->strata[2 * digits + shape.prefills];
+    stratum->steps += taken->steps;
+    for (size_t i = 0; i < LL_SHAPE_WORDS; i++)
+        stratum->shape_sums[i] += (double)words[i] * taken->steps;
+
+    const ll_traffic *traffic = recorder->traffic;
+    uint64_t sent = ll_min(recorder->ended + traffic->concurrency, traffic->count);
+    stratum->tpot_weight += fmax(recorder->pace, 0) * (double)taken->ns;
+    stratum->ttft_weight += (double)ll_surplus(sent, recorder->started) * (double)taken->ns;
+    follow_requests(recorder, step, taken->steps);
+    return LL_OK;
+}
+
+ll_stepper ll_recorder_stepper(ll_recorder *recorder)
+{
+    ll_stepper stepper = ll_cost_model_stepper(recorder->costs);
+    stepper.advance = record;
+    stepper.self = recorder;
+    return stepper;
+}
+
+ll_step_shape ll_stratum_shape(const struct ll_stratum *stratum)
+{
+    uint64_t words[LL_SHAPE_WORDS];
+    for (size_t i = 0; i < LL_SHAPE_WORDS; i++)
+        words[i] = (uint64_t)llround(stratum->shape_sums[i] / stratum->steps);
+    ll_step_shape shape;
+    memcpy(&shape, words, sizeof shape);
+    return shape;
+}
+
+static ll_launch_time experts_at(const ll_typical_step *step, double skew)
+{
+    size_t below = (size_t)fmin(skew / SKEW_STEP, LL_SKEW_POINTS - 2);
+    double above = fmin(skew / SKEW_STEP - (double)below, 1);
+    const ll_launch_time *a = &step->experts[below];
+    const ll_launch_time *b = a + 1;
+    return (ll_launch_time){a->latency_ns + above * (b->latency_ns - a->latency_ns),
+                            a->memory_ns + above * (b->memory_ns - a->memory_ns),
+                            a->compute_ns + above * (b->compute_ns - a->compute_ns)};
+}
+
+static double step_ns(const ll_typical_step *step, const ll_time_overheads *overheads)
+{
+    ll_bill bill = step->bill;
+    bill.parts[LL_PART_EXPERTS] = experts_at(step, overheads->routing_skew);
+    ll_device_time device = ll_stretch(&bill, overheads);
+    ll_time_split split = ll_with_host(&device, step->host, overheads);
+    return ll_time_split_ns(&split);
+}
+
+static ll_typical_step typify(const ll_cost_model *costs, const struct ll_stratum *stratum)
+{
+    ll_step_shape shape = ll_stratum_shape(stratum);
+    ll_typical_step step = {.host = ll_cost_model_host_work(costs, &shape),
+                            .tpot_share = stratum->tpot_weight,
+                            .ttft_share = stratum->ttft_weight};
+    for (size_t i = 0; i < LL_SKEW_POINTS; i++) {
+        step.bill = ll_cost_model_bill(costs, &shape, (double)i * SKEW_STEP);
+        step.experts[i] = step.bill.parts[LL_PART_EXPERTS];
+    }
+    return step;
+}
+
+static double front_end_ms(const ll_digest *digest, const ll_time_overheads *overheads)
+{
+    return (overheads->request_ns + digest->input_tokens * overheads->request_token_ns) / NS_PER_MS;
+}
+
+ll_status ll_digest_make(const ll_recorder *recorder, const ll_time_overheads *overheads,
+                         ll_latencies simulated, ll_digest *digest, ll_error *error)
+{
+    const struct ll_stratum *end = recorder->strata + LL_MOST_STRATA;
+    size_t count = 0;
+    ll_latencies weights = {1e-9, 1e-9};
+    for (const struct ll_stratum *stratum = recorder->strata; stratum < end; stratum++) {
+        count += stratum->steps > 0;
+        weights.tpot_ms += stratum->tpot_weight;
+        weights.ttft_ms += stratum->ttft_weight;
+    }
+    *digest = (ll_digest){.steps = ll_array(count, sizeof *digest->steps)};
+    if (!digest->steps)
+        return LL_NO_MEMORY(error);
+    const ll_traffic *traffic = recorder->traffic;
+    for (size_t i = 0; i < traffic->count; i++)
+        digest->input_tokens += traffic->requests[i].input_tokens / (double)traffic->count;
+    simulated.ttft_ms -= front_end_ms(digest, overheads);
+    for (const struct ll_stratum *stratum = recorder->strata; stratum < end; stratum++) {
+        if (stratum->steps == 0)
+            continue;
+        ll_typical_step *step = &digest->steps[digest->count++];
+        *step = typify(recorder->costs, stratum);
+        double ns = step_ns(step, overheads);
+        step->tpot_share *= simulated.tpot_ms / weights.tpot_ms / ns;
+        step->ttft_share *= simulated.ttft_ms / weights.ttft_ms / ns;
+    }
+    return LL_OK;
+}
+
+ll_latencies ll_digest_latencies(const ll_digest *digest, const ll_time_overheads *overheads)
+{
+    ll_latencies sums = {0, front_end_ms(digest, overheads)};
+    for (const ll_typical_step *step = digest->steps; step < digest->steps + digest->count; step++) {
+        double ns = step_ns(step, overheads);
+        sums.tpot_ms += step->tpot_share * ns;
+        sums.ttft_ms += step->ttft_share * ns;
+    }
+    return sums;
+}

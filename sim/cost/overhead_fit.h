@@ -1,0 +1,21 @@
+/* Fitting the engines' overheads to serving benchmarks. */
+#ifndef LL_SIM_COST_OVERHEAD_FIT_H
+#define LL_SIM_COST_OVERHEAD_FIT_H
+
+#include "sim/cost/builtin.h"
+#include "sim/cost/digest.h"
+
+typedef struct ll_benchmark {
+    ll_engine_kind engine;
+    ll_latencies measured; /* TTFT may be NaN */
+    ll_digest digest;
+} ll_benchmark;
+
+/* Round figures that were fitted to nothing. */
+ll_engine_overheads ll_guessed_overheads(void);
+
+/* `overheads` come in as the guess, which decides whatever the benchmarks leave open. */
+ll_status ll_fit_overheads(const ll_benchmark *benchmarks, size_t count, ll_engine_overheads *overheads,
+                           ll_error *error);
+
+#endif
