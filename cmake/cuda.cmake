@@ -32,7 +32,7 @@ set(CMAKE_CUDA_STANDARD 17)
 file(GLOB core_sources CONFIGURE_DEPENDS ops/*.c)
 add_library(loadline_core STATIC EXCLUDE_FROM_ALL ${core_sources} base/array.c base/error.c base/path.c
             base/text.c kernels/module.c)
-set_target_properties(loadline_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(loadline_core PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(loadline_core PUBLIC include .)
 target_compile_definitions(loadline_core PUBLIC $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
                                                 LL_VERSION="${PROJECT_VERSION}")
@@ -57,6 +57,7 @@ endif()
 # Machine code for each SM that this nvcc knows. Later GPUs compile the PTX of SM 9.0, or of the nearest SM named.
 execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_sms)
 string(REGEX MATCHALL "[0-9]+" wanted_sms "${LOADLINE_CUDA_ARCHITECTURES}")
+list(REMOVE_DUPLICATES wanted_sms)
 list(SORT wanted_sms COMPARE NATURAL)
 foreach(sm ${wanted_sms})
     if(sm GREATER_EQUAL 80 AND known_sms MATCHES "sm_${sm}\n")

@@ -41,21 +41,21 @@ static ll_status supports_shape(const ll_op *op, ll_error *error)
 
 static ll_status supports_formats(const ll_op *op, ll_error *error)
 {
-    bool is_fp8 = op->family == LL_OP_MATMUL && op->weight_formats[0] == LL_FP8;
+    ll_family family = op->family;
+    bool has_matrix = family == LL_OP_EMBEDDING || family == LL_OP_MATMUL || family == LL_OP_EXPERTS ||
+                      family == LL_OP_ABSORB || family == LL_OP_EXPAND;
+    bool is_fp8_cache = op->cache_format == LL_FP8 && ll_op_block_bytes(op) > 0;
     const struct {
         ll_format format;
         const char *what;
     } floats[] = {{op->input_format, "activations"},
                   {op->output_format, "activations"},
-                  {is_fp8 ? LL_FORMAT_NONE : op->weight_formats[0], "weights"},
+                  {has_matrix ? LL_FORMAT_NONE : op->weight_formats[0], "weights"},
                   {op->weight_formats[1], "weights"},
-                  {op->cache_format, "caches"}};
+                  {is_fp8_cache ? LL_FORMAT_NONE : op->cache_format, "caches"}};
     for (size_t i = 0; i < LL_COUNT(floats); i++)
         if (floats[i].format != LL_FORMAT_NONE && !ll_format_is_float(floats[i].format))
             return lacks(op, ll_format_name(floats[i].format), floats[i].what, error);
-    /* The scales follow the elements, and must be aligned there. */
-    if (is_fp8 && op->input_width % sizeof(float) != 0)
-        return lacks(op, "fp8", "rows whose length is not a multiple of 4", error);
     return LL_OK;
 }
 

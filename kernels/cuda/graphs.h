@@ -6,9 +6,9 @@
 #include "kernels/cuda/job.h"
 
 enum {
-    /* One for each size of batch, and some for steps in which not every sequence outputs. Each takes some of
-     * the driver's memory, so the least recently used gives way. */
-    LL_MOST_GRAPHS = LL_MOST_REPLAYED_SEQUENCES + 16
+    /* One for each size of batch in each topology, and some for steps in which not every sequence outputs.
+     * Each takes some of the driver's memory, so the least recently used gives way. */
+    LL_MOST_GRAPHS = LL_TOPOLOGY_MEMORY_CONSTRAINED * LL_MOST_REPLAYED_SEQUENCES + 16
 };
 
 typedef struct ll_step_graph {

@@ -48,8 +48,8 @@ static ll_status multiply_fp8(const ll_cuda_job *job, bool *queued, ll_error *er
     ll_cuda_product product = bare_product(job);
     uint64_t code_bytes = ll_round_up(ll_mul(product.rows, product.input_width), LL_ALIGNMENT);
     uint64_t own_bytes = ll_gpu_rounded_bytes(product.rows, product.input_width);
-    if (job->queue->processor.sm < LL_FIRST_FP8_SM || product.input_width % FP8_MULTIPLE != 0 ||
-        product.output_width % FP8_MULTIPLE != 0 || product.workspace_bytes < own_bytes)
+    if (product.input_width % FP8_MULTIPLE != 0 || product.output_width % FP8_MULTIPLE != 0 ||
+        product.workspace_bytes < own_bytes)
         return LL_OK;
     char *codes = product.workspace;
     float *scales = (float *)(codes + code_bytes);
@@ -69,7 +69,8 @@ static bool wants_library(const ll_cuda_job *job)
     const ll_gpu_tuning *tuning = &job->queue->tuning;
     ll_format weights = job->launch->op.weight_formats[0];
     return !tuning->plain && !(job->rows <= tuning->gemv_rows && ll_cuda_gemv_takes(job)) &&
-           (weights == LL_FP8 || weights == job->launch->op.input_format);
+           ((weights == LL_FP8 && job->queue->processor.sm >= LL_FIRST_FP8_SM) ||
+            weights == job->launch->op.input_format);
 }
 
 static ll_status multiply_ourselves(const ll_cuda_job *job, ll_error *error)

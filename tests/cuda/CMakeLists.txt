@@ -1,5 +1,8 @@
+# Most sources here are compiled elsewhere too, and clang-tidy would read them once for each entry.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+
 # The conformance suites for a GPU. They link neither CUnit nor the library, so they build wherever the module does.
-file(GLOB rig_sources CONFIGURE_DEPENDS ../support/oracle*.c ../support/rig*.c ../support/trial*.c)
+file(GLOB rig_sources CONFIGURE_DEPENDS ../support/encode.c ../support/oracle*.c ../support/rig*.c ../support/trial*.c)
 add_library(gpu_test_support STATIC ${rig_sources} ../support/test.c devices.c runner.c)
 target_link_libraries(gpu_test_support PUBLIC loadline_core)
 
@@ -50,9 +53,12 @@ endfunction()
 set(refusal "emulator: ")
 foreach(name ${conformance_suites})
     on_emulator(${name}_forward loadline_cuda_emulated "sm=90" gpu_${name})
-    on_emulator(${name}_backward loadline_cuda_emulated "sm=86 units=9 backward=1" gpu_${name})
+    if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # the order changes no address
+        on_emulator(${name}_backward loadline_cuda_emulated "sm=86 units=9 backward=1" gpu_${name})
+    endif()
 endforeach()
 
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 file(GLOB suites CONFIGURE_DEPENDS *_test.c)
 list(REMOVE_ITEM suites ${conformance_sources})
 foreach(source ${suites})
@@ -62,6 +68,8 @@ foreach(source ${suites})
     target_link_libraries(test_cuda_${name} PRIVATE test_support)
     on_emulator(${name} loadline_cuda_emulated "" test_cuda_${name})
 endforeach()
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 # From here on, refusals are what the tests want to see.
 set(refusal "")

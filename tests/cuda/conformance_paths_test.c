@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "ops/gpu_workspace.h"
 #include "tests/support/devices.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -20,6 +21,16 @@ ON_EVERY_DEVICE(matmul_in_one_format_matches_on_either_side_of_the_gemv)
         op.weight_formats[1] = op.input_format;
         trial_rows(rig, &op, shapes[i][0], 1);
     }
+}
+
+ON_EVERY_DEVICE(an_epilogue_follows_the_librarys_product_a_stage_at_a_time)
+{
+    ll_op op = trial_op(rig, LL_OP_MATMUL, 16, 12);
+    op.weight_formats[0] = op.weight_formats[1] = op.input_format;
+    op.epilogue = LL_GATES;
+    trial_rows(rig, &op, LL_GPU_STAGED_ROWS + 3, 1);
+    op.epilogue = LL_ACCUMULATES;
+    trial_rows(rig, &op, 9, 1);
 }
 
 /* Small whole numbers, so that the sums are exact even in matrix units that keep fewer bits than f32. */
@@ -57,10 +68,11 @@ static void try_product(test_rig *rig, ll_op op, uint32_t rows)
     trial_step(rig, rows);
     rig_tensor x = whole_numbers(rig, op.input_format, rows * depth, 2, 0.875);
     rig_tensor w = whole_numbers(rig, op.input_format, width * depth, 4, 1);
-    rig_tensor y = rig_upload(rig, op.output_format, rows * width, NULL);
+    bool accumulates = op.epilogue == LL_ACCUMULATES;
+    rig_tensor y = rig_random(rig, op.output_format, rows * width, 1);
     const void *weights = is_fp8 ? upload_fp8(rig, w, op.output_width) : w.address;
     rig_launch(rig, (ll_launch){op, {x.address}, {weights}, .output = y.address});
-    double *want = rig_random(rig, LL_F32, y.count, 0).values;
+    double *want = accumulates ? y.values : memset(y.values, 0, y.count * sizeof *want);
     for (size_t i = 0; i < y.count; i++)
         for (size_t k = 0; k < depth; k++)
             want[i] += x.values[i / width * depth + k] * w.values[i % width * depth + k] *
@@ -76,6 +88,9 @@ ON_EVERY_DEVICE(matmul_scales_fp8_weights_and_widens_logits)
         ll_op op = trial_op(rig, LL_OP_MATMUL, shapes[i][1], shapes[i][2]);
         op.weight_formats[0] = LL_FP8;
         try_product(rig, op, shapes[i][0]);
+        op.epilogue = LL_ACCUMULATES;
+        try_product(rig, op, shapes[i][0]);
+        op.epilogue = LL_STORES;
         op.output_format = LL_F32;
         try_product(rig, op, shapes[i][0]);
         op.weight_formats[0] = op.input_format;
@@ -160,6 +175,7 @@ ON_EVERY_DEVICE(a_copy_longer_than_the_pinned_buffers_arrives_whole)
 
 const test_case tests[] = {
     TEST(matmul_in_one_format_matches_on_either_side_of_the_gemv),
+    TEST(an_epilogue_follows_the_librarys_product_a_stage_at_a_time),
     TEST(matmul_scales_fp8_weights_and_widens_logits),
     TEST(attention_on_tensor_cores_matches_for_each_width_group_and_window),
     TEST(a_row_may_be_wider_than_a_block_and_rows_more_than_65535),

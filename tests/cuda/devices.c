@@ -12,8 +12,7 @@ void on_every_device(void (*test)(test_rig *rig))
     const rig_device devices[] = {
         {cuda, {0}, LL_BF16},
         {cuda, {0}, LL_F16},
-        {cuda, {0}, LL_F32},
-        {cuda, {.kernels = "plain"}, LL_F16},
+        {cuda, {.kernels = "plain"}, LL_F32},
     };
     rig_each(devices, LL_COUNT(devices), test);
 }

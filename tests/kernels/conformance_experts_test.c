@@ -9,7 +9,8 @@
 #include "tests/support/trial.h"
 
 enum {
-    MOST_TOP = 3
+    USUAL_TOP = 3,
+    MOST_TOP = 6
 };
 
 /* A row of routes: the experts, then their weights. */
@@ -63,6 +64,34 @@ ON_EVERY_DEVICE(routing_gives_the_choices_worked_by_hand)
     check_routes(rig, grouped, soft, NULL, (routes){{1, 0}, {0.3F, 0.05F}});
     grouped.sigmoid = true;
     check_routes(rig, grouped, logistic, NULL, (routes){{3, 2}, {0.25F, 0.2F}});
+}
+
+/* Expert 70 is the best, but its group's best two are worse than those of the groups of 199 and 100. */
+ON_EVERY_DEVICE(routing_chooses_among_hundreds_of_experts)
+{
+    double logits[200];
+    for (size_t i = 0; i < LL_COUNT(logits); i++)
+        logits[i] = -9;
+    logits[70] = 5, logits[199] = 3, logits[198] = 0, logits[100] = 2, logits[101] = 1;
+    ll_op op = {LL_OP_ROUTE,
+                .input_width = 200,
+                .output_width = 6,
+                .input_format = LL_F32,
+                .output_format = LL_F32,
+                .experts = 200,
+                .own_experts = 200,
+                .groups = 40,
+                .top_groups = 2,
+                .top = 3,
+                .scale = 1,
+                .sigmoid = true};
+    trial_step(rig, 1);
+    rig_tensor y = trial_output(rig, &op, 1);
+    rig_launch(rig,
+               (ll_launch){op, {rig_upload(rig, LL_F32, op.experts, logits).address}, .output = y.address});
+    uint32_t got[3];
+    rig_download(rig, got, y.address, sizeof got);
+    CHECK(got[0] == 199 && got[1] == 100 && got[2] == 101);
 }
 
 typedef struct routing {
@@ -156,7 +185,7 @@ static ll_op experts_op(const test_rig *rig, ll_family family, size_t variety)
     ll_op op = trial_op(rig, family, shape[0], shape[family == LL_OP_EXPERTS]);
     op.experts = 7;
     op.own_experts = variety % 2 ? 2 : 7;
-    op.top = variety % 4 ? MOST_TOP : 1;
+    op.top = variety % 4 ? USUAL_TOP : 1;
     op.topology = LL_TOPOLOGY_HYBRID;
     if (family == LL_OP_EXPERTS) {
         op.weight_formats[0] = variety % 3 ? LL_BF16 : LL_F16;
@@ -205,6 +234,21 @@ ON_EVERY_DEVICE(fused_experts_gate_and_combine)
     }
 }
 
+ON_EVERY_DEVICE(experts_match_on_deep_rows_with_many_routes)
+{
+    ll_op op = trial_op(rig, LL_OP_EXPERTS, 584, 18);
+    op.weight_formats[0] = op.input_format;
+    op.experts = op.own_experts = 7;
+    op.top = MOST_TOP;
+    op.topology = LL_TOPOLOGY_HYBRID;
+    for (uint32_t tokens = 1; tokens <= 3; tokens += 2) {
+        op.epilogue = LL_COMBINES;
+        try_experts(rig, op, tokens);
+        op.epilogue = LL_GATES;
+        try_experts(rig, op, tokens);
+    }
+}
+
 ON_EVERY_DEVICE(combining_weighs_this_ranks_routes)
 {
     for (size_t i = 0; i < 2 * LL_COUNT(token_counts); i++) {
@@ -228,7 +272,12 @@ ON_EVERY_DEVICE(combining_weighs_this_ranks_routes)
 }
 
 const test_case tests[] = {
-    TEST(routing_gives_the_choices_worked_by_hand), TEST(experts_match_in_each_topology),
-    TEST(experts_match_in_each_quantized_format),   TEST(fused_experts_gate_and_combine),
-    TEST(combining_weighs_this_ranks_routes),       END_OF_TESTS,
+    TEST(routing_gives_the_choices_worked_by_hand),
+    TEST(experts_match_in_each_topology),
+    TEST(routing_chooses_among_hundreds_of_experts),
+    TEST(experts_match_in_each_quantized_format),
+    TEST(fused_experts_gate_and_combine),
+    TEST(experts_match_on_deep_rows_with_many_routes),
+    TEST(combining_weighs_this_ranks_routes),
+    END_OF_TESTS,
 };

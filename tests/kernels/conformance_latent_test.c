@@ -123,7 +123,7 @@ ON_EVERY_DEVICE(latent_attention_equals_attention_over_what_it_stands_for)
     static const trial_sequence step[] = {{0, 9}, {90, 1}, {15, 4}, {0, 1}, {0, 0}};
     /* heads, a key, its turned part, a value, the latent, a block */
     static const uint32_t shapes[][6] = {
-        {4, 32, 16, 24, 32, 16}, {17, 5, 2, 3, 7, 5}, {1, 16, 64, 70, 512, 80}};
+        {4, 32, 16, 24, 32, 16}, {17, 5, 2, 3, 7, 5}, {1, 16, 64, 70, 512, 80}, {18, 8, 8, 8, 16, 3}};
     for (size_t i = 0; i < LL_COUNT(shapes); i++) {
         const uint32_t *s = shapes[i];
         ll_op op = trial_op(rig, LL_OP_LATENT_ATTENTION, 0, s[0] * s[3]);
@@ -134,6 +134,7 @@ ON_EVERY_DEVICE(latent_attention_equals_attention_over_what_it_stands_for)
         op.epsilon = 0.01F;
         op.scale = 1 / sqrtf((float)(op.head_dim + op.rotary_dim));
         try_layer(rig, op, LL_BF16, step);
+        try_layer(rig, op, LL_BF16, (trial_sequence[]){{130, 1}, {3, 1}, {0, 0}});
         for (ll_format format = LL_FP8; i < 2 && format < LL_FORMAT_COUNT; format++)
             try_layer(rig, op, format, step);
     }

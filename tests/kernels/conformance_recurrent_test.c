@@ -127,7 +127,7 @@ ON_EVERY_DEVICE(a_convolution_remembers_its_last_rows)
 
 ON_EVERY_DEVICE(the_delta_rule_and_the_state_space_follow_their_definitions)
 {
-    static const uint32_t shapes[][4] = {{4, 2, 16, 32}, {3, 3, 5, 7}, {2, 1, 128, 128}};
+    static const uint32_t shapes[][4] = {{4, 2, 16, 32}, {3, 3, 5, 7}, {2, 1, 128, 128}, {1, 1, 260, 3}};
     for (size_t i = 0; i < LL_COUNT(shapes); i++) {
         const uint32_t *s = shapes[i];
         ll_op op = trial_op(rig, LL_OP_DELTA_RULE, 2 * s[1] * s[2] + s[0] * s[3], s[0] * s[3]);

@@ -33,7 +33,7 @@ template <uint32_t LANE_PACKS> struct team {
                 action(p, first_column + p * WARP * PACK);
     }
 
-    __device__ float score(span key) const
+    __device__ float score(cache_span key) const
     {
         float dot = 0;
         each_pack([&](uint32_t p, uint32_t column) {
@@ -43,7 +43,7 @@ template <uint32_t LANE_PACKS> struct team {
         return across_lanes<sum_of>(dot, lanes);
     }
 
-    __device__ void absorb(float score, span value)
+    __device__ void absorb(float score, cache_span value)
     {
         const float top = fmaxf(largest, score), kept = expf(largest - top), added = expf(score - top);
         largest = top;
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(HEADS_IN_BLOCK *WARP) attend(const __grid_cons
     const uint32_t lane = threadIdx.x % WARP;
     for (uint32_t first = keys.begin; first < keys.end; first += WARP / own.lanes) {
         const uint32_t position = first + lane / own.lanes;
-        const span key = t.key_at(table, min(position, keys.end - 1), head / t.group);
+        const cache_span key = t.key_at(table, min(position, keys.end - 1), head / t.group);
         const float score = capped(own.score(key) * t.op.scale, t.op.limit);
         if (position < keys.end)
             own.absorb(score, key.from(t.value_offset()));

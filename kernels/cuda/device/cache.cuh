@@ -20,9 +20,9 @@ struct paged_task : task {
     }
 
     /* Values count as the heads that follow the keys, as they do in a qkv row. */
-    __device__ span cached(uint32_t block, uint32_t place, uint32_t head) const
+    __device__ cache_span cached(uint32_t block, uint32_t place, uint32_t head) const
     {
-        return span(static_cast<char *>(cache) + block * block_bytes, op.cache_format)
+        return cache_span(static_cast<char *>(cache) + block * block_bytes, op.cache_format)
             .from((size_t{head} * op.block_size + place) * op.head_dim);
     }
 
@@ -37,7 +37,7 @@ struct paged_task : task {
         return batch.blocks + sequence.first_block + size_t{cache_group} * sequence.block_count;
     }
 
-    __device__ span key_at(const uint32_t *table, uint32_t position, uint32_t kv_head) const
+    __device__ cache_span key_at(const uint32_t *table, uint32_t position, uint32_t kv_head) const
     {
         return cached(table[position / op.block_size], position % op.block_size, kv_head);
     }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <type_traits>
 
 #include "kernels/cuda/device/ptx.cuh"
@@ -66,6 +67,19 @@ struct bf16 {
     static __device__ code narrow(float value)
     {
         return __bfloat16_as_ushort(__float2bfloat16_rn(value));
+    }
+};
+
+struct fp8 {
+    using code = uint8_t;
+    static constexpr float LARGEST = 448;
+    static __device__ float widen(code bits)
+    {
+        return __half2float(__half(__nv_cvt_fp8_to_halfraw(bits, __NV_E4M3)));
+    }
+    static __device__ code narrow(float value)
+    {
+        return __nv_cvt_float_to_fp8(value, __NV_SATFINITE, __NV_E4M3);
     }
 };
 
@@ -135,23 +149,29 @@ template <typename Encoding> __device__ inline void store_pack(void *to, uint32_
 
 /* Elements in a float format that is known only at run time. Every thread takes the same branch, which costs
  * a kernel that waits for memory nothing, and saves compiling it for each mixture of formats. */
-struct span {
+template <bool MAY_BE_FP8> struct basic_span {
     char *address;
     ll_format format;
 
-    __device__ span(const void *start, ll_format its_format)
+    __device__ basic_span(const void *start, ll_format its_format)
         : address(static_cast<char *>(const_cast<void *>(start))), format(its_format)
     {
     }
 
     template <typename Action> __device__ auto with_encoding(Action action) const
     {
+        if constexpr (MAY_BE_FP8)
+            if (format == LL_FP8)
+                return action(fp8());
         return format == LL_BF16 ? action(bf16()) : format == LL_F16 ? action(f16()) : action(f32());
     }
 
-    __device__ span from(size_t index) const
+    __device__ basic_span from(size_t index) const
     {
-        return span(address + index * (format == LL_F32 ? 4 : 2), format);
+        return basic_span(address + index * (format == LL_F32                 ? 4
+                                             : MAY_BE_FP8 && format == LL_FP8 ? 1
+                                                                              : 2),
+                          format);
     }
 
     __device__ float get(size_t index) const
@@ -179,6 +199,9 @@ struct span {
         with_encoding([&](auto e) { store_pack<decltype(e)>(from(index).address, end - index, values); });
     }
 };
+
+using span = basic_span<false>;
+using cache_span = basic_span<true>;
 
 /* Applies `action` to each place of a pack. */
 template <typename Action> __device__ inline void each(Action action)

@@ -1,17 +1,17 @@
 /* The kernels in which no element depends on its neighbours. */
 #include "kernels/cuda/device/activation.cuh"
-#include "kernels/cuda/device/launch.cuh"
+#include "kernels/cuda/device/weights.cuh"
 
 namespace
 {
 
-__global__ void embedding(const __grid_constant__ task t)
+__global__ void embedding(const __grid_constant__ weighted_task t)
 {
     ptx::await_turn();
     const uint32_t row = blockIdx.x, column = own_pack() * PACK, width = t.op.output_width;
     if (column >= width)
         return;
-    pack y = t.weight(0).from(size_t{t.batch.tokens[row]} * width).load(column, width);
+    pack y = load_weights(t.stack, t.batch.tokens[row], column);
     if (t.has_weight(1)) {
         const pack place = t.weight(1).from(size_t{t.batch.positions[row]} * width).load(column, width);
         each([&](uint32_t i) { y.at[i] += place.at[i]; });
@@ -93,7 +93,9 @@ __global__ void select_rows(const __grid_constant__ task t)
 
 ll_status ll_cuda_embedding(const ll_cuda_job *job, ll_error *error)
 {
-    return launch_over_output(job, embedding, error);
+    const ll_op &op = job->launch->op;
+    const weighted_task t = {task(job), weight_stack(*job->launch, 1, op.vocabulary, op.output_width)};
+    return launch(job->queue, embedding, packwise(t.rows, ceil_div(op.output_width, PACK)), t, error);
 }
 
 ll_status ll_cuda_activation(const ll_cuda_job *job, ll_error *error)

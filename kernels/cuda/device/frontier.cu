@@ -10,7 +10,7 @@ namespace
 
 constexpr uint32_t THREADS = 256;
 constexpr uint32_t BLOCKS_A_MULTIPROCESSOR = 8;
-constexpr uint32_t RESIDENT_BLOCKS = 4; /* of the persistent kernel, which leaves a thread 64 registers */
+constexpr uint32_t RESIDENT_BLOCKS = 3; /* of the persistent kernel, which leaves a thread 80 registers */
 
 struct level : ll_propagation {
     slice pushed;

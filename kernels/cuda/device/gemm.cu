@@ -34,15 +34,16 @@ __global__ void __launch_bounds__(THREADS) gemm(const __grid_constant__ product_
     if (tile.count == 0)
         return;
     auto &shared = ptx::shared<tiles>();
-    const Weights w = t.weights_as<Weights>();
+    const Weights w = {t.stack};
+    const uint32_t width = t.stack.width;
     const uint32_t line = threadIdx.x % TILE, depth = threadIdx.x / TILE * PACK;
     const uint32_t row = threadIdx.x / SIDE * SQUARE, column = threadIdx.x % SIDE * SQUARE;
     const span x_line = t.x_of(tile, min(line, tile.count - 1));
     const uint32_t w_line = t.weight_row(tile.matrix, blockIdx.y * TILE + line);
     float sums[SQUARE][SQUARE] = {};
-    for (uint32_t start = 0; start < w.width; start += DEPTH) {
-        const bool inside = start + depth < w.width;
-        const pack x = inside ? x_line.load(start + depth, w.width) : pack{};
+    for (uint32_t start = 0; start < width; start += DEPTH) {
+        const bool inside = start + depth < width;
+        const pack x = inside ? x_line.load(start + depth, width) : pack{};
         const pack weights = inside ? w.load(w_line, start + depth) : pack{};
         __syncthreads();
         each([&](uint32_t i) {
@@ -65,7 +66,8 @@ __global__ void __launch_bounds__(THREADS) gemm(const __grid_constant__ product_
 ll_status multiply_tiles(const ll_cuda_queue *queue, const product_task &t, ll_error *error)
 {
     const ll_format format = t.op.weight_formats[0];
-    if (!queue->tuning.plain && is_half(format) && t.op.input_format == format && t.has_whole_packs())
+    if (!queue->tuning.plain && is_half(t.op.input_format) &&
+        (format == t.op.input_format || !t.stack.is_float) && t.has_whole_packs())
         return multiply_on_tensor_cores(queue, t, error);
     const geometry shape = {dim3(t.tile_count, ceil_div(t.columns, TILE)), THREADS, sizeof(tiles)};
     return with_weights(

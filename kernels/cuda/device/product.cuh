@@ -33,7 +33,9 @@ struct product_task : task {
         uint32_t row, matrix; /* how many rows apart in a tensor the next one lies */
     };
 
+    weight_stack stack;
     uint32_t columns;
+    uint32_t first_weight_row = 0;
     uint32_t matrix_stride; /* in rows of weights */
     uint32_t rows_each;     /* that meet each matrix */
     steps x_steps = {1, 0}, y_steps = {1, 0};
@@ -45,8 +47,8 @@ struct product_task : task {
     float *combined = nullptr; /* [token][column], where the epilogue adds routes up */
 
     explicit product_task(const ll_cuda_job *job)
-        : task(job), columns(uint32_t(ll_op_weight_rows(&op))), matrix_stride(columns), rows_each(rows),
-          tile_count(ceil_div(rows, TILE_ROWS))
+        : task(job), stack(*this, ll_max(op.own_experts, 1), ll_op_weight_rows(&op), op.input_width),
+          columns(stack.rows), matrix_stride(columns), rows_each(rows), tile_count(ceil_div(rows, TILE_ROWS))
     {
     }
 
@@ -81,21 +83,16 @@ struct product_task : task {
     __device__ uint32_t weight_row(uint32_t matrix, uint32_t column) const
     {
         column = min(column, columns - 1);
-        return matrix * matrix_stride +
+        return first_weight_row + matrix * matrix_stride +
                (op.epilogue == LL_GATES ? column / 2 + column % 2 * op.output_width : column);
     }
 
-    template <typename Weights> __device__ Weights weights_as() const
-    {
-        return Weights(weights[0], columns, op.input_width);
-    }
-
-    /* A sum with its scale and its bias. */
+    /* A sum with its factor and its bias. */
     template <typename Weights>
     __device__ float finish(const Weights &w, uint32_t matrix, uint32_t column, float sum) const
     {
         const uint32_t row = weight_row(matrix, column);
-        return sum * w.scale(row) + (has_weight(1) ? weight(1).get(row) : 0);
+        return sum * w.factor(row) + (has_weight(1) ? weight(1).get(row) : 0);
     }
 
     __device__ void write(uint32_t row, uint32_t column, float value) const
@@ -128,7 +125,8 @@ struct product_task : task {
                    finish(w, tile.matrix, column + 1, odd));
     }
 
-    /* Whether every row of x and of the weights starts at a multiple of 16 bytes, or 8 for 8-bit weights. */
+    /* Whether every row of x and of the weights starts at a multiple of 16 bytes, or for narrower weights at
+     * a whole pack. */
     bool has_whole_packs() const
     {
         const uintptr_t bits =

@@ -33,7 +33,8 @@ struct share {
         return total;
     }
 
-    __device__ void write(span y, float mean, float factor, float gain_offset, span gains, span biases) const
+    template <typename Span>
+    __device__ void write(Span y, float mean, float factor, float gain_offset, span gains, span biases) const
     {
         for (uint32_t column = first; column < width; column += stride) {
             pack values = x.load(column, width);
@@ -48,7 +49,8 @@ struct share {
 };
 
 /* The RMS norm, by one warp. */
-__device__ inline void normalize_in_warp(const ll_op &op, span y, span x, uint32_t width, span gains)
+template <typename Span>
+__device__ inline void normalize_in_warp(const ll_op &op, Span y, span x, uint32_t width, span gains)
 {
     const share own = {x, threadIdx.x % WARP * PACK, WARP * PACK, width};
     const float mean_square = across_lanes<sum_of>(own.squares_about(0)) / float(width);
@@ -56,7 +58,8 @@ __device__ inline void normalize_in_warp(const ll_op &op, span y, span x, uint32
 }
 
 /* Turns eight of a head's `pairs`, from `first` on. `turns` has their cosines, and then their sines. */
-__device__ inline void turn(span y, span x, span turns, uint32_t first, uint32_t pairs, bool interleaved)
+template <typename Span>
+__device__ inline void turn(Span y, span x, span turns, uint32_t first, uint32_t pairs, bool interleaved)
 {
     const uint32_t starts[2] = {interleaved ? 2 * first : first,
                                 interleaved ? 2 * first + PACK : pairs + first};

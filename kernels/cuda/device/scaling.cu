@@ -1,6 +1,6 @@
 /* What comes before and after a product in cuBLASLt: rounding rows to fp8, and applying scales and a bias. */
+#include "kernels/cuda/device/launch.cuh"
 #include "kernels/cuda/device/reduce.cuh"
-#include "kernels/cuda/device/weights.cuh"
 
 namespace
 {
@@ -48,9 +48,10 @@ __global__ void finish_product(const __grid_constant__ finish_task t)
     const span y = t.output_row(blockIdx.x);
     pack values = span(y.address, t.product_format).load(column, width);
     if (t.row_scales) {
-        const row_scaled_weights<fp8> w(t.weights[0], width, t.op.input_width);
+        const span scales(static_cast<const char *>(t.weights[0]) + size_t{width} * t.op.input_width, LL_F32);
+        const pack weight_scales = scales.load(column, width);
         const float row_scale = t.row_scales[blockIdx.x];
-        each([&](uint32_t i) { values.at[i] *= row_scale * w.scale(min(column + i, width - 1)); });
+        each([&](uint32_t i) { values.at[i] *= row_scale * weight_scales.at[i]; });
     }
     if (t.has_weight(1)) {
         const pack bias = t.weight(1).load(column, width);

@@ -1,5 +1,5 @@
 /* The inner loop of a GEMV, which takes as long as reading the weights once. Threads share out the length of
- * four rows of weights, each with eight 16-byte loads under way. */
+ * four rows of weights, each with at least eight loads under way. */
 #ifndef LL_KERNELS_CUDA_DEVICE_STREAM_CUH
 #define LL_KERNELS_CUDA_DEVICE_STREAM_CUH
 
@@ -10,14 +10,13 @@ constexpr uint32_t STREAMS = 4;
 
 /* One of THREADS threads' share, for up to ROWS consecutive rows of x. */
 template <typename Weights, uint32_t ROWS, uint32_t THREADS> struct streams {
-    static constexpr uint32_t DEPTH = 2, STRIDE = THREADS * PACK;
+    static constexpr uint32_t DEPTH = Weights::LOADS / STREAMS, STRIDE = THREADS * PACK;
 
     const Weights w;
     uint32_t weight_rows[STREAMS];
     float sums[ROWS][STREAMS] = {};
 
-    __device__ streams(const product_task &t, uint32_t matrix, uint32_t first_column)
-        : w(t.weights_as<Weights>())
+    __device__ streams(const product_task &t, uint32_t matrix, uint32_t first_column) : w{t.stack}
     {
 #pragma unroll
         for (uint32_t i = 0; i < STREAMS; i++)
@@ -29,7 +28,7 @@ template <typename Weights, uint32_t ROWS, uint32_t THREADS> struct streams {
     {
 #pragma unroll
         for (uint32_t i = 0; i < DEPTH * STREAMS; i++)
-            if (first + i / STREAMS * STRIDE < w.width)
+            if (first + i / STREAMS * STRIDE < w.stack.width)
                 action(i / STREAMS, i % STREAMS, first + i / STREAMS * STRIDE);
     }
 
@@ -46,14 +45,14 @@ template <typename Weights, uint32_t ROWS, uint32_t THREADS> struct streams {
         x.with_encoding([&](auto e) {
 #pragma unroll
             for (uint32_t row = 0; row < ROWS; row++) {
-                const char *address = x.from(min(row, rows - 1) * w.width).address;
+                const char *address = x.from(min(row, rows - 1) * w.stack.width).address;
                 const auto whole = *reinterpret_cast<const encoded<decltype(e)> *>(address);
                 values[row] = whole.widen();
             }
         });
 #pragma unroll
         for (uint32_t stream = 0; stream < STREAMS; stream++) {
-            const pack weights = raw[stream].widen();
+            const pack weights = w.widen(raw[stream]);
 #pragma unroll
             for (uint32_t row = 0; row < ROWS; row++)
                 each([&](uint32_t i) { sums[row][stream] += weights.at[i] * values[row].at[i]; });
@@ -64,14 +63,14 @@ template <typename Weights, uint32_t ROWS, uint32_t THREADS> struct streams {
     __device__ void multiply(span x, uint32_t rows)
     {
 #pragma unroll 1
-        for (uint32_t first = threadIdx.x % THREADS * PACK; first < w.width; first += DEPTH * STRIDE) {
+        for (uint32_t first = threadIdx.x % THREADS * PACK; first < w.stack.width; first += DEPTH * STRIDE) {
             typename Weights::raw raw[DEPTH][STREAMS] = {};
             each_load(first, [&](uint32_t step, uint32_t i, uint32_t k) {
                 raw[step][i] = w.stream(weight_rows[i], k);
             });
 #pragma unroll
             for (uint32_t step = 0; step < DEPTH; step++)
-                if (first + step * STRIDE < w.width)
+                if (first + step * STRIDE < w.stack.width)
                     accumulate(x.from(first + step * STRIDE), rows, raw[step]);
         }
 #pragma unroll

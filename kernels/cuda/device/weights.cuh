@@ -1,39 +1,43 @@
-/* A matrix of weights in each format, as the GEMV and the GEMM read it. A new format is a struct like these,
- * and a case in with_weights. */
+/* A stack of matrices of weights, in a float format or in any that ops/encoded.h lays out. Rows are counted
+ * through the whole stack. Loading and widening are apart, so that many loads can be under way at once. */
 #ifndef LL_KERNELS_CUDA_DEVICE_WEIGHTS_CUH
 #define LL_KERNELS_CUDA_DEVICE_WEIGHTS_CUH
 
-#include <cuda_fp8.h>
-
 #include "kernels/cuda/device/launch.cuh"
 
-struct fp8 {
-    using code = uint8_t;
-    static constexpr float LARGEST = 448;
-    static __device__ float widen(code bits)
+struct weight_stack {
+    const uint8_t *elements, *scales, *factors;
+    ll_format format;
+    ll_scale_type scale_type;
+    uint32_t rows, width; /* of one matrix */
+    uint32_t bits, row_bytes;
+    uint32_t group_rows, group_shift, groups_in_row; /* a group is 2 ^ group_shift wide */
+    bool is_float;
+
+    weight_stack(const ll_launch &launch, uint64_t matrices, uint64_t its_rows, uint32_t its_width)
+        : elements(static_cast<const uint8_t *>(launch.weights[0])), format(launch.op.weight_formats[0]),
+          rows(uint32_t(its_rows)), width(its_width), bits(ll_format_bits(format)),
+          row_bytes(uint32_t(ll_elements_bytes(format, width))), is_float(ll_format_is_float(format))
     {
-        return __half2float(__half(__nv_cvt_fp8_to_halfraw(bits, __NV_E4M3)));
-    }
-    static __device__ code narrow(float value)
-    {
-        return __nv_cvt_float_to_fp8(value, __NV_SATFINITE, __NV_E4M3);
+        const ll_scaling scaling = ll_format_scaling(format, width);
+        scales = elements + matrices * rows * row_bytes;
+        factors = scaling.has_factor ? scales + matrices * ll_scales_bytes(format, rows, width) : nullptr;
+        scale_type = scaling.type;
+        group_rows = uint32_t(scaling.rows);
+        groups_in_row = uint32_t(scaling.groups_per_row);
+        group_shift = groups_in_row > 1 ? uint32_t(__builtin_ctzll(scaling.columns)) : 31;
     }
 };
 
 template <typename Encoding> struct plain_weights {
-    using raw = encoded<Encoding>; /* has a widen() */
+    using raw = encoded<Encoding>;
+    static constexpr uint32_t LOADS = 8; /* that a thread of a GEMV keeps under way */
 
-    const typename Encoding::code *codes;
-    uint32_t rows, width;
-
-    __device__ plain_weights(const void *start, uint32_t its_rows, uint32_t its_width)
-        : codes(static_cast<const typename Encoding::code *>(start)), rows(its_rows), width(its_width)
-    {
-    }
+    const weight_stack &stack;
 
     __device__ const void *address(size_t row, uint32_t column) const
     {
-        return codes + row * width + column;
+        return reinterpret_cast<const typename Encoding::code *>(stack.elements) + row * stack.width + column;
     }
 
     /* A whole, aligned pack. It is read once, so it is the first to leave the caches. */
@@ -46,27 +50,133 @@ template <typename Encoding> struct plain_weights {
         return result;
     }
 
+    __device__ pack widen(const raw &loaded) const
+    {
+        return loaded.widen();
+    }
+
     /* Any pack that starts inside the row. */
     __device__ pack load(uint32_t row, uint32_t column) const
     {
-        return load_pack<Encoding>(address(row, column), width - column);
+        return load_pack<Encoding>(address(row, column), stack.width - column);
     }
 
     /* What a row's finished sum is multiplied by. */
-    __device__ float scale(uint32_t) const
+    __device__ float factor(uint32_t) const
     {
         return 1;
     }
 };
 
-/* The elements, and then an f32 for each row. */
-template <typename Encoding> struct row_scaled_weights : plain_weights<Encoding> {
-    using plain_weights<Encoding>::plain_weights;
+/* A pack never straddles two groups, so it has one scale. Every thread takes the same branches. */
+struct quantized_weights {
+    struct raw {
+        uint2 codes;
+        uint32_t scale;
+    };
+    static constexpr uint32_t LOADS = 16;
 
-    __device__ float scale(uint32_t row) const
+    const weight_stack &stack;
+
+    static __device__ uint32_t gather(const uint8_t *bytes, uint32_t count)
     {
-        return static_cast<const float *>(this->address(this->rows, 0))[row];
+        uint32_t word = 0;
+        for (uint32_t i = 0; i < min(count, 4U); i++)
+            word |= uint32_t{bytes[i]} << 8 * i;
+        return word;
     }
+
+    __device__ const uint8_t *address(size_t row, uint32_t column) const
+    {
+        return stack.elements + row * stack.row_bytes + column / PACK * stack.bits;
+    }
+
+    __device__ size_t scale_index(uint32_t row, uint32_t column) const
+    {
+        const size_t band =
+            row / stack.rows * ceil_div(stack.rows, stack.group_rows) + row % stack.rows / stack.group_rows;
+        return band * stack.groups_in_row + (column >> stack.group_shift);
+    }
+
+    __device__ raw stream(uint32_t row, uint32_t column) const
+    {
+        const uint8_t *codes = address(row, column);
+        const size_t i = scale_index(row, column);
+        return {stack.bits == 8 ? __ldcs(reinterpret_cast<const uint2 *>(codes))
+                                : uint2{__ldcs(reinterpret_cast<const uint32_t *>(codes)), 0},
+                stack.scale_type == LL_SCALE_F32 ? reinterpret_cast<const uint32_t *>(stack.scales)[i]
+                : stack.scale_type == LL_SCALE_F16
+                    ? uint32_t{reinterpret_cast<const uint16_t *>(stack.scales)[i]}
+                    : uint32_t{stack.scales[i]}};
+    }
+
+    __device__ float widen_scale(uint32_t code) const
+    {
+        constexpr uint32_t LEAST_E8M0 = 1 << 22; /* 2 ^ -127, which is subnormal in f32 */
+        return stack.scale_type == LL_SCALE_F32    ? f32::widen(code)
+               : stack.scale_type == LL_SCALE_F16  ? f16::widen(uint16_t(code))
+               : stack.scale_type == LL_SCALE_E4M3 ? fp8::widen(uint8_t(code))
+                                                   : f32::widen(max(code << 23, LEAST_E8M0));
+    }
+
+    __device__ pack widen(const raw &loaded) const
+    {
+        const auto byte = [&](uint32_t i) {
+            return uint8_t((i < 4 ? loaded.codes.x : loaded.codes.y) >> i % 4 * 8);
+        };
+        const auto nibble = [&](uint32_t i) { return loaded.codes.x >> 4 * i & 15; };
+        const float scale = widen_scale(loaded.scale);
+        pack w;
+        if (stack.format == LL_FP8 || stack.format == LL_FP8_BLOCK)
+            each([&](uint32_t i) { w.at[i] = fp8::widen(byte(i)); });
+        else if (stack.bits == 8)
+            each([&](uint32_t i) { w.at[i] = float(int8_t(byte(i))); });
+        else if (stack.format == LL_NVFP4 ||
+                 stack.format == LL_MXFP4) /* E2M1 is the low end of f16's range */
+            each([&](uint32_t i) {
+                w.at[i] = f16::widen(uint16_t((nibble(i) & 8) << 12 | (nibble(i) & 7) << 9)) * 0x1p14F;
+            });
+        else
+            each([&](uint32_t i) { w.at[i] = float(nibble(i)) - 8; });
+        each([&](uint32_t i) { w.at[i] *= scale; });
+        return w;
+    }
+
+    /* Past the row's end it gives finite values. */
+    __device__ pack load(uint32_t row, uint32_t column) const
+    {
+        const uint32_t bytes = min(stack.bits, stack.row_bytes - column / PACK * stack.bits);
+        const uint32_t scale_bytes = stack.scale_type == LL_SCALE_F32   ? 4
+                                     : stack.scale_type == LL_SCALE_F16 ? 2
+                                                                        : 1;
+        const uint8_t *codes = address(row, column);
+        return widen({{gather(codes, bytes), bytes > 4 ? gather(codes + 4, bytes - 4) : 0},
+                      gather(stack.scales + scale_index(row, column) * scale_bytes, scale_bytes)});
+    }
+
+    __device__ float factor(uint32_t row) const
+    {
+        return stack.factors
+                   ? f32::widen(gather(stack.factors + row / stack.rows * sizeof(float), sizeof(float)))
+                   : 1;
+    }
+};
+
+/* For a kernel that is not compiled for each format: any pack, with all of its scales. */
+__device__ inline pack load_weights(const weight_stack &stack, uint32_t row, uint32_t column)
+{
+    if (stack.is_float)
+        return span(stack.elements, stack.format).from(size_t{row} * stack.width).load(column, stack.width);
+    const quantized_weights w = {stack};
+    const float factor = w.factor(row);
+    pack values = w.load(row, column);
+    each([&](uint32_t i) { values.at[i] *= factor; });
+    return values;
+}
+
+/* For the same kernels. */
+struct weighted_task : task {
+    weight_stack stack;
 };
 
 template <typename Weights> struct weights_tag {
@@ -80,10 +190,10 @@ template <typename Action> ll_status with_weights(ll_format format, Action actio
         return action(weights_tag<plain_weights<f32>>());
     case LL_F16:
         return action(weights_tag<plain_weights<f16>>());
-    case LL_FP8:
-        return action(weights_tag<row_scaled_weights<fp8>>());
-    default:
+    case LL_BF16:
         return action(weights_tag<plain_weights<bf16>>());
+    default:
+        return action(weights_tag<quantized_weights>());
     }
 }
 

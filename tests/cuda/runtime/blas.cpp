@@ -100,7 +100,6 @@ cudaError_t multiply(const product &p, const promise &promised, const operands &
         if (promised.workspace_bytes)
             memset(o.workspace, 0xff, promised.workspace_bytes);
         p.compute(o.beta, o.a, o.b, o.bias, o.d);
-        shut_device_memory();
     });
 }
 

@@ -57,10 +57,14 @@ cudaError_t check_shape(const grid &g, const void *function)
     return cudaSuccess;
 }
 
-void execute(const grid &g)
+/* Shutting large allocations is slow, so only a kernel's first launches are watched for a touch before their turn. */
+void execute(const grid &g, const void *function)
 {
+    constexpr size_t WATCHED_LAUNCHES = 8;
+    static std::map<const void *, size_t> launches;
+    if (g.overlapping && launches[function]++ < WATCHED_LAUNCHES)
+        shut_device_memory();
     const char *cause = run(g, control.backward, open_device_memory);
-    shut_device_memory();
     if (cause) {
         refuse(cudaErrorIllegalAddress, "a kernel", cause);
         control.faulted = true;
@@ -79,7 +83,7 @@ cudaError_t emulator::launch(const cudaLaunchConfig_t &config, const void *funct
     if (const cudaError_t result = check_shape(g, function))
         return result;
     control.launches++;
-    return enqueue(config.stream, [g] { execute(g); });
+    return enqueue(config.stream, [g, function] { execute(g, function); });
 }
 
 cudaError_t cudaFuncSetAttribute(const void *function, cudaFuncAttribute attribute, int value)

@@ -3,6 +3,7 @@
 #include <map>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
+#include <utility>
 
 #include "tests/cuda/runtime/runtime.hpp"
 
@@ -34,6 +35,7 @@ struct allocation {
 
 using allocations = std::map<const char *, allocation, std::greater<>>;
 allocations device, pinned;
+bool is_open;
 
 const allocation *holder_of(const allocations &all, const void *address, size_t bytes)
 {
@@ -87,6 +89,8 @@ size_t free_bytes()
 cudaError_t enqueue_on(const allocation &memory, cudaStream_t stream, const std::function<void()> &work)
 {
     return enqueue(stream, [=] {
+        if (is_open)
+            return work();
         memory.protect(PROT_READ | PROT_WRITE);
         work();
         memory.protect(PROT_NONE);
@@ -97,12 +101,16 @@ cudaError_t enqueue_on(const allocation &memory, cudaStream_t stream, const std:
 
 void emulator::open_device_memory()
 {
+    if (std::exchange(is_open, true))
+        return;
     for (const auto &[start, held] : device)
         held.protect(PROT_READ | PROT_WRITE);
 }
 
 void emulator::shut_device_memory()
 {
+    if (!std::exchange(is_open, false))
+        return;
     for (const auto &[start, held] : device)
         held.protect(PROT_NONE);
 }

@@ -71,6 +71,7 @@ void advance(cudaStream_t stream, const bool &until)
         if (!control.faulted)
             work();
     }
+    shut_device_memory();
 }
 
 void reach(const std::shared_ptr<mark> &target)
