@@ -117,6 +117,10 @@ ll_status ll_calibration_measure(const ll_options *options, const ll_machine *ma
         ll_fit_peaks(samples, count, device);
     ll_copy(device->engine, sizeof device->engine, ll_name_at(ll_engine_names(), LL_NATIVE));
     device->driver_bytes = timings.driver_bytes;
+    if (ll_machine_is_gpu(machine)) {
+        device->overheads.step_ns = timings.step_ns;
+        device->overheads.eager_launch_ns = timings.eager_launch_ns;
+    }
     return ll_fit_efficiencies(samples, count, device, error);
 }
 

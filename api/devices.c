@@ -51,6 +51,11 @@ static ll_status open_named(const char *name, uint32_t threads, const char *kern
     return ll_error_within(status, error, "cuda:%u", settings.ordinal);
 }
 
+bool ll_device_is_own_gpu(const ll_options *options)
+{
+    return is_gpu(options->device);
+}
+
 ll_status ll_device_prefer_gpu(ll_options *options, ll_error *error)
 {
     if (ll_options_given(options, "device") || options->threads || !ll_cuda_may_open())

@@ -6,6 +6,9 @@
 #include "base/path.h"
 #include "exec/machine.h"
 
+/* Whether the options name a GPU of this machine. */
+bool ll_device_is_own_gpu(const ll_options *options);
+
 /* Makes the first GPU the device of options that name none, if there is one that opens. */
 ll_status ll_device_prefer_gpu(ll_options *options, ll_error *error);
 

@@ -136,7 +136,7 @@ ll_status ll_dispatched_commit(ll_session *session, const ll_ledger *ledger, ll_
 ll_status ll_dispatched_conclude(const ll_session *session, ll_kept_dispatches kept, ll_error *error)
 {
     const ll_results *result = session->results;
-    ll_measurement measurement = {result->backend, result->machine.kernels, result->measured.device_bytes,
-                                  result->repriced_ms, result->verdict};
+    ll_measurement measurement = {result->backend,     result->machine.kernels, result->measured.device_bytes,
+                                  result->repriced_ms, result->verdict,         NULL};
     return save(session, kept, &measurement, error);
 }

@@ -3,6 +3,7 @@
 
 #include "api/devices.h"
 #include "api/dispatched.h"
+#include "api/gpu_run.h"
 #include "api/graph_plan.h"
 #include "base/array.h"
 #include "base/clock.h"
@@ -109,12 +110,14 @@ static ll_status execute(job *j, ll_results *result, ll_error *error)
     if (status == LL_OK)
         status = ll_traverser_depths(&traverser, j->depths, error);
     ll_traverser_close(&traverser);
-    LL_TRY(status);
+    result->measured.device_bytes = traverser.peak_bytes;
+    LL_TRY(ll_gpu_run_end(j->session, &j->machine, 0, status, error));
+    if (ll_ran_out_of_memory(result))
+        return LL_OK;
 
     ll_dispatch_details *details = ll_details_of(result);
     details->frontier.edges_examined = traversal.last.examined;
     details->traversals = traversal.repeats;
-    result->measured.device_bytes = traverser.peak_bytes;
     result->measured.summary.busy_ms = result->measured.summary.duration_ms =
         ll_milliseconds(traversal.total_ns);
     ll_results_judge(result);
@@ -136,10 +139,8 @@ static ll_status measure(job *j, ll_kept_dispatches kept, ll_error *error)
         LL_TRY(execute(j, result, error));
         kept.measured_ns = j->level_ns;
     }
-    if (!j->machine.info.emulated)
-        return ll_dispatched_conclude(j->session, kept, error);
-    result->verdict = kept.measured_ns ? "emulated" : result->verdict;
-    return LL_OK;
+    bool is_concluded = j->machine.info.emulated || ll_ran_out_of_memory(result);
+    return is_concluded ? LL_OK : ll_dispatched_conclude(j->session, kept, error);
 }
 
 static ll_status serve(job *j, ll_policy policy, ll_error *error)

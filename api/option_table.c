@@ -168,7 +168,7 @@ const ll_option ll_option_table[] = {
      "a built-in name, a folder, a config.json, a .gguf, or a hub id; "
      "or a graph: a file, kronecker:SCALE or grid:WxH"},
     {"device", NULL, "D", MODELLED | LL_FOR_CALIBRATE, text, AT(device), 0, NULL,
-     "a name from `loadline devices`, a JSON file, or host (the default)"},
+     "a name from `loadline devices`, a JSON file, cuda[:N] or host (the default; run prefers a GPU)"},
     {"engine", NULL, "E", PLANNED | LL_FOR_CALIBRATE, engine, AT(plan.engine), 0, ll_engine_names,
      "who runs the plan, as NAME or NAME@VERSION; it sets the limits' defaults"},
     {"weights", "dtype", "F", MODELLED | LL_FOR_MATERIALIZE, format, AT(plan.weights), 0, ll_format_names,
@@ -226,7 +226,7 @@ const ll_option ll_option_table[] = {
     {"threads", NULL, "N", PLANNED | LL_FOR_CALIBRATE, count, AT(threads), 1024, NULL,
      "on the host; by default one for each core"},
     {"kernels", NULL, "SET", PLANNED | LL_FOR_CALIBRATE, text, AT(kernels), 0, NULL,
-     "on the host: avx512, avx2 or reference; by default the fastest"},
+     "avx512, avx2 or reference on the host, or a set from `loadline targets`; by default the fastest"},
 
     {"replicas", NULL, "N", LL_FOR_SIM, count, AT(serving.replicas), 1024, NULL,
      "copies of the server, behind a router (1)"},
@@ -277,7 +277,7 @@ const ll_option ll_option_table[] = {
     {"time-tolerance", NULL, "F", LL_FOR_RUN, share, AT(time_tolerance), 1000, NULL,
      "the relative error that still confirms the time (0.15)"},
     {"calibration-seconds", NULL, "F", REPLAY | LL_FOR_CALIBRATE, positive, AT(calibration_seconds), 600, NULL,
-     "how long a calibration of the host measures (20)"},
+     "how long a calibration of this machine measures (20)"},
     {"from", NULL, "FILE", LL_FOR_CALIBRATE, text, AT(from), 0, NULL,
      "fit a table of timed kernels, or of serving benchmarks, instead of measuring"},
     {"models", NULL, "FOLDER", LL_FOR_CALIBRATE, text, AT(models), 0, NULL,

@@ -95,6 +95,8 @@ static bool beats(const ll_results *a, const ll_results *b, bool measured)
     uint64_t refused = a->tally.decisions[LL_TOPOLOGY_REFUSED];
     if (refused != b->tally.decisions[LL_TOPOLOGY_REFUSED])
         return refused < b->tally.decisions[LL_TOPOLOGY_REFUSED];
+    if (measured && isnan(b->measured.summary.busy_ms))
+        return true;
     return (measured ? &a->measured : &a->predicted)->summary.busy_ms <
            (measured ? &b->measured : &b->predicted)->summary.busy_ms;
 }
@@ -117,6 +119,10 @@ void ll_results_judge(ll_results *result)
     bool within = fabs(off->device_bytes) <= options->memory_tolerance &&
                   fabs(off->duration_ms) <= options->time_tolerance;
     result->verdict = within ? "confirmed" : "refuted";
+    if (result->machine.emulated) {
+        result->verdict = "emulated";
+        *off = (ll_relative_error){NAN, NAN};
+    }
 }
 
 const char *ll_results_verdict(const ll_results *results, size_t index)
@@ -162,6 +168,8 @@ static void write_run(ll_json_writer *json, const ll_results *results)
         ll_json_put(json, "weights",
                     ll_text(results->scenario.workload.checkpoint.count ? "checkpoint" : "seeded"));
     ll_json_put_fields(json, run_fields, results);
+    if (results->gpu.total_bytes)
+        ll_json_put_record(json, "gpu", ll_gpu_report_fields, &results->gpu);
     if (!results->generated)
         return;
     ll_json_begin_array(json, "generated_tokens");

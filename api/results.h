@@ -2,6 +2,7 @@
 #ifndef LL_API_RESULTS_H
 #define LL_API_RESULTS_H
 
+#include "api/gpu_report.h"
 #include "api/scenario.h"
 #include "base/json_writer.h"
 #include "exec/machine.h"
@@ -47,6 +48,7 @@ struct ll_results {
     bool executed; /* whether the rest is set */
     const char *backend;
     ll_backend_info machine;
+    ll_gpu_report gpu; /* if it is one */
     ll_side measured;
     ll_relative_error relative_error;
     double repriced_ms;

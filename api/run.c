@@ -3,18 +3,22 @@
 
 #include "api/demand.h"
 #include "api/devices.h"
+#include "api/gpu_run.h"
 #include "api/outputs.h"
 #include "api/session.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "exec/loader.h"
+#include "exec/rehearsal.h"
 
 typedef struct execution {
     ll_session *session;
     ll_machine machine;
     ll_transcript transcript;
     ll_replay replay;
+    bool began;
+    uint64_t event_ns;
 } execution;
 
 static ll_status execute(execution *e, FILE *logits, ll_error *error)
@@ -34,9 +38,12 @@ static ll_status execute(execution *e, FILE *logits, ll_error *error)
     if (status == LL_OK)
         status =
             ll_executor_open(&e->machine, &results->plan, options->seed, options->progress, &executor, error);
+    if (status == LL_OK && !options->tokens)
+        status = ll_rehearse(&executor, results->plan.settings.traffic_sequences, options->progress, error);
     if (status == LL_OK)
         status = ll_replay_run(&setup, &e->replay, error);
     results->measured.device_bytes = executor.peak_bytes;
+    e->event_ns = executor.device_ns;
     ll_executor_close(&executor);
     ll_generator_free(&generator);
     return status;
@@ -68,10 +75,13 @@ static ll_status conclude(const execution *e, ll_error *error)
     results->machine = e->machine.info;
     results->repriced_ms = ll_milliseconds(e->replay.priced_ns);
     ll_results_judge(results);
+    if (results->machine.emulated)
+        return LL_OK;
     if (results->scenario.options->tokens)
         results->verdict = "unjudged";
-    ll_measurement measurement = {results->backend, results->machine.kernels, results->measured.device_bytes,
-                                  results->repriced_ms, results->verdict};
+    ll_measurement measurement = {
+        results->backend,     results->machine.kernels, results->measured.device_bytes,
+        results->repriced_ms, results->verdict,         NULL};
     return ll_store_save_measurement(e->session->store, results->run_id, &measurement, &saved, error);
 }
 
@@ -80,6 +90,7 @@ static ll_status predict_and_execute(void *argument, FILE *logits, ll_error *err
 {
     execution *e = argument;
     LL_TRY(ll_session_predict(e->session, error));
+    e->began = true;
     return execute(e, logits, error);
 }
 
@@ -102,7 +113,9 @@ static ll_status check_executable(const execution *e, ll_error *error)
         return LL_FAIL(error, LL_DOES_NOT_FIT,
                        "the KV pool falls just short of the longest request; raise the budget");
     LL_TRY(ll_executor_supports(e->machine.backend, plan, error));
-    if (plan->totals.device > e->machine.info.available_bytes)
+    /* A GPU's own memory can run out harmlessly, and that is a result. The host's cannot. */
+    bool is_hosts = !ll_machine_is_gpu(&e->machine) || e->machine.info.unified_memory;
+    if (is_hosts && plan->totals.device > e->machine.info.available_bytes + e->machine.users.driver_bytes)
         return LL_FAIL(error, LL_ENVIRONMENT, "the plan takes %s, and only %s is available now",
                        ll_show_bytes(plan->totals.device).text,
                        ll_show_bytes(e->machine.info.available_bytes).text);
@@ -128,12 +141,18 @@ static ll_status run_whole_loop(execution *e, ll_error *error)
     LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
     LL_TRY(ll_demand_settings(scenario, &settings, error));
     LL_TRY(ll_session_plan(e->session, &settings, error));
+    if (ll_machine_is_gpu(&e->machine)) {
+        /* Planning has chosen its kernel set, and may have loaded more of the driver. */
+        ll_machine_close(&e->machine);
+        LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
+    }
     LL_TRY(check_executable(e, error));
     LL_TRY(ll_demand_transcript(scenario, e->session->setup.longest_tokens, &e->transcript, error));
     LL_TRY(ll_check_output(options, "logits", &scenario->workload, error));
-    LL_TRY(options->logits ? ll_write_file(options->logits, predict_and_execute, e, error)
-                           : predict_and_execute(e, NULL, error));
-    return conclude(e, error);
+    ll_status status = options->logits ? ll_write_file(options->logits, predict_and_execute, e, error)
+                                       : predict_and_execute(e, NULL, error);
+    LL_TRY(e->began ? ll_gpu_run_end(e->session, &e->machine, e->event_ns, status, error) : status);
+    return ll_ran_out_of_memory(e->session->results) ? LL_OK : conclude(e, error);
 }
 
 static ll_status run(ll_session *session, ll_error *error)

@@ -89,6 +89,8 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
     LL_TRY(ll_workload_kind_of(options, &scenario->kind, error));
     if (scenario->kind == LL_WORKLOAD_OPERATORS)
         return LL_REFUSE(error, "%.800s is an operator graph, which only plan takes", options->workload);
+    if (executes && !given->repeat)
+        LL_TRY(ll_device_prefer_gpu(options, error));
     if (scenario->kind != LL_WORKLOAD_MODEL)
         return load_device(given, &stored->inputs[LL_INPUT_DEVICE], scenario, error);
     if (stored->inputs[LL_INPUT_TRACE].data && given->limit && !given->trace)

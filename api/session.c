@@ -79,17 +79,37 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
     return LL_OK;
 }
 
+static ll_status make_plan(const ll_scenario *scenario, const ll_plan_settings *settings,
+                           ll_memory_plan *plan, ll_error *error)
+{
+    LL_TRY(ll_memory_plan_make(&scenario->workload, &scenario->device, settings, plan, error));
+    if (plan->verdict != LL_FAILS)
+        return LL_OK;
+    ll_advice advice = ll_advise(plan);
+    return ll_advice_fail(plan, &advice, error);
+}
+
+/* The target chooses a GPU's kernel set, and that set's calibration says how much memory the driver takes. */
+static ll_status plan_for_own_gpu(ll_scenario *scenario, const ll_plan_settings *settings,
+                                  ll_memory_plan *plan, ll_error *error)
+{
+    LL_TRY(ll_device_specialize(scenario->options, &plan->target, &scenario->device, error));
+    if (!scenario->options->tokens)
+        LL_TRY(ll_calibrate_if_needed(scenario->options, &scenario->device, error));
+    ll_memory_plan_free(plan);
+    *plan = (ll_memory_plan){0};
+    return make_plan(scenario, settings, plan, error);
+}
+
 ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings, ll_error *error)
 {
     ll_scenario *scenario = &session->results->scenario;
     ll_memory_plan *plan = &session->results->plan;
     ll_plan_settings own = *settings;
     LL_TRY(ll_policy_apply(session->results->policy, &own, error));
-    LL_TRY(ll_memory_plan_make(&scenario->workload, &scenario->device, &own, plan, error));
-    if (plan->verdict == LL_FAILS) {
-        ll_advice advice = ll_advise(plan);
-        return ll_advice_fail(plan, &advice, error);
-    }
+    LL_TRY(make_plan(scenario, &own, plan, error));
+    if (ll_device_is_own_gpu(scenario->options))
+        LL_TRY(plan_for_own_gpu(scenario, &own, plan, error));
     LL_TRY(ll_serving_set_up(scenario, plan, session->executes, &session->prefill, &session->setup, error));
     session->results->longest_tokens = session->setup.longest_tokens;
     return LL_OK;

@@ -24,7 +24,7 @@ typedef struct command {
 extern const command plan_command, sim_command, run_command, calibrate_command, pack_command;
 extern const command materialize_command;
 extern const command trace_info_command, trace_make_command, trace_convert_command;
-extern const command runs_command, export_command, devices_command, models_command;
+extern const command runs_command, export_command, devices_command, models_command, targets_command;
 
 /* Neither absent nor a name of standard output. */
 bool is_a_file(const char *path);

@@ -8,10 +8,9 @@
 #include "cli/terminal.h"
 
 static const command *const commands[] = {
-    &plan_command,        &sim_command,        &run_command,           &calibrate_command,
-    &trace_info_command,  &trace_make_command, &trace_convert_command, &runs_command,
-    &export_command,      &devices_command,    &models_command,        &pack_command,
-    &materialize_command,
+    &plan_command,       &sim_command,           &run_command,  &calibrate_command,   &trace_info_command,
+    &trace_make_command, &trace_convert_command, &runs_command, &export_command,      &devices_command,
+    &models_command,     &targets_command,       &pack_command, &materialize_command,
 };
 
 static bool is_help(const char *word)
@@ -35,7 +34,7 @@ static ll_status find_command(char ***words, const command **found, ll_error *er
         return LL_OK;
     if (has_two_words)
         ll_append(name, sizeof name, " %s", *(*words)++);
-    static const char *const unsupported[] = {"size", "sweep", "compare", "report", "merge", "targets"};
+    static const char *const unsupported[] = {"size", "sweep", "compare", "report", "merge"};
     for (size_t i = 0; i < LL_COUNT(unsupported); i++)
         if (strcmp(unsupported[i], name) == 0)
             return LL_REFUSE(error, "the command %s is not supported; loadline --help lists those that are",

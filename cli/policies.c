@@ -93,6 +93,8 @@ static void print_winner(const ll_results *results)
     ll_append(line, sizeof line, "The predicted winner, %s, ", ll_policy_name(predicted->policy));
     if (predicted == measured)
         ll_append(line, sizeof line, "won.\n");
+    else if (isnan(predicted->measured.summary.busy_ms))
+        ll_append(line, sizeof line, "did not finish.\n");
     else
         ll_append(line, sizeof line, "took %.1f%% longer than %s, which won.\n",
                   100 * (predicted->measured.summary.busy_ms / measured->measured.summary.busy_ms - 1),

@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "base/number.h"
 #include "cli/dispatched.h"
+#include "cli/gpu.h"
 #include "cli/policies.h"
 #include "sim/store/store.h"
 
@@ -79,6 +80,8 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
     else if (results->next)
         print = print_several;
     status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
+    if (!options->json)
+        print_gpu(results);
     if (!options->json && !ll_store_keeps_nothing(options->db))
         print_run_ids(results, options->db);
     if (status == LL_OK && any_answer_is_no(results))

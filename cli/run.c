@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/gpu_run.h"
 #include "cli/replay.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -47,13 +48,18 @@ static void print_verdict(const ll_results *results)
 static ll_status print(const ll_results *results, ll_error *error)
 {
     const ll_memory_plan *plan = &results->plan;
-    printf("%s in %s, with %s weights, on %s (%s kernels, %u thread%s)\n", plan->target.model,
-           plan->target.quant, plan->workload->checkpoint.count ? "its checkpoint's" : "seeded",
-           plan->device.name, results->machine.kernels, results->machine.processor.units,
+    printf("%s in %s, with %s weights, on %s (%s kernels, %u %s%s)\n", plan->target.model, plan->target.quant,
+           plan->workload->checkpoint.count ? "its checkpoint's" : "seeded", plan->device.name,
+           results->machine.kernels, results->machine.processor.units,
+           results->machine.processor.sm ? "multiprocessor" : "thread",
            results->machine.processor.units == 1 ? "" : "s");
     if (plan->resolved.ranks > 1)
         printf("This ran the shard of one rank out of %u. Its collectives are priced, in both columns.\n",
                plan->resolved.ranks);
+    if (ll_ran_out_of_memory(results)) {
+        print_verdict(results);
+        return LL_OK;
+    }
     if (results->generated) {
         printf("Greedy tokens after the %u given: ", results->scenario.token_count);
         for (uint32_t i = 0; i < results->generated_count; i++)
@@ -61,6 +67,8 @@ static ll_status print(const ll_results *results, ll_error *error)
         return LL_OK;
     }
     print_requests(results, &results->measured.summary);
+    if (results->machine.emulated)
+        return LL_OK;
     putchar('\n');
     LL_TRY(print_comparison(results, error));
     putchar('\n');

@@ -59,9 +59,13 @@ static const ll_field plan_fields[] = {
 };
 
 static const ll_field measurement_fields[] = {
-    LL_FIELD(ll_measurement, backend),      LL_FIELD(ll_measurement, kernels),
-    LL_FIELD(ll_measurement, device_bytes), LL_FIELD(ll_measurement, repriced_ms),
-    LL_FIELD(ll_measurement, verdict),      LL_END_OF_FIELDS,
+    LL_FIELD(ll_measurement, backend),
+    LL_FIELD(ll_measurement, kernels),
+    LL_FIELD(ll_measurement, device_bytes),
+    LL_FIELD(ll_measurement, repriced_ms),
+    LL_FIELD(ll_measurement, verdict),
+    LL_FIELD(ll_measurement, out_of_memory),
+    LL_END_OF_FIELDS,
 };
 
 static const ll_field id_fields[] = {LL_FIELD(saving, run_id), LL_END_OF_FIELDS};
@@ -217,7 +221,7 @@ static ll_status save_measurement(ll_store *store, void *argument, ll_error *err
     saving *s = argument;
     const ll_columns measurement[] = {{id_fields, s}, {measurement_fields, s->measurement}, {0}};
     LL_TRY(ll_db_insert(store, "measurement", measurement, 1, NULL, NULL, error));
-    return save_replay(store, s, error);
+    return s->measurement->out_of_memory ? LL_OK : save_replay(store, s, error);
 }
 
 ll_status ll_store_save_prediction(ll_store *store, const ll_prediction *prediction,

@@ -38,6 +38,7 @@ typedef struct ll_measurement {
     uint64_t device_bytes;
     double repriced_ms; /* the cost model's price of the steps that were really taken */
     const char *verdict;
+    const char *out_of_memory; /* NULL, or the figures in words; there is then no replay to save */
 } ll_measurement;
 
 ll_status ll_store_save_prediction(ll_store *store, const ll_prediction *prediction,

@@ -17,7 +17,7 @@ static const char measurement_table[] =
     "CREATE TABLE measurement (\n"
     "  run_id INTEGER PRIMARY KEY REFERENCES run ON DELETE CASCADE,\n"
     "  backend TEXT NOT NULL, kernels TEXT NOT NULL, device_bytes INTEGER NOT NULL, repriced_ms REAL,\n"
-    "  verdict TEXT NOT NULL)";
+    "  verdict TEXT NOT NULL, out_of_memory TEXT)";
 
 static const char summary_table[] =
     "CREATE TABLE summary (\n"
@@ -73,7 +73,8 @@ static const char input_tables[] =
 static const char runs_view[] =
     "CREATE VIEW runs AS SELECT\n"
     "  r.run_id, created, command,\n"
-    "  coalesce(verdict, CASE command WHEN 'sim' THEN 'simulated' ELSE 'unfinished' END) AS status,\n"
+    "  coalesce(verdict, CASE WHEN command <> 'run' THEN 'simulated'\n"
+    "    WHEN device GLOB 'cuda:* emulated' THEN 'emulated' ELSE 'unfinished' END) AS status,\n"
     "  arch, model, quant, device, engine, policy, calibrated, backend, kernels,\n"
     "  budget_bytes, kv_pool_tokens,\n"
     "  r.device_bytes AS predicted_device_bytes, m.device_bytes AS measured_device_bytes,\n"
@@ -84,7 +85,7 @@ static const char runs_view[] =
     "  s.tpot_ms_mean, s.tpot_ms_p50, s.tpot_ms_p90, s.tpot_ms_p99,\n"
     "  s.queue_ms_mean, s.queue_ms_p50, s.queue_ms_p90, s.queue_ms_p99, s.overloaded,\n"
     "  version, checkpoint, stored_format, options, switches, refused,\n"
-    "  s.cached_tokens, s.gpus, s.handover_ms, s.accepted_drafts\n"
+    "  s.cached_tokens, s.gpus, s.handover_ms, s.accepted_drafts, out_of_memory\n"
     "FROM run r LEFT JOIN measurement m ON m.run_id = r.run_id\n"
     "  LEFT JOIN summary p ON p.run_id = r.run_id AND p.side = 'predicted'\n"
     "  LEFT JOIN summary s ON s.run_id = r.run_id\n"
