@@ -12,8 +12,8 @@ typedef struct ll_gpu_report {
     uint64_t free_before_bytes, free_at_peak_bytes, free_after_bytes;
     uint64_t other_bytes; /* that other processes held before the run */
     uint32_t other_processes;
-    bool others_assumed;     /* the driver did not say which bytes are whose */
-    double event_ms;         /* the steps' time on the GPU itself, without the host's share; NaN if not taken */
+    bool others_assumed; /* the driver did not say which bytes are whose */
+    double event_ms;     /* the steps' time on the GPU itself, without the host's share; NaN if not taken */
     char out_of_memory[512]; /* if the run did, the figures in words */
 } ll_gpu_report;
 

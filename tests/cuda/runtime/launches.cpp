@@ -57,7 +57,8 @@ cudaError_t check_shape(const grid &g, const void *function)
     return cudaSuccess;
 }
 
-/* Shutting large allocations is slow, so only a kernel's first launches are watched for a touch before their turn. */
+/* Shutting large allocations is slow, so only a kernel's first launches are watched for a touch before their
+ * turn. */
 void execute(const grid &g, const void *function)
 {
     constexpr size_t WATCHED_LAUNCHES = 8;
