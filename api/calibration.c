@@ -20,6 +20,8 @@ static ll_device assume_host(const ll_backend_info *info)
     ll_device device = ll_device_blank(info->processor);
     device.memory_bytes_per_s = ASSUMED_BYTES_PER_S_A_THREAD * info->processor.units;
     device.f32_flops = ASSUMED_FLOPS_A_THREAD * info->processor.units;
+    /* Ranks on one host would meet in its memory. */
+    device.intra_node_bytes_per_s = device.inter_node_bytes_per_s = device.memory_bytes_per_s;
     return device;
 }
 
@@ -61,6 +63,7 @@ static void bring_up_to_date(const ll_machine *machine, ll_device *device)
                   info->emulated ? "emulated" : "", info->emulated ? "" : info->name);
     ll_copy(device->kernels, sizeof device->kernels, info->kernels);
     device->memory_bytes = info->available_bytes + machine->users.driver_bytes;
+    device->unified_memory = info->unified_memory;
     device->granularity_bytes = info->granularity_bytes;
 }
 

@@ -6,10 +6,15 @@
 
 #include "api/calibration.h"
 #include "api/frontier_calibration.h"
+#include "base/clock.h"
 #include "base/number.h"
+#include "exec/disk_file.h"
+#include "exec/transfer_bench.h"
 #include "kernels/module.h"
 #include "ops/gpu_set.h"
 #include "planner/catalog.h"
+
+#define TRANSFERS_SHARE 0.15 /* of --calibration-seconds */
 
 static bool is_host(const char *name)
 {
@@ -106,8 +111,10 @@ static ll_status recall_or_measure(const ll_options *options, const ll_machine *
     if (device->calibrated || machine->info.emulated)
         return LL_OK;
     ll_frontier_rates frontier = device->frontier;
+    ll_transfer_rates transfers = device->transfers;
     LL_TRY(ll_calibration_measure(options, machine, device, error));
     device->frontier = frontier;
+    device->transfers = transfers;
     /* The run's own record keeps a copy, so a cache that cannot be written only costs time. */
     ll_path path;
     ll_calibration_save(machine, device, &path, NULL);
@@ -157,6 +164,36 @@ ll_status ll_calibrate_frontier_if_needed(const ll_options *options, ll_device *
                : calibrate_if_local(options, recall_or_measure_frontier, device, error);
 }
 
+static ll_status measure_transfers(const ll_options *options, const ll_machine *machine, const char *file,
+                                   ll_device *device, ll_error *error)
+{
+    double duration_ns = TRANSFERS_SHARE * options->calibration_seconds * (double)LL_NS_PER_S;
+    return ll_bench_transfers(machine, file, (uint64_t)duration_ns, options->progress, &device->transfers,
+                              error);
+}
+
+/* Only the spools' disk is saved. Any other is measured on the checkpoint itself, each time. */
+ll_status ll_calibrate_transfers_if_needed(const ll_options *options, const char *file, ll_device *device,
+                                           ll_error *error)
+{
+    ll_shown spools = ll_disk_of(ll_spool_folder());
+    ll_shown disk = file ? ll_disk_of(file) : spools;
+    if ((!is_host(options->device) && !is_gpu(options->device)) ||
+        strcmp(disk.text, device->transfers.disk) == 0)
+        return LL_OK;
+    if (strcmp(disk.text, spools.text) == 0)
+        file = NULL;
+    ll_machine machine;
+    ll_status status = ll_device_open(device, &machine, error);
+    if (status == LL_OK && !machine.info.emulated) {
+        status = measure_transfers(options, &machine, file, device, error);
+        if (status == LL_OK && !file)
+            ll_calibration_save(&machine, device, &(ll_path){""}, NULL);
+    }
+    ll_machine_close(&machine);
+    return status;
+}
+
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error)
 {
     if (!is_host(options->device) && !is_gpu(options->device))
@@ -170,6 +207,9 @@ ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *pa
         status = ll_calibration_measure(options, &machine, device, error);
     if (status == LL_OK && !machine.info.emulated)
         status = ll_frontier_calibrate(options, &machine, device, error);
+    /* A machine with no room for a spool still has use for the rest. */
+    if (status == LL_OK && !machine.info.emulated)
+        measure_transfers(options, &machine, NULL, device, NULL);
     if (status == LL_OK && !machine.info.emulated)
         status = ll_calibration_save(&machine, device, path, error);
     ll_machine_close(&machine);

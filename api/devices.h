@@ -22,6 +22,11 @@ ll_status ll_calibrate_if_needed(const ll_options *options, ll_device *device, l
 /* The same for the rates of traversals, which are measured apart from a model's kernels. */
 ll_status ll_calibrate_frontier_if_needed(const ll_options *options, ll_device *device, ll_error *error);
 
+/* The same for the rates at which layers stream: from the disk that `file` is on, or with NULL from a
+ * spool's. */
+ll_status ll_calibrate_transfers_if_needed(const ll_options *options, const char *file, ll_device *device,
+                                           ll_error *error);
+
 /* Measures the device, and saves the result in the user's cache folder, at `path`. For an emulated GPU
  * nothing is saved, and `path` is empty. */
 ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error);

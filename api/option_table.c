@@ -55,6 +55,12 @@ static ll_status size(const ll_option *option, const char *given, void *member, 
     return LL_OK;
 }
 
+static ll_status size_or_zero(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    uint64_t *bytes = member;
+    return ll_parse_bytes(given, bytes) && *bytes == 0 ? LL_OK : size(option, given, member, error);
+}
+
 static ll_status share(const ll_option *option, const char *given, void *member, ll_error *error)
 {
     double *value = member;
@@ -201,6 +207,14 @@ const ll_option ll_option_table[] = {
      "the budget, as a share of the device's memory (native: 0.9)"},
     {"budget", NULL, "SIZE", MODELLED | LL_FOR_TRACE_MAKE, size, AT(plan.budget_bytes), 0, NULL,
      "the budget in bytes instead, such as 20GiB"},
+    {"stream", NULL, NULL, PLANNED, flag, AT(plan.stream), 0, NULL,
+     "stream the layers that do not fit the budget from disk, each loading while another computes"},
+    {"host-budget", NULL, "SIZE", PLANNED, size_or_zero, AT(plan.host_budget_bytes), 0, NULL,
+     "the host's memory for a cache of streamed layers (0: none)"},
+    {"layer-cache", NULL, "C", PLANNED, choice, AT(plan.layer_caching), 0, ll_layer_caching_names,
+     "which layers the device and the host keep, by default as many as they can pin"},
+    {"disk-rate", NULL, "SIZE", PLANNED, size, AT(plan.disk_bytes_per_s), 0, NULL,
+     "what the disk gives of streamed layers in a second, such as 7GB; by default measured, or else 3GB"},
     {"mem-fraction-static", NULL, "F", PLANNED, positive, AT(plan.engine_fraction), 1, NULL,
      "SGLang's own setting instead: the share of free memory for the weights and the cache"},
     {"free-gpu-memory-fraction", "kv-cache-free-gpu-memory-fraction", "F", PLANNED, positive, AT(plan.engine_fraction), 1, NULL,

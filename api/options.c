@@ -44,10 +44,6 @@ ll_status ll_option_find(const char *name, const ll_option **option, ll_error *e
     for (*option = ll_option_table; *option < ll_option_table + ll_option_count; ++*option)
         if (ll_same_name((*option)->name, name) || ((*option)->alias && ll_same_name((*option)->alias, name)))
             return LL_OK;
-    static const char *const unsupported[] = {"host-budget", "stream"};
-    for (size_t i = 0; i < LL_COUNT(unsupported); i++)
-        if (ll_same_name(unsupported[i], name))
-            return LL_REFUSE(error, "--%s is not supported", unsupported[i]);
     const char *nearest =
         ll_name_nearest((ll_names){&ll_option_table[0].name, ll_option_count, sizeof(ll_option)}, name);
     if (!nearest)

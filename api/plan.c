@@ -123,6 +123,7 @@ static void put_members(ll_json_writer *json, const ll_plan *plan)
     ll_write_estimates(json, &plan->memory);
     ll_write_startup(json, &plan->startup);
     ll_write_policy_plans(json, &plan->policies);
+    ll_write_streaming(json, &plan->memory, plan->cachings);
     write_runs(json, &plan->memory);
     write_nodes(json, &plan->memory);
 }
@@ -143,6 +144,8 @@ static ll_status plan_model(const ll_options *options, ll_plan *plan, ll_error *
     LL_TRY(ll_policy_apply(policies->count == 1 ? policies->policies[0] : LL_POLICY_BEST, &settings, error));
     LL_TRY(ll_memory_plan_make(&plan->workload, &device, &settings, &plan->memory, error));
     LL_TRY(ll_plan_policies(&plan->memory, policies, &plan->policies, error));
+    if (plan->memory.streaming.layers)
+        LL_TRY(ll_compare_cachings(&plan->memory, plan->cachings, error));
     ll_startup_describe(&plan->memory, options->workload, &plan->startup);
     plan->questions = options->questions;
     for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)

@@ -4,6 +4,7 @@
 
 #include "api/graph_plan.h"
 #include "api/policy_plans.h"
+#include "api/streaming.h"
 #include "api/workload_kind.h"
 #include "base/json_writer.h"
 #include "planner/advice.h"
@@ -32,6 +33,7 @@ struct ll_plan {
     ll_workload workload;
     ll_memory_plan memory;
     ll_policy_plans policies;
+    ll_caching_plan cachings[LL_CACHING_COUNT]; /* if it streams */
     ll_advice advice;
     ll_startup startup;
     uint32_t questions; /* a bit for each ll_question that was asked */

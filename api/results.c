@@ -26,8 +26,8 @@ static const ll_field model_fields[] = {
 };
 
 static const ll_field passes_fields[] = {
-    LL_NESTED(struct ll_passes, prefill, ll_dense_pass_fields),
-    LL_NESTED(struct ll_passes, decode, ll_dense_pass_fields),
+    LL_NESTED(ll_dense_passes, prefill, ll_dense_pass_fields),
+    LL_NESTED(ll_dense_passes, decode, ll_dense_pass_fields),
     LL_END_OF_FIELDS,
 };
 
@@ -160,6 +160,8 @@ ll_status ll_results_figure(const ll_results *results, size_t index, const char 
 static void write_simulation(ll_json_writer *json, const ll_results *results)
 {
     ll_json_put_fields(json, ll_summary_fields, &results->predicted.summary);
+    if (results->plan.settings.stream)
+        ll_json_put_record(json, "dense_pass", passes_fields, &results->predicted.dense_pass);
 }
 
 static void write_run(ll_json_writer *json, const ll_results *results)

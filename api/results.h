@@ -6,15 +6,14 @@
 #include "api/scenario.h"
 #include "base/json_writer.h"
 #include "exec/machine.h"
+#include "ops/dense_pass.h"
 #include "sim/breakdown.h"
 
 /* What a run predicts, or what it measures. */
 typedef struct ll_side {
     uint64_t device_bytes;
     ll_summary summary;
-    struct ll_passes {
-        ll_dense_pass_report prefill, decode;
-    } dense_pass;
+    ll_dense_passes dense_pass;
 } ll_side;
 
 /* (predicted - measured) / measured. */

@@ -6,6 +6,7 @@
 #include "api/gpu_run.h"
 #include "api/outputs.h"
 #include "api/session.h"
+#include "api/streaming.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
@@ -44,6 +45,7 @@ static ll_status execute(execution *e, FILE *logits, ll_error *error)
         status = ll_replay_run(&setup, &e->replay, error);
     results->measured.device_bytes = executor.peak_bytes;
     e->event_ns = executor.device_ns;
+    results->measured.dense_pass = executor.passes;
     ll_executor_close(&executor);
     ll_generator_free(&generator);
     return status;
@@ -119,7 +121,7 @@ static ll_status check_executable(const execution *e, ll_error *error)
         return LL_FAIL(error, LL_ENVIRONMENT, "the plan takes %s, and only %s is available now",
                        ll_show_bytes(plan->totals.device).text,
                        ll_show_bytes(e->machine.info.available_bytes).text);
-    return LL_OK;
+    return ll_check_streaming(plan, &e->machine, error);
 }
 
 static ll_status run_whole_loop(execution *e, ll_error *error)

@@ -67,6 +67,11 @@ ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *p
     const ll_options *options = scenario->options;
     const ll_serving_options *serving = &options->serving;
     LL_TRY(check_flags(options, error));
+    if (plan->settings.stream &&
+        (serving->replicas > 1 || serving->prefill_replicas || plan->resolved.stages > 1))
+        return LL_REFUSE(
+            error,
+            "--stream is replayed on one server of one stage, without --replicas, --prefill-replicas or --pp");
     *setup = ll_replay_setup_of(plan, &scenario->traffic);
     if (setup->longest_tokens == plan->limits.length)
         setup->longest_tokens = ll_scenario_longest_tokens(scenario, &plan->limits);

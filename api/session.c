@@ -7,6 +7,7 @@
 
 #include "api/devices.h"
 #include "api/dispatched.h"
+#include "api/streaming.h"
 #include "planner/advice.h"
 #include "sim/cost/builtin.h"
 
@@ -120,8 +121,11 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
 {
     ll_results *results = session->results;
     results->tally = replay->tally;
-    side->dense_pass.prefill.forwards = replay->prefill_steps;
-    side->dense_pass.decode.forwards = replay->decode_steps;
+    if (!results->plan.streaming.layers)
+        side->dense_pass =
+            (ll_dense_passes){{.forwards = replay->prefill_steps}, {.forwards = replay->decode_steps}};
+    else if (side == &results->predicted)
+        side->dense_pass = *ll_launcher_passes(session->launcher);
     *saved = (ll_saved_replay){
         .plan = &results->plan,
         .policy = results->policy,
@@ -169,6 +173,9 @@ ll_status ll_session_price(ll_session *session, ll_error *error)
     const ll_options *options = results->scenario.options;
     if (!options->tokens && options->plan.engine.kind == LL_NATIVE)
         LL_TRY(ll_calibrate_if_needed(options, &results->plan.device, error));
+    if (!options->tokens && results->plan.streaming.layers)
+        LL_TRY(ll_calibrate_transfers_if_needed(options, ll_streamed_file(&results->plan),
+                                                &results->plan.device, error));
     ll_complete_constants(&results->plan.device, &results->plan.settings); /* so that the store has them */
     results->scenario.device = results->plan.device; /* the next policy starts from this calibration */
     LL_TRY(

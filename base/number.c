@@ -100,6 +100,17 @@ ll_shown ll_show_bytes(uint64_t bytes)
     return shown;
 }
 
+ll_shown ll_show_enough_bytes(uint64_t bytes)
+{
+    static const char *const names[] = {"", "KiB", "MiB", "GiB"};
+    size_t power = 0;
+    for (; power + 1 < LL_COUNT(names) && bytes >= 100 * LL_KIB; power++)
+        bytes = ll_ceil_div(bytes, LL_KIB);
+    ll_shown shown;
+    snprintf(shown.text, sizeof shown.text, "%" PRIu64 "%s", bytes, names[power]);
+    return shown;
+}
+
 ll_shown ll_show_count(uint64_t count)
 {
     uint64_t group = 1;

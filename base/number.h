@@ -20,6 +20,8 @@ typedef struct ll_shown {
 } ll_shown;
 
 ll_shown ll_show_bytes(uint64_t bytes); /* 131.4 GiB */
+/* Rounded up to what a flag takes, and by under 1%: 132MiB. */
+ll_shown ll_show_enough_bytes(uint64_t bytes);
 ll_shown ll_show_count(uint64_t count); /* 1,048,576 */
 ll_shown ll_show_real(double value);    /* digits enough to read back the same value */
 

@@ -43,6 +43,9 @@ static ll_status measure(const ll_options *options, ll_error *error)
            device.processor.sm ? "multiprocessor" : "thread", units == 1 ? "" : "s",
            device.memory_bytes_per_s / 1e9, ll_device_flops(&device, LL_BF16) / 1e9);
     LL_TRY(print_efficiencies(&device, error));
+    if (device.transfers.disk[0])
+        printf("\nStreamed layers come from disk at %.2f GB/s, and from the host at %.1f GB/s.\n",
+               device.transfers.disk_bytes_per_s / 1e9, device.transfers.host_bytes_per_s / 1e9);
     if (path.text[0])
         printf("\nSaved as %s.\n", path.text);
     return LL_OK;

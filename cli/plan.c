@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/dispatched.h"
 #include "cli/operators.h"
+#include "cli/streaming.h"
 #include "cli/table.h"
 #include "cli/totals.h"
 #include "cli/verdict.h"
@@ -159,6 +160,7 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
     /* The runs are those of our own arena, which another engine does not have. */
     if (plan->memory.settings.engine.kind != LL_NATIVE)
         return options->all_nodes ? print_nodes(&plan->memory, true, error) : LL_OK;
+    LL_TRY(print_streaming(plan, error));
     LL_TRY(print_policy_plans(plan, error));
     LL_TRY(print_nodes(&plan->memory, options->all_nodes, error));
     LL_TRY(print_runs(&plan->memory, error));
@@ -188,6 +190,7 @@ const command plan_command = {
     "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
     "plan qwen3-30b-a3b --device h100-sxm --policy all\n"
     "plan ./my-checkpoint --budget 4GiB --dot graph.dot\n"
+    "plan llama-3.1-70b --device rtx-4090 --max-model-len 8K --stream --host-budget 64GiB\n"
     "plan kronecker:20 --device l4 --policy memory-constrained\n"
     "plan my-operators.json --device l4",
     run,

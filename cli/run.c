@@ -4,6 +4,7 @@
 
 #include "api/gpu_run.h"
 #include "cli/replay.h"
+#include "cli/streaming.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 
@@ -72,6 +73,7 @@ static ll_status print(const ll_results *results, ll_error *error)
     putchar('\n');
     LL_TRY(print_comparison(results, error));
     putchar('\n');
+    LL_TRY(print_dense_passes(results, error));
     print_verdict(results);
     return LL_OK;
 }

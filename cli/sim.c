@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cli/replay.h"
+#include "cli/streaming.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 
@@ -104,6 +105,7 @@ static ll_status print(const ll_results *results, ll_error *error)
     putchar('\n');
     LL_TRY(print_load(results, error));
     putchar('\n');
+    LL_TRY(print_dense_passes(results, error));
     if (results->predicted.summary.overloaded)
         print_coloured(YELLOW, "Overloaded: the last requests still met a long queue.\n");
     print_expected_error(&plan->device);

@@ -16,8 +16,9 @@ enum {
 
 static void note_stored(const ll_memory_plan *plan, char *note)
 {
+    const char *share = ll_settings_gpus(&plan->settings) > 1 ? "a share of " : "";
     ll_append(note, NOTE_SIZE, "%s%s parameters, in %s",
-              ll_settings_gpus(&plan->settings) > 1 ? "a share of " : "",
+              plan->streaming.layers ? "what is held at once of " : share,
               ll_show_count(plan->graph.parameters).text, plan->target.quant);
 }
 

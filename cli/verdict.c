@@ -48,6 +48,9 @@ void print_verdict(const ll_plan *plan)
         printf(": %s\n", plan->advice.cause);
     for (size_t i = 0; i < plan->advice.remedy_count; i++)
         printf("  %s with %s\n", i ? "or" : "it fits", plan->advice.remedies[i]);
+    ll_advice_note note = ll_advice_note_of(memory, &plan->advice);
+    if (note.text[0])
+        printf("  %s\n", note.text);
     print_ranks(memory);
 }
 

@@ -9,74 +9,23 @@
 #include "exec/loader.h"
 #include "planner/topologies.h"
 
-static ll_task task_of(const ll_memory_plan *plan, const ll_plan_run *run, uint32_t node)
-{
-    return ll_task_of(&plan->graph, node, ll_task_topology(&plan->graph, run->topology));
-}
-
 ll_status ll_executor_supports(const ll_backend *backend, const ll_memory_plan *plan, ll_error *error)
 {
     for (const ll_plan_run *run = plan->runs; run < plan->runs + plan->run_count; run++)
-        for (uint32_t i = 0; i < plan->graph.node_count; i++) {
-            ll_task task = task_of(plan, run, i);
-            if (ll_task_launches(&task))
-                LL_TRY(ll_error_within(backend->supports(&task.op, error), error, "cannot run %s",
-                                       plan->graph.nodes[task.node].name));
-        }
+        LL_TRY(ll_program_supported(backend, plan, run, error));
     return LL_OK;
 }
 
-static ll_launch bind(const ll_executor *executor, const ll_plan_run *run, const ll_task *task,
-                      uint32_t output)
+static bool streams(const ll_executor *executor)
 {
-    const ll_memory_plan *plan = executor->plan;
-    const ll_node *node = &plan->graph.nodes[task->node];
-    char *arena = executor->memory + plan->layout.arena;
-    ll_launch launch = {
-        .op = task->op,
-        .output = arena + run->tensors[output].offset,
-        .workspace = executor->memory + plan->layout.workspaces[task->op.family],
-        .workspace_bytes = plan->workspace_bytes[task->op.family],
-    };
-    if (node->cache != LL_NONE) {
-        launch.cache = executor->memory + plan->layout.caches[node->cache].offset;
-        launch.cache_stride_bytes = plan->layout.caches[node->cache].stride_bytes;
-        launch.cache_group = plan->pool.places[node->cache].group;
-    }
-    for (uint32_t i = 0; i < node->input_count; i++)
-        launch.inputs[i] = arena + run->tensors[ll_graph_input(&plan->graph, task->node, i)].offset;
-    for (uint32_t i = 0; i < LL_MOST_WEIGHTS; i++)
-        if (node->weights[i] != LL_NONE)
-            launch.weights[i] = executor->memory + plan->layout.weights[node->weights[i]];
-    return launch;
-}
-
-static void bind_run(ll_executor *executor, uint32_t index)
-{
-    const ll_memory_plan *plan = executor->plan;
-    ll_program *program = &executor->programs[index];
-    size_t marks = 0;
-    *program = (ll_program){executor->launches + (size_t)index * plan->graph.node_count, 0};
-    for (const uint32_t *node = plan->graph.order; node < plan->graph.order + plan->graph.node_count;
-         node++) {
-        ll_task task = task_of(plan, &plan->runs[index], *node);
-        if (!ll_task_launches(&task))
-            continue;
-        ll_launch *launch = &program->launches[program->count++];
-        *launch = bind(executor, &plan->runs[index], &task, *node);
-        if (task.op.family != LL_OP_ROUTE)
-            continue;
-        launch->workspace = (char *)launch->workspace + marks;
-        launch->workspace_bytes = task.op.experts;
-        marks += task.op.experts;
-    }
+    return executor->plan->streaming.layers != NULL;
 }
 
 static void bind_all(ll_executor *executor)
 {
     const ll_memory_plan *plan = executor->plan;
     for (uint32_t run = 0; run < plan->run_count; run++)
-        bind_run(executor, run);
+        ll_program_bind(&executor->programs[run], plan, &plan->runs[run], executor->memory);
     executor->batch.device =
         ll_batch_at(executor->memory + plan->layout.workspaces[LL_OP_INPUT], &plan->limits);
 }
@@ -85,27 +34,41 @@ static void bind_all(ll_executor *executor)
 static ll_status prepare_host(ll_executor *executor, ll_error *error)
 {
     const ll_memory_plan *plan = executor->plan;
-    size_t launch_bytes = (size_t)plan->run_count * plan->graph.node_count * sizeof(ll_launch);
+    size_t count = (size_t)plan->run_count * plan->graph.node_count;
+    size_t launch_bytes = count * (sizeof(ll_launch) + sizeof(ll_node *));
     size_t batch_bytes = ll_batch_bytes(&plan->limits);
     executor->launches = malloc(launch_bytes + batch_bytes);
     if (!executor->launches)
         return LL_NO_MEMORY(error);
     explicit_bzero(executor->launches, launch_bytes + batch_bytes);
+    const ll_node **nodes = (const ll_node **)(executor->launches + count);
+    for (size_t run = 0, at = 0; run < plan->run_count; run++, at += plan->graph.node_count)
+        executor->programs[run] = (ll_program){executor->launches + at, nodes + at, 0};
     executor->batch = (ll_batch_link){
         plan->limits, ll_batch_at((char *)executor->launches + launch_bytes, &plan->limits), {0}};
-    return LL_OK;
+    return streams(executor) ? ll_streamer_open(executor->machine, plan, &executor->streamer, error) : LL_OK;
+}
+
+static ll_status put_weight(void *self, uint32_t weight, uint64_t offset, const void *from, uint64_t bytes,
+                            ll_error *error)
+{
+    const ll_executor *executor = self;
+    const ll_memory_plan *plan = executor->plan;
+    const ll_shelf *shelf = &executor->streamer.shelf;
+    if (ll_streaming_source(&plan->streaming, &plan->graph, weight) == LL_FROM_SPOOL)
+        return ll_spool_write(&shelf->spool, shelf->spool_offsets[weight] + offset, from, bytes, error);
+    return ll_machine_upload(executor->machine, executor->memory + plan->layout.weights[weight] + offset,
+                             from, bytes, error);
 }
 
 /* Kernels, threads and library workspaces start lazily. */
 static ll_status warm_up(ll_executor *executor, ll_error *error)
 {
     static const uint32_t blocks[LL_MOST_LAYERS]; /* one for each cache group */
-    uint32_t sampled = 0;
-    uint64_t elapsed_ns = 0;
     ll_sequence sequence = {.new_tokens = 1, .outputs = true, .blocks = blocks};
     ll_step step = {
         .sequences = &sequence, .sequence_count = 1, .topology = executor->plan->runs[0].topology};
-    return ll_executor_step(executor, &step, &sampled, &elapsed_ns, error);
+    return ll_executor_rehearse(executor, &step, error);
 }
 
 ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan, uint64_t seed,
@@ -121,12 +84,15 @@ ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan
     LL_TRY(machine->backend->allocate(machine->context, plan->layout.bytes, &memory, error));
     executor->memory = memory;
     bind_all(executor);
-    LL_TRY(ll_load_weights(machine, plan, executor->memory, seed, progress, error));
+    LL_TRY(ll_load_weights(plan, (ll_weight_sink){put_weight, executor}, seed, progress, error));
+    if (executor->streamer.shelf.spool.path)
+        LL_TRY(ll_spool_seal(&executor->streamer.shelf.spool, error));
     return warm_up(executor, error);
 }
 
 void ll_executor_close(ll_executor *executor)
 {
+    ll_streamer_close(&executor->streamer);
     if (executor->memory)
         executor->machine->backend->release(executor->machine->context, executor->memory,
                                             executor->plan->layout.bytes);
@@ -134,27 +100,54 @@ void ll_executor_close(ll_executor *executor)
     *executor = (ll_executor){0};
 }
 
-ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t *sampled,
-                           uint64_t *elapsed_ns, ll_error *error)
+static ll_status stage(ll_executor *executor, const ll_step *step, ll_forward *forward, ll_error *error)
 {
-    const ll_machine *machine = executor->machine;
-    uint64_t start_ns = ll_clock_ns();
     ll_rows rows = ll_step_rows(step);
     const ll_plan_run *run = ll_plan_run_for(executor->plan, step->topology, rows);
     if (!run)
         return LL_FAIL(error, LL_DOES_NOT_FIT, "the plan's arena cannot hold a %s step of %u tokens",
                        ll_topology_name(step->topology), rows.tokens);
     const ll_program *program = &executor->programs[run - executor->plan->runs];
+    *forward = (ll_forward){executor->memory, program, .report.forwards = 1};
     executor->sampler = &program->launches[program->count - 1];
-    LL_TRY(ll_machine_dispatch(machine, &executor->batch, step, program->launches, program->count, error));
-    LL_TRY(machine->backend->download(machine->context, sampled, executor->sampler->output,
-                                      rows.outputs * sizeof *sampled, error));
-    *elapsed_ns = ll_clock_ns() - start_ns;
+    LL_TRY(ll_machine_stage(executor->machine, &executor->batch, step, &forward->dispatch, error));
+    forward->dispatch.launches = program->launches;
+    forward->dispatch.launch_count = program->count;
+    forward->dispatch.transient = streams(executor);
+    return LL_OK;
+}
 
+static ll_status finish(ll_executor *executor, const ll_forward *forward, ll_error *error)
+{
     uint64_t device_ns = 0;
-    LL_TRY(machine->backend->wait(machine->context, &device_ns, error));
-    executor->device_ns += device_ns;
+    LL_TRY(executor->machine->backend->wait(executor->machine->context, &device_ns, error));
+    executor->device_ns += forward->device_ns + device_ns;
     return ll_executor_read_memory(executor, error);
+}
+
+ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t *sampled,
+                           uint64_t *elapsed_ns, ll_error *error)
+{
+    const ll_machine *machine = executor->machine;
+    uint64_t start_ns = ll_clock_ns();
+    ll_forward forward;
+    LL_TRY(stage(executor, step, &forward, error));
+    LL_TRY(streams(executor) ? ll_streamer_forward(&executor->streamer, &forward, error)
+                             : machine->backend->dispatch(machine->context, &forward.dispatch, error));
+    LL_TRY(machine->backend->download(machine->context, sampled, executor->sampler->output,
+                                      forward.dispatch.rows.outputs * sizeof *sampled, error));
+    *elapsed_ns = ll_clock_ns() - start_ns;
+    LL_TRY(finish(executor, &forward, error));
+    ll_dense_passes_add(&executor->passes, step, &forward.report);
+    return LL_OK;
+}
+
+ll_status ll_executor_rehearse(ll_executor *executor, const ll_step *step, ll_error *error)
+{
+    ll_forward forward;
+    LL_TRY(stage(executor, step, &forward, error));
+    LL_TRY(executor->machine->backend->dispatch(executor->machine->context, &forward.dispatch, error));
+    return finish(executor, &forward, error);
 }
 
 ll_status ll_executor_count_experts(ll_executor *executor, uint32_t *used, ll_error *error)

@@ -3,14 +3,8 @@
 #define LL_EXEC_EXECUTOR_H
 
 #include "base/progress.h"
-#include "exec/machine.h"
-#include "planner/plan.h"
-
-/* A run's launches, in order. */
-typedef struct ll_program {
-    ll_launch *launches;
-    size_t count;
-} ll_program;
+#include "exec/streamer.h"
+#include "ops/dense_pass.h"
 
 typedef struct ll_executor {
     const ll_machine *machine;
@@ -22,15 +16,17 @@ typedef struct ll_executor {
     const ll_launch *sampler; /* the last launch of the last step */
     /* In use before the allocation; on a GPU only by others, since its plan counts the driver's share. */
     uint64_t baseline_bytes;
-    uint64_t peak_bytes; /* the most that has been in use above that */
-    uint64_t device_ns;  /* of the steps since it was rehearsed, by the backend's account: a GPU's events */
+    uint64_t peak_bytes;  /* the most that has been in use above that */
+    uint64_t device_ns;   /* of the steps since it was rehearsed, by the backend's account: a GPU's events */
+    ll_streamer streamer; /* these two are for a plan that streams */
+    ll_dense_passes passes;
 } ll_executor;
 
 /* Fails if the backend lacks a kernel that the plan needs. */
 ll_status ll_executor_supports(const ll_backend *backend, const ll_memory_plan *plan, ll_error *error);
 
-/* Allocates, loads the weights, and warms up. The machine and the plan must outlive the executor.
- * The caller closes it, after a failure too. */
+/* Allocates, loads the weights, and warms up. The machine and the plan must outlive the executor, which must
+ * not be moved. The caller closes it, after a failure too. */
 ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan, uint64_t seed,
                            ll_progress progress, ll_executor *executor, ll_error *error);
 void ll_executor_close(ll_executor *executor);
@@ -39,6 +35,9 @@ void ll_executor_close(ll_executor *executor);
  * time from packing the step to having those tokens. */
 ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t *sampled,
                            uint64_t *elapsed_ns, ll_error *error);
+
+/* Runs a step only so that its kernels are loaded. No layer moves, so its results mean nothing. */
+ll_status ll_executor_rehearse(ll_executor *executor, const ll_step *step, ll_error *error);
 
 /* Counts the (layer, expert) slots that tokens were routed to since the last count. */
 ll_status ll_executor_count_experts(ll_executor *executor, uint32_t *used, ll_error *error);

@@ -18,14 +18,14 @@ enum {
 };
 
 typedef struct loader {
-    const ll_machine *machine;
+    ll_weight_sink sink;
     const ll_memory_plan *plan;
     char *source, *floats, *elements, *scales; /* the tile at each stage */
     uint64_t tile_bytes;
     ll_stored_file file;
     ll_random random;
     ll_progress progress;
-    uint64_t loaded_bytes;
+    uint64_t loaded_bytes, total_bytes;
 } loader;
 
 /* One copy of a weight. */
@@ -130,16 +130,16 @@ static ll_status survey(loader *l, matrix *m, ll_error *error)
     return LL_OK;
 }
 
-static ll_status upload(loader *l, char *to, const void *from, uint64_t bytes, ll_error *error)
+static ll_status put(loader *l, const matrix *m, uint64_t offset, const void *from, uint64_t bytes,
+                     ll_error *error)
 {
-    const ll_totals *totals = &l->plan->totals;
+    uint32_t weight = (uint32_t)(m->weight - l->plan->graph.weights);
     l->loaded_bytes += bytes;
-    ll_progress_report(l->progress, "loading", ll_min(l->loaded_bytes, totals->stored + totals->derived - 1),
-                       totals->stored + totals->derived);
-    return bytes > 0 ? ll_machine_upload(l->machine, to, from, bytes, error) : LL_OK;
+    ll_progress_report(l->progress, "loading", ll_min(l->loaded_bytes, l->total_bytes - 1), l->total_bytes);
+    return bytes > 0 ? l->sink.put(l->sink.self, weight, offset, from, bytes, error) : LL_OK;
 }
 
-static ll_status load_matrix(loader *l, matrix *m, char *stack, uint32_t copy, ll_error *error)
+static ll_status load_matrix(loader *l, matrix *m, uint32_t copy, ll_error *error)
 {
     ll_format format = m->weight->format;
     size_t columns = m->weight->columns;
@@ -148,9 +148,8 @@ static ll_status load_matrix(loader *l, matrix *m, char *stack, uint32_t copy, l
     if (has_factor && !m->keeps)
         LL_TRY(survey(l, m, error));
     if (has_factor)
-        LL_TRY(upload(l, stack + layout.factor,
-                      &(float){m->keeps ? m->factors[0] : 1 / ll_nvfp4_divisor(m->peak)}, sizeof(float),
-                      error));
+        LL_TRY(put(l, m, layout.factor, &(float){m->keeps ? m->factors[0] : 1 / ll_nvfp4_divisor(m->peak)},
+                   sizeof(float), error));
     for (uint32_t first = 0; first < m->rows; first += m->tile_rows) {
         ll_tile tile = {l->floats, m->floats, ll_min(m->tile_rows, m->rows - first), columns};
         LL_TRY(fill_tile(l, m, first, (uint32_t)tile.rows, error));
@@ -158,10 +157,10 @@ static ll_status load_matrix(loader *l, matrix *m, char *stack, uint32_t copy, l
             ll_encode(&tile, format, has_factor ? &m->peak : NULL, l->elements, l->scales,
                       &(ll_distortion){0});
         uint64_t row_bytes = ll_elements_bytes(format, columns);
-        LL_TRY(upload(l, stack + layout.elements + first * row_bytes,
-                      format == m->floats ? l->floats : l->elements, tile.rows * row_bytes, error));
-        LL_TRY(upload(l, stack + layout.scales + ll_scales_bytes(format, first, columns), l->scales,
-                      ll_scales_bytes(format, tile.rows, columns), error));
+        LL_TRY(put(l, m, layout.elements + first * row_bytes, format == m->floats ? l->floats : l->elements,
+                   tile.rows * row_bytes, error));
+        LL_TRY(put(l, m, layout.scales + ll_scales_bytes(format, first, columns), l->scales,
+                   ll_scales_bytes(format, tile.rows, columns), error));
     }
     return LL_OK;
 }
@@ -197,7 +196,7 @@ static ll_status describe(const ll_memory_plan *plan, const ll_weight *weight, u
     return LL_OK;
 }
 
-static ll_status load_weight(loader *l, const ll_weight *weight, char *to, ll_error *error)
+static ll_status load_weight(loader *l, const ll_weight *weight, ll_error *error)
 {
     uint64_t band = ll_format_scaling(weight->format, weight->columns).rows;
     for (uint32_t copy = 0; copy < weight->copies; copy++) {
@@ -208,7 +207,7 @@ static ll_status load_weight(loader *l, const ll_weight *weight, char *to, ll_er
             LL_TRY(ll_stored_matrix_factor(&l->file, &m.parts[i], &m.factors[i], error));
             m.keeps &= m.factors[i] == (weight->format == LL_NVFP4 ? m.factors[0] : 1);
         }
-        LL_TRY(load_matrix(l, &m, to, copy, error));
+        LL_TRY(load_matrix(l, &m, copy, error));
     }
     return LL_OK;
 }
@@ -232,12 +231,13 @@ ll_status ll_loader_supports(const ll_memory_plan *plan, ll_error *error)
     return LL_OK;
 }
 
-ll_status ll_load_weights(const ll_machine *machine, const ll_memory_plan *plan, char *memory, uint64_t seed,
+ll_status ll_load_weights(const ll_memory_plan *plan, ll_weight_sink sink, uint64_t seed,
                           ll_progress progress, ll_error *error)
 {
     const ll_graph *graph = &plan->graph;
-    loader l = {
-        .machine = machine, .plan = plan, .tile_bytes = TILE_BYTES, .random = {seed}, .progress = progress};
+    loader l = {.sink = sink, .plan = plan, .tile_bytes = TILE_BYTES, .random = {seed}, .progress = progress};
+    l.total_bytes = ll_streaming_source_bytes(&plan->streaming, graph, LL_RESIDENT) +
+                    ll_streaming_source_bytes(&plan->streaming, graph, LL_FROM_SPOOL);
     for (const ll_weight *weight = graph->weights; weight < graph->weights + graph->weight_count; weight++)
         l.tile_bytes = ll_max(l.tile_bytes, widest_row_bytes(weight) *
                                                 ll_max(ll_format_scaling(weight->format, 1).rows, 3));
@@ -249,7 +249,8 @@ ll_status ll_load_weights(const ll_machine *machine, const ll_memory_plan *plan,
     l.scales = l.elements + l.tile_bytes;
     ll_status status = LL_OK;
     for (uint32_t i = 0; status == LL_OK && i < graph->weight_count; i++)
-        status = load_weight(&l, &graph->weights[i], memory + plan->layout.weights[i], error);
+        if (ll_streaming_source(&plan->streaming, graph, i) != LL_FROM_CHECKPOINT)
+            status = load_weight(&l, &graph->weights[i], error);
     ll_progress_report(progress, "loading", 1, 1);
     ll_stored_file_close(&l.file);
     munmap(l.source, BUFFERS * l.tile_bytes);

@@ -1,17 +1,23 @@
-/* Putting a plan's weights on the device: read from its checkpoint, drawn from a seed, or derived. */
+/* Making a plan's weights for the device: read from its checkpoint, drawn from a seed, or derived. */
 #ifndef LL_EXEC_LOADER_H
 #define LL_EXEC_LOADER_H
 
 #include "base/progress.h"
-#include "exec/machine.h"
 #include "planner/plan.h"
 
 /* Refuses, from the headers, a checkpoint that cannot be loaded. */
 ll_status ll_loader_supports(const ll_memory_plan *plan, ll_error *error);
 
-/* `memory` is the plan's allocation. The weights pass through about 8 MiB of the host's memory, or a few rows
- * if those are larger, which is given back before this returns. */
-ll_status ll_load_weights(const ll_machine *machine, const ll_memory_plan *plan, char *memory, uint64_t seed,
+/* Takes some bytes of a weight, from `offset` on, as the device is to have them. */
+typedef struct ll_weight_sink {
+    ll_status (*put)(void *self, uint32_t weight, uint64_t offset, const void *from, uint64_t bytes,
+                     ll_error *error);
+    void *self;
+} ll_weight_sink;
+
+/* Gives the sink every weight but those that stream straight from the checkpoint. They pass through about 8
+ * MiB of the host's memory, or a few rows if those are larger, which is given back before this returns. */
+ll_status ll_load_weights(const ll_memory_plan *plan, ll_weight_sink sink, uint64_t seed,
                           ll_progress progress, ll_error *error);
 
 #endif

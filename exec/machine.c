@@ -46,12 +46,22 @@ void ll_machine_close(ll_machine *machine)
     machine->context = NULL;
 }
 
+ll_status ll_machine_stage(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
+                           ll_dispatch *dispatch, ll_error *error)
+{
+    uint64_t bytes = ll_batch_pack(&batch->host, step, batch->limits.block_size);
+    *dispatch = (ll_dispatch){
+        .rows = ll_step_rows(step), .sequence_count = step->sequence_count, .batch = batch->device};
+    return ll_machine_upload(machine, batch->device.sequences, batch->host.sequences, bytes, error);
+}
+
 ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
                               const ll_launch *launches, size_t launch_count, ll_error *error)
 {
-    uint64_t bytes = ll_batch_pack(&batch->host, step, batch->limits.block_size);
-    LL_TRY(ll_machine_upload(machine, batch->device.sequences, batch->host.sequences, bytes, error));
-    ll_dispatch dispatch = {launches, launch_count, ll_step_rows(step), step->sequence_count, batch->device};
+    ll_dispatch dispatch;
+    LL_TRY(ll_machine_stage(machine, batch, step, &dispatch, error));
+    dispatch.launches = launches;
+    dispatch.launch_count = launch_count;
     return machine->backend->dispatch(machine->context, &dispatch, error);
 }
 

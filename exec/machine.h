@@ -38,7 +38,11 @@ typedef struct ll_batch_link {
     ll_batch host, device;
 } ll_batch_link;
 
-/* Packs a step whose tokens are already in the host's batch, uploads it, and dispatches the launches. */
+/* Packs a step whose tokens are already in the host's batch, and uploads it. The dispatch has no launches
+ * yet. */
+ll_status ll_machine_stage(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
+                           ll_dispatch *dispatch, ll_error *error);
+/* Stages a step, and dispatches the launches. */
 ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
                               const ll_launch *launches, size_t launch_count, ll_error *error);
 

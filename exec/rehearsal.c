@@ -8,7 +8,6 @@
 typedef struct stage {
     ll_executor *executor;
     ll_sequence *sequences;
-    uint32_t *sampled;
     uint32_t *blocks; /* all zeros */
 } stage;
 
@@ -20,13 +19,12 @@ static ll_status rehearse_step(const stage *s, uint32_t tokens, uint32_t tokens_
     for (uint32_t row = 0; row < tokens; row += tokens_each)
         s->sequences[step.sequence_count++] = (ll_sequence){
             .new_tokens = (uint32_t)ll_min(tokens_each, tokens - row), .outputs = true, .blocks = s->blocks};
-    uint64_t elapsed_ns = 0;
     for (; step.topology < LL_TOPOLOGY_MEMORY_CONSTRAINED; step.topology++) {
         bool is_distinct = ll_task_topology(&plan->graph, step.topology) == step.topology;
         if (!is_distinct || !ll_plan_run_for(plan, step.topology, ll_step_rows(&step)))
             continue;
         for (uint32_t i = 0; i < ll_machine_rehearsals(s->executor->machine, &step); i++)
-            LL_TRY(ll_executor_step(s->executor, &step, s->sampled, &elapsed_ns, error));
+            LL_TRY(ll_executor_rehearse(s->executor, &step, error));
     }
     return LL_OK;
 }
@@ -54,12 +52,10 @@ ll_status ll_rehearse(ll_executor *executor, uint32_t most_sequences, ll_progres
         uint32_t sequences = (uint32_t)ll_min(most_sequences, ll_min(limits->sequences, limits->tokens));
         size_t table_length =
             ll_ceil_div(limits->length, limits->block_size) * ll_max(limits->cache_groups, 1);
-        stage s = {executor, ll_array(sequences, sizeof *s.sequences), ll_array(sequences, sizeof *s.sampled),
+        stage s = {executor, ll_array(sequences, sizeof *s.sequences),
                    ll_array(table_length, sizeof *s.blocks)};
-        status = s.sequences && s.sampled && s.blocks ? rehearse_all(&s, sequences, progress, error)
-                                                      : LL_NO_MEMORY(error);
+        status = s.sequences && s.blocks ? rehearse_all(&s, sequences, progress, error) : LL_NO_MEMORY(error);
         free(s.sequences);
-        free(s.sampled);
         free(s.blocks);
     }
     executor->device_ns = 0;

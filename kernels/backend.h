@@ -32,13 +32,14 @@ typedef struct ll_launch {
 
 /* One step: its launches, in order. A launch with no rows does nothing.
  * Between two dispatches with the same `launches` pointer and counts, only the batch's contents differ, so
- * a backend may capture the first and replay it. */
+ * a backend may capture the first and replay it, unless they are `transient`. */
 typedef struct ll_dispatch {
     const ll_launch *launches;
     size_t launch_count;
     ll_rows rows;
     uint32_t sequence_count;
     ll_batch batch; /* in device memory, already uploaded */
+    bool transient; /* a part of a step, whose weights may be elsewhere the next time */
 } ll_dispatch;
 
 typedef struct ll_backend_settings {
@@ -64,7 +65,12 @@ typedef struct ll_backend_info {
     bool emulated;       /* its results are real, and its times and sizes are not */
 } ll_backend_info;
 
-/* An open device. Each backend has its own struct behind the pointer. One thread uses it at a time. */
+enum {
+    LL_PINNED_ALIGNMENT = 4096 /* enough to read a disk directly */
+};
+
+/* An open device. Each backend has its own struct behind the pointer. One thread uses it at a time, but for
+ * `send`. */
 typedef struct ll_context ll_context;
 
 typedef struct ll_backend {
@@ -86,6 +92,14 @@ typedef struct ll_backend {
     ll_status (*upload)(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error);
     /* Waits for the queue. */
     ll_status (*download)(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error);
+
+    /* Resident memory of the host's, aligned to LL_PINNED_ALIGNMENT, that the device can copy from while it
+     * computes. */
+    ll_status (*pin)(ll_context *context, uint64_t bytes, void **address, ll_error *error);
+    void (*unpin)(ll_context *context, void *address, uint64_t bytes);
+    /* Copies from pinned memory beside the queue, and returns when the bytes have arrived. Any thread may
+     * call it at any time, but no queued work may use `to`. */
+    ll_status (*send)(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error);
 
     /* Every operation has passed `supports`. The launches stay as they are until `wait` returns. */
     ll_status (*dispatch)(ll_context *context, const ll_dispatch *dispatch, ll_error *error);

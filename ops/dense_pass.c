@@ -1,5 +1,5 @@
 /* Adding up dense-pass reports. */
-#include <loadline/values.h>
+#include "ops/dense_pass.h"
 
 #include "base/size.h"
 
@@ -33,4 +33,12 @@ void ll_dense_pass_accumulate(ll_dense_pass_report *total, const ll_dense_pass_r
     total->disk_to_host_bytes = ll_add(total->disk_to_host_bytes, delta->disk_to_host_bytes);
     total->disk_to_device_bytes = ll_add(total->disk_to_device_bytes, delta->disk_to_device_bytes);
     total->host_to_device_bytes = ll_add(total->host_to_device_bytes, delta->host_to_device_bytes);
+}
+
+void ll_dense_passes_add(ll_dense_passes *passes, const ll_step *step, const ll_dense_pass_report *forward)
+{
+    bool decodes = true;
+    for (const ll_sequence *s = step->sequences; s < step->sequences + step->sequence_count; s++)
+        decodes &= s->context > 0 && s->outputs && s->new_tokens == 1 + s->drafts;
+    ll_dense_pass_accumulate(decodes ? &passes->decode : &passes->prefill, forward);
 }

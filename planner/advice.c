@@ -43,8 +43,9 @@ static bool weights_could_fit(const ll_memory_plan *plan, const ll_trial *t)
         bits = (uint32_t)ll_min(bits, ll_format_bits(t->settings.expert_weights));
     double bytes = (double)plan->graph.parameters * fmin(bits, 16) / 8 / ll_settings_gpus(&t->settings);
     bool is_given = t->settings.budget_bytes > 0 || t->settings.gpu_memory_utilization > 0;
-    return bytes <
-           (double)(is_given ? ll_settings_budget_bytes(&t->settings, &t->device) : t->device.memory_bytes);
+    return t->settings.stream ||
+           bytes < (double)(is_given ? ll_settings_budget_bytes(&t->settings, &t->device)
+                                     : t->device.memory_bytes);
 }
 
 static ll_trial with_length(ll_trial t, uint32_t log2_length)
@@ -116,17 +117,19 @@ static void try_narrower_cache(const ll_memory_plan *plan, ll_advice *advice)
         offer(advice, &t);
 }
 
-/* Varies `from` by the widest format that fits. A CPU is offered only what it executes. */
+/* Varies `from` by the widest format that fits. A CPU has no units for fp8. */
 static bool try_narrower_weights(const ll_memory_plan *plan, ll_trial from, ll_advice *advice)
 {
-    static const ll_format formats[] = {LL_BF16, LL_FP8, LL_INT4};
+    const ll_format formats[] = {LL_BF16, plan->device.processor.sm ? LL_FP8 : LL_INT8, LL_INT4};
     uint32_t bits = ll_format_bits(weights_of(plan->workload, &plan->settings));
-    for (size_t i = 0; i < (plan->device.processor.sm ? LL_COUNT(formats) : 1); i++) {
+    for (size_t i = 0; i < LL_COUNT(formats); i++) {
         ll_trial t = from;
         ll_trial_set_format(&t, "weights", &t.settings.weights, formats[i]);
         if (ll_format_bits(formats[i]) < bits && weights_could_fit(plan, &t) &&
-            (offer(advice, &t) || try_shorter(plan, t, advice)))
+            (offer(advice, &t) || try_shorter(plan, t, advice))) {
+            advice->weights = formats[i];
             return true;
+        }
     }
     return false;
 }
@@ -147,6 +150,17 @@ static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
         shortened = shortened || try_shorter(plan, t, advice);
         narrowed = narrowed || (ranks >= plan->device.gpus_per_node && try_narrower_weights(plan, t, advice));
     }
+}
+
+static void try_streaming(const ll_memory_plan *plan, ll_advice *advice)
+{
+    ll_trial t = ll_trial_of(plan);
+    if (t.settings.stream || t.settings.engine.kind != LL_NATIVE)
+        return;
+    t.settings.stream = true;
+    ll_copy(t.flags.text, sizeof t.flags.text, "--stream");
+    if (!offer(advice, &t))
+        try_shorter(plan, t, advice);
 }
 
 /* The catalog is in order of size. */
@@ -212,7 +226,19 @@ ll_advice ll_advise(const ll_memory_plan *plan)
     try_more_ranks(plan, &advice);
     try_narrower_weights(plan, ll_trial_of(plan), &advice);
     try_larger_device(plan, &advice);
+    try_streaming(plan, &advice);
     return advice;
+}
+
+ll_advice_note ll_advice_note_of(const ll_memory_plan *plan, const ll_advice *advice)
+{
+    ll_advice_note note = {""};
+    const ll_workload *workload = plan->workload;
+    if (advice->weights && !workload->checkpoint.gguf && !workload->model.quantization.format)
+        ll_append(note.text, sizeof note.text,
+                  "to convert a checkpoint once: loadline materialize FOLDER --weights %s --out NEW-FOLDER",
+                  ll_format_name(advice->weights));
+    return note;
 }
 
 ll_status ll_advice_fail(const ll_memory_plan *plan, const ll_advice *advice, ll_error *error)
@@ -220,6 +246,7 @@ ll_status ll_advice_fail(const ll_memory_plan *plan, const ll_advice *advice, ll
     char remedies[sizeof advice->remedies] = "";
     for (size_t i = 0; i < advice->remedy_count; i++)
         ll_append(remedies, sizeof remedies, "\n  %s with %s", i ? "or" : "it fits", advice->remedies[i]);
-    return LL_FAIL(error, LL_DOES_NOT_FIT, "%s does not fit %s: %s%s", plan->workload->name,
-                   plan->device.name, advice->cause, remedies);
+    ll_advice_note note = ll_advice_note_of(plan, advice);
+    return LL_FAIL(error, LL_DOES_NOT_FIT, "%s does not fit %s: %s%s%s%s", plan->workload->name,
+                   plan->device.name, advice->cause, remedies, note.text[0] ? "\n  " : "", note.text);
 }

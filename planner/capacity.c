@@ -39,6 +39,14 @@ static uint64_t most_blocks(const ll_memory_plan *plan)
     return most;
 }
 
+uint64_t ll_capacity_wanted_bytes(const ll_memory_plan *plan)
+{
+    uint64_t sequences = plan->settings.traffic_sequences;
+    uint64_t bytes =
+        ll_add(ll_mul(most_blocks(plan), plan->pool.block_bytes), ll_mul(sequences, plan->pool.slot_bytes));
+    return sequences ? ll_surplus(bytes, ll_capacity_needed_bytes(plan)) : 0;
+}
+
 uint32_t ll_capacity_blocks(const ll_memory_plan *plan, uint64_t bytes)
 {
     uint64_t left_bytes = bytes - count_slots(plan, bytes) * plan->pool.slot_bytes;

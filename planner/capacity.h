@@ -11,5 +11,7 @@ uint64_t ll_capacity_needed_bytes(const ll_memory_plan *plan);
 uint32_t ll_capacity_blocks(const ll_memory_plan *plan, uint64_t bytes);
 /* Sets the plan's blocks and slots, and the `state` of its nodes and its totals. */
 void ll_capacity_fill(ll_memory_plan *plan, uint64_t bytes);
+/* What known traffic could use beyond the needed bytes; 0 for any other. */
+uint64_t ll_capacity_wanted_bytes(const ll_memory_plan *plan);
 
 #endif

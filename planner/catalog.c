@@ -4,6 +4,10 @@
 #include "base/array.h"
 #include "base/size.h"
 
+enum {
+    GB10_SM = 121
+};
+
 static const struct {
     const char *name;
     uint32_t sm, multiprocessors;
@@ -56,6 +60,7 @@ ll_device ll_catalog_device(size_t index)
     device.intra_node_bytes_per_s = gpus[index].intra_node_gb_per_s * 1e9;
     device.inter_node_bytes_per_s = gpus[index].inter_node_gb_per_s * 1e9;
     device.gpus_per_node = gpus[index].gpus_per_node;
+    device.unified_memory = gpus[index].sm == GB10_SM;
     return device;
 }
 

@@ -11,6 +11,15 @@
 #include "base/size.h"
 #include "planner/catalog.h"
 
+static const ll_field transfer_fields[] = {
+    LL_FIELD(ll_transfer_rates, disk_bytes_per_s),
+    LL_FIELD(ll_transfer_rates, host_bytes_per_s),
+    LL_FIELD(ll_transfer_rates, disk_latency_ns),
+    LL_FIELD(ll_transfer_rates, host_latency_ns),
+    LL_FIELD(ll_transfer_rates, disk),
+    LL_END_OF_FIELDS,
+};
+
 const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, name),
     LL_FIELD_AS("sm", ll_device, processor.sm),
@@ -26,6 +35,7 @@ const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, intra_node_bytes_per_s),
     LL_FIELD(ll_device, inter_node_bytes_per_s),
     LL_FIELD(ll_device, gpus_per_node),
+    LL_FIELD(ll_device, unified_memory),
     LL_FIELD(ll_device, calibrated),
     LL_FIELD(ll_device, scaled_from),
     LL_FIELD(ll_device, engine),
@@ -34,6 +44,7 @@ const ll_field ll_device_fields[] = {
     LL_NESTED(ll_device, efficiencies, ll_work_class_fields),
     LL_NESTED(ll_device, overheads, ll_time_overheads_fields),
     LL_NESTED(ll_device, expected_error, ll_expected_error_fields),
+    LL_NESTED(ll_device, transfers, transfer_fields),
     LL_END_OF_FIELDS,
 };
 
@@ -56,6 +67,7 @@ ll_device ll_device_blank(ll_processor processor)
         .driver_bytes = processor.sm ? 512 * LL_MIB : 0,
         .granularity_bytes = processor.sm ? 2 * LL_MIB : 4 * LL_KIB,
         .gpus_per_node = 1,
+        .transfers = {NAN, NAN, NAN, NAN, ""},
     };
     ll_device_clear_constants(&device);
     return device;
@@ -85,6 +97,8 @@ static ll_status check(const ll_device *device, ll_error *error)
         return LL_REFUSE(error, "bf16_flops and f32_flops are both missing or 0");
     if (device->processor.units == 0 || device->granularity_bytes == 0 || device->gpus_per_node == 0)
         return LL_REFUSE(error, "units, granularity_bytes and gpus_per_node cannot be 0");
+    if (device->transfers.disk_bytes_per_s < 1 || device->transfers.host_bytes_per_s < 1)
+        return LL_REFUSE(error, "a rate of transfers cannot be 0");
     for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++) {
         const ll_efficiency *efficiency = &device->efficiencies[kind];
         /* A fit may leave a share that its samples do not decide at any size. */

@@ -9,6 +9,14 @@
 #include "planner/calibration.h"
 #include "planner/frontier_rates.h"
 
+/* How fast streamed layers reach the device. A rate that is NaN is not given, and the cost model assumes it.
+ */
+typedef struct ll_transfer_rates {
+    double disk_bytes_per_s, host_bytes_per_s;
+    double disk_latency_ns, host_latency_ns; /* from asking for a few bytes to having them */
+    char disk[24]; /* the device number of the file system that was measured, or empty */
+} ll_transfer_rates;
+
 typedef struct ll_device {
     char name[64];
     ll_processor processor;
@@ -19,6 +27,7 @@ typedef struct ll_device {
     double f32_flops, bf16_flops, fp8_flops, fp4_flops;    /* dense peaks; 0 where it has no such units */
     double intra_node_bytes_per_s, inter_node_bytes_per_s; /* for one GPU, in one direction */
     uint32_t gpus_per_node;
+    bool unified_memory;  /* a GPU that shares the host's */
     bool calibrated;      /* whether the efficiencies were fitted to measurements of this very device */
     char scaled_from[32]; /* otherwise the measured device that they come from, or empty */
     char engine[16];      /* that the constants below hold for, or empty for any */
@@ -27,6 +36,7 @@ typedef struct ll_device {
     ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
     ll_time_overheads overheads;
     ll_expected_error expected_error;
+    ll_transfer_rates transfers;
     ll_frontier_rates frontier; /* a file has them only once they are calibrated */
 } ll_device;
 

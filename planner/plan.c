@@ -100,7 +100,8 @@ static ll_status plan_stage(ll_memory_plan *plan, bool hasty, ll_error *error)
 {
     LL_TRY(build_graph(plan, error));
     ll_layout_weights(plan);
-    if (hasty && plan->settings.engine.kind == LL_NATIVE && margin_at_best(plan) < 0) {
+    if (hasty && plan->settings.engine.kind == LL_NATIVE && !plan->settings.stream &&
+        margin_at_best(plan) < 0) {
         plan->margin = ll_exactly(margin_at_best(plan));
         plan->verdict = LL_FAILS;
         return LL_OK;
@@ -114,6 +115,8 @@ static ll_status plan_stage(ll_memory_plan *plan, bool hasty, ll_error *error)
     }
     if (plan->needed_bytes > INT64_MAX || plan->totals.device > INT64_MAX)
         return LL_REFUSE(error, "the memory that %s needs overflows 63 bits", plan->workload->name);
+    if (plan->settings.stream)
+        LL_TRY(ll_layout_streaming(plan, error));
     plan->verdict = judge(plan);
     return LL_OK;
 }
@@ -212,6 +215,7 @@ void ll_memory_plan_free(ll_memory_plan *plan)
     for (size_t i = 0; i < plan->run_count; i++)
         free(plan->runs[i].tensors);
     ll_pool_shape_free(&plan->pool);
+    free(plan->streaming.layers);
     free(plan->nodes);
     free(plan->layout.weights);
     free(plan->layout.caches);

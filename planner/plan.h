@@ -8,6 +8,7 @@
 #include "planner/engines/account.h"
 #include "planner/pool.h"
 #include "planner/runs.h"
+#include "planner/streaming.h"
 
 /* How far the driver's share may be from what is assumed, as a share of it. */
 #define LL_DRIVER_SPREAD 0.5
@@ -36,8 +37,9 @@ typedef struct ll_cache_layout {
 
 /* A native plan is one allocation. These are offsets into it. */
 typedef struct ll_layout {
-    uint64_t *weights;       /* for each weight */
+    uint64_t *weights;       /* for each weight; for one that moves, its place in the first slot */
     ll_cache_layout *caches; /* for each node that owns a cache or a state */
+    uint64_t layers;         /* the cache of streamed layers */
     uint64_t arena;
     uint64_t workspaces[LL_FAMILY_COUNT];
     uint64_t bytes;
@@ -61,6 +63,7 @@ typedef struct ll_memory_plan {
     const ll_plan_run *peak_run;
     ll_node_memory *nodes;
     uint64_t workspace_bytes[LL_FAMILY_COUNT];
+    ll_streaming streaming;
     ll_layout layout;
     ll_totals totals;
     ll_total_estimates estimates;

@@ -32,6 +32,18 @@ static ll_status check_engine(const ll_plan_settings *settings, const ll_device 
     return LL_OK;
 }
 
+static ll_status check_streaming(const ll_plan_settings *settings, ll_error *error)
+{
+    if (settings->stream && settings->engine.kind != LL_NATIVE)
+        return LL_REFUSE(error, "--stream is for the native engine, not %s",
+                         ll_engine_title(settings->engine).text);
+    const char *flag = settings->host_budget_bytes  ? "host-budget"
+                       : settings->layer_caching    ? "layer-cache"
+                       : settings->disk_bytes_per_s ? "disk-rate"
+                                                    : NULL;
+    return flag && !settings->stream ? LL_REFUSE(error, "--%s needs --stream", flag) : LL_OK;
+}
+
 ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,
                              const ll_device *device, ll_limits *limits, ll_error *error)
 {
@@ -44,6 +56,7 @@ ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload
     limits->sequences =
         or_default(settings->max_num_seqs, ll_min(ll_max(defaults.sequences, resident), limits->tokens));
     LL_TRY(check_engine(settings, device, error));
+    LL_TRY(check_streaming(settings, error));
     if (resident > limits->sequences)
         return LL_REFUSE(error, "--concurrency %u is more than %s %u allows", settings->concurrency,
                          settings->max_num_seqs ? "--max-num-seqs" : "--max-num-batched-tokens",
@@ -147,6 +160,12 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
         return LL_REFUSE(error, "--kv-cache-dtype: a cache is f32, f16, bf16 or fp8, not %s",
                          ll_format_name(graph->cache));
     return check_links(settings, model, device, error);
+}
+
+ll_names ll_layer_caching_names(void)
+{
+    static const char *const names[] = {[LL_CACHING_PIN] = "pin", [LL_CACHING_LRU] = "lru"};
+    return LL_NAME_LIST(names);
 }
 
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device)

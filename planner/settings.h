@@ -15,6 +15,15 @@ typedef enum ll_switch {
     LL_OFF
 } ll_switch;
 
+/* What the caches of streamed layers keep. */
+typedef enum ll_layer_caching {
+    LL_CACHING_PIN, /* as many layers as fit, for good */
+    LL_CACHING_LRU, /* the ones that were used last */
+    LL_CACHING_COUNT
+} ll_layer_caching;
+
+ll_names ll_layer_caching_names(void);
+
 /* A number that may be set to 0. */
 typedef struct ll_override {
     bool given;
@@ -36,7 +45,11 @@ typedef struct ll_plan_settings {
     double gpu_memory_utilization;
     double engine_fraction; /* SGLang's or TensorRT-LLM's own setting, in place of a budget */
     uint64_t budget_bytes;
-    ll_override routing_skew; /* see ops/routing.h */
+    bool stream; /* the layers that do not fit the budget */
+    ll_layer_caching layer_caching;
+    uint64_t host_budget_bytes;
+    uint64_t disk_bytes_per_s; /* in place of the device's */
+    ll_override routing_skew;  /* see ops/routing.h */
 
     /* For a plan that will serve known traffic and nothing else: its longest request, and the most
      * sequences, and blocks of one cache group, that it can hold at once. */

@@ -1,6 +1,8 @@
 /* Saying what breaks a budget. */
 #include "planner/verdict.h"
 
+#include <math.h>
+
 #include "base/size.h"
 #include "planner/capacity.h"
 
@@ -48,6 +50,22 @@ static void explain_shortfall(const ll_memory_plan *plan, char *text, size_t siz
                   ll_show_bytes(plan->totals.state).text);
 }
 
+static void explain_streaming(const ll_memory_plan *plan, char *text, size_t size)
+{
+    const ll_streaming *streaming = &plan->streaming;
+    uint64_t cache_bytes = ll_capacity_needed_bytes(plan);
+    uint64_t shared_bytes = plan->device.unified_memory ? streaming->caches[LL_ON_HOST].bytes : 0;
+    ll_append(text, size,
+              "streaming takes a budget of %s, not %s: %s for one layer, %s for the embedding and the head, ",
+              ll_show_enough_bytes(ll_whole_part(ceil((double)plan->budget_bytes - plan->margin.low))).text,
+              ll_show_bytes(plan->budget_bytes).text, ll_show_bytes(streaming->slot_bytes).text,
+              ll_show_bytes(plan->totals.stored - streaming->caches[LL_ON_DEVICE].bytes - shared_bytes).text);
+    if (shared_bytes)
+        ll_append(text, size, "%s for the host's cache, ", ll_show_bytes(shared_bytes).text);
+    ll_append(text, size, "%s of KV cache, and %s for the rest", ll_show_bytes(cache_bytes).text,
+              ll_show_bytes(plan->needed_bytes - plan->totals.stored - cache_bytes).text);
+}
+
 void ll_explain_verdict(const ll_memory_plan *plan, char *text, size_t size)
 {
     if (plan->verdict == LL_FITS)
@@ -60,6 +78,8 @@ void ll_explain_verdict(const ll_memory_plan *plan, char *text, size_t size)
                   ll_show_bytes(plan->budget_bytes).text,
                   ll_show_signed_bytes((double)plan->device.memory_bytes - margin.value).text,
                   ll_show_bytes(plan->device.memory_bytes).text);
+    else if (plan->streaming.layers)
+        explain_streaming(plan, text, size);
     else
         explain_shortfall(plan, text, size);
     if (plan->verdict == LL_TIGHT)

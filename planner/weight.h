@@ -2,6 +2,7 @@
 #ifndef LL_PLANNER_WEIGHT_H
 #define LL_PLANNER_WEIGHT_H
 
+#include "base/size.h"
 #include "planner/checkpoint.h"
 
 #define LL_NONE UINT32_MAX
@@ -60,5 +61,11 @@ typedef struct ll_weight {
     bool narrow_inputs;         /* as ll_op's */
     const struct ll_rope *rope; /* of a rotary table */
 } ll_weight;
+
+/* What it takes on our executor's device. */
+static inline uint64_t ll_weight_device_bytes(const ll_weight *weight)
+{
+    return ll_add(weight->bytes, weight->derived_bytes);
+}
 
 #endif

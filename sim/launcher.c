@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "planner/topologies.h"
 #include "sim/cost/cost_model.h"
+#include "sim/streaming/stream_model.h"
 
 enum {
     REMEMBERED_CHOICES = 512
@@ -21,6 +22,7 @@ struct ll_launcher {
     const ll_thresholds *thresholds;
     ll_cost_model *models[LL_TOPOLOGY_COUNT]; /* of the topologies that have tasks of their own */
     ll_stepper costs[LL_TOPOLOGY_COUNT];      /* of all that the plan allows */
+    ll_stream_model streamed;
     ll_stepper executor;
     ll_sequence *pieces;
 
@@ -50,6 +52,8 @@ ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const
         l->costs[topology] = ll_cost_model_stepper(l->models[tasks]);
         l->last = topology;
     }
+    if (plan->streaming.layers)
+        LL_TRY(ll_stream_model_init(&l->streamed, plan, error));
     return l->pieces ? LL_OK : LL_NO_MEMORY(error);
 }
 
@@ -59,6 +63,7 @@ void ll_launcher_free(ll_launcher *launcher)
         return;
     for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++)
         ll_cost_model_free(launcher->models[i]);
+    ll_stream_model_free(&launcher->streamed);
     free(launcher->pieces);
     free(launcher);
 }
@@ -171,7 +176,10 @@ static ll_status launch(ll_launcher *l, const ll_stepper *to, const ll_step *ste
 static ll_status price(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
 {
     ll_launcher *l = self;
-    return launch(l, &l->costs[l->last], step, most, taken, error);
+    if (!l->plan->streaming.layers)
+        return launch(l, &l->costs[l->last], step, most, taken, error);
+    ll_stepper streamed = ll_stream_model_stepper(&l->streamed, &l->costs[l->last]);
+    return launch(l, &streamed, step, most, taken, error);
 }
 
 /* Pressure grows with every step, so the hints policy looks at each. */
@@ -189,7 +197,7 @@ static ll_status add_collectives(ll_launcher *l, const ll_step *step, ll_stride 
 {
     double before_ns = l->spent.communication_ns;
     ll_stride priced;
-    LL_TRY(price(l, step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced, error));
+    LL_TRY(launch(l, &l->costs[l->last], step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced, error));
     taken->ns += (uint64_t)(l->spent.communication_ns - before_ns);
     return LL_OK;
 }
@@ -204,6 +212,11 @@ static ll_status execute(void *self, const ll_step *step, ll_stride most, ll_str
     return l->executor.count_experts(l->executor.self, &taken->experts_used, error);
 }
 
+const ll_dense_passes *ll_launcher_passes(const ll_launcher *launcher)
+{
+    return launcher->plan->streaming.layers ? &launcher->streamed.passes : NULL;
+}
+
 ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher)
 {
     const ll_cost_model *any = launcher->costs[launcher->last].self;
@@ -214,6 +227,7 @@ ll_stepper ll_launcher_predicting(ll_launcher *launcher)
 {
     launcher->hinter = ll_launcher_hinter(launcher);
     launcher->previous = LL_TOPOLOGY_EMPTY;
+    launcher->streamed.passes = (ll_dense_passes){0};
     ll_stepper stepper = launcher->costs[launcher->last];
     stepper.advance = predict;
     stepper.self = launcher;

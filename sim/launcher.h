@@ -3,6 +3,7 @@
 #ifndef LL_SIM_LAUNCHER_H
 #define LL_SIM_LAUNCHER_H
 
+#include "ops/dense_pass.h"
 #include "ops/stepper.h"
 #include "sim/policy.h"
 #include "sim/step_hints.h"
@@ -18,6 +19,9 @@ void ll_launcher_free(ll_launcher *launcher);
  * lets `executor` take the step; `pricer` then gives the prediction for the step that was last taken. */
 ll_stepper ll_launcher_predicting(ll_launcher *launcher);
 ll_stepper ll_launcher_executing(ll_launcher *launcher, ll_stepper executor, ll_stepper *pricer);
+
+/* Of the steps that were priced since then; NULL if the plan does not stream. */
+const ll_dense_passes *ll_launcher_passes(const ll_launcher *launcher);
 
 /* For the hints of a replay's dispatches. */
 ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher);

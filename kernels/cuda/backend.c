@@ -1,5 +1,9 @@
-/* The CUDA backend's table. Everything goes through one stream, in order. */
+/* The CUDA backend's table. Everything goes through one stream, in order, but for `send`, which has its own.
+ */
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #include "base/text.h"
 #include "kernels/cuda/blas.h"
@@ -13,6 +17,7 @@
 struct ll_context {
     int ordinal;
     ll_cuda_queue queue;
+    cudaStream_t copy_stream;
     ll_staging staging;
     ll_stopwatch stopwatch;
     ll_graphs graphs;
@@ -45,23 +50,32 @@ static void cuda_close(ll_context *context)
     ll_cuda_blas_close(context->queue.blas);
     if (context->queue.stream)
         cudaStreamDestroy(context->queue.stream);
+    if (context->copy_stream)
+        cudaStreamDestroy(context->copy_stream);
     free(context);
+}
+
+static ll_status open_stream(cudaStream_t *opened, ll_error *error)
+{
+    cudaStream_t stream = NULL;
+    LL_TRY(
+        ll_cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream", error));
+    *opened = stream;
+    return LL_OK;
 }
 
 static ll_status open_queue(ll_cuda_queue *queue, ll_error *error)
 {
-    cudaStream_t stream = NULL;
     LL_TRY(ll_cuda_check_code(queue->processor.sm, &queue->overlaps, error));
     queue->overlaps = queue->overlaps && !queue->tuning.plain;
-    LL_TRY(
-        ll_cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream", error));
-    queue->stream = stream;
+    LL_TRY(open_stream(&queue->stream, error));
     return queue->tuning.plain ? LL_OK : ll_cuda_blas_open(&queue->blas, error);
 }
 
 static ll_status start(ll_context *context, ll_backend_info *info, ll_error *error)
 {
     LL_TRY(open_queue(&context->queue, error));
+    LL_TRY(open_stream(&context->copy_stream, error));
     LL_TRY(ll_staging_open(&context->staging, context->queue.stream, error));
     LL_TRY(ll_stopwatch_open(&context->stopwatch, context->queue.stream, error));
     LL_TRY(ll_cuda_granularity(&info->granularity_bytes, error));
@@ -125,6 +139,40 @@ static ll_status cuda_download(ll_context *context, void *to, const void *from, 
     return ll_staging_download(&context->staging, to, from, bytes, error);
 }
 
+/* Ordinary pages, because a disk cannot read directly into every mapping that a driver makes. */
+static ll_status cuda_pin(ll_context *context, uint64_t bytes, void **address, ll_error *error)
+{
+    char action[64] = "";
+    ll_append(action, sizeof action, "pin %.1f MiB of the host's memory", (double)bytes / LL_MIB);
+    LL_TRY(enter(context, error));
+    void *pages =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (pages == MAP_FAILED)
+        return LL_FAIL(error, LL_ENVIRONMENT, "cannot %s: %s", action, strerror(errno));
+    if (ll_cuda_check(cudaHostRegister(pages, bytes, cudaHostRegisterDefault), action, error) != LL_OK) {
+        munmap(pages, bytes);
+        return LL_ENVIRONMENT;
+    }
+    *address = pages;
+    return LL_OK;
+}
+
+static void cuda_unpin(ll_context *context, void *address, uint64_t bytes)
+{
+    enter(context, NULL);
+    ll_cuda_check(cudaStreamSynchronize(context->copy_stream), "finish copying a layer", NULL);
+    cudaHostUnregister(address);
+    munmap(address, bytes);
+}
+
+static ll_status cuda_send(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error)
+{
+    LL_TRY(enter(context, error));
+    LL_TRY(ll_cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, context->copy_stream),
+                         "copy a layer", error));
+    return ll_cuda_check(cudaStreamSynchronize(context->copy_stream), "finish copying a layer", error);
+}
+
 static ll_status cuda_dispatch(ll_context *context, const ll_dispatch *dispatch, ll_error *error)
 {
     const ll_cuda_queue *queue = &context->queue;
@@ -168,6 +216,9 @@ static const ll_backend backend = {
     .release = cuda_release,
     .upload = cuda_upload,
     .download = cuda_download,
+    .pin = cuda_pin,
+    .unpin = cuda_unpin,
+    .send = cuda_send,
     .dispatch = cuda_dispatch,
     .propagate = cuda_propagate,
     .wait = cuda_wait,

@@ -71,7 +71,7 @@ ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll
                          cudaGraphExec_t *executable, ll_error *error)
 {
     *executable = NULL;
-    if (queue->tuning.plain || dispatch->launch_count == 0 ||
+    if (queue->tuning.plain || dispatch->launch_count == 0 || dispatch->transient ||
         !ll_gpu_replays(dispatch->rows.tokens, dispatch->sequence_count))
         return LL_OK;
     for (ll_step_graph *graph = graphs->graphs; graph < graphs->graphs + LL_MOST_GRAPHS; graph++) {

@@ -71,7 +71,7 @@ static ll_status run_step(const gpu *g, uint32_t sequences, uint32_t tokens_each
     ll_batch batch = ll_batch_at(packed, &limits);
     LL_TRY(g->backend->upload(g->context, part(g, 6), packed, ll_batch_pack(&batch, &step, 16), &test_error));
     ll_dispatch dispatch = {launches, LL_COUNT(launches), ll_step_rows(&step), sequences,
-                            ll_batch_at(part(g, 6), &limits)};
+                            .batch = ll_batch_at(part(g, 6), &limits)};
     LL_TRY(g->backend->dispatch(g->context, &dispatch, &test_error));
     return g->backend->download(g->context, packed, part(g, 3), sizeof *packed, &test_error);
 }

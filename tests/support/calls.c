@@ -52,7 +52,8 @@ ll_verdict test_verdict_with(const char *words, const char *flags)
     ll_options *options = test_options(words);
     for (char *rest = copy; rest;) {
         const char *name = strsep(&rest, " ") + 2;
-        REQUIRE_OK(ll_options_set(options, name, strsep(&rest, " "), &test_error));
+        const char *value = !rest || ll_starts_with(rest, "--") ? "true" : strsep(&rest, " ");
+        REQUIRE_OK(ll_options_set(options, name, value, &test_error));
     }
     ll_plan *plan = NULL;
     REQUIRE_OK(ll_plan_create(options, &plan, &test_error));

@@ -166,7 +166,8 @@ void rig_step(test_rig *rig, const ll_step *step, uint32_t block_size, uint32_t 
         rig->batch.tokens[row] = ll_random_between(&rig->random, 0, vocabulary - 1);
     void *packed = poisoned_bytes(rig, bytes);
     upload(rig, packed, rig->batch.sequences, ll_batch_pack(&rig->batch, step, block_size));
-    rig->dispatch = (ll_dispatch){NULL, 1, rows, step->sequence_count, ll_batch_at(packed, &rig->limits)};
+    rig->dispatch =
+        (ll_dispatch){NULL, 1, rows, step->sequence_count, .batch = ll_batch_at(packed, &rig->limits)};
 }
 
 void rig_launch(test_rig *rig, ll_launch launch)

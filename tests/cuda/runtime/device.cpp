@@ -39,7 +39,7 @@ static emulator_control configured()
 
 emulator_control loadline_emulator = configured();
 
-static cudaError_t last_error;
+static thread_local cudaError_t last_error;
 
 cudaError_t emulator::fail(cudaError_t error)
 {
@@ -55,6 +55,7 @@ cudaError_t emulator::refuse(cudaError_t error, const char *call, const char *ca
 
 cudaError_t emulator::enter()
 {
+    const std::lock_guard entering(calling);
     const bool chosen = ++control.calls == control.failing_call;
     control.faulted |= chosen && control.fatally;
     if (control.driver_version < CUDART_VERSION / 1000 * 1000)

@@ -148,6 +148,28 @@ cudaError_t cudaFreeHost(void *address)
     return unmap(pinned, address);
 }
 
+cudaError_t cudaHostRegister(void *address, size_t bytes, unsigned)
+{
+    ENTER();
+    DEMAND(outside_capture(), cudaErrorStreamCaptureUnsupported, "memory is pinned during a capture");
+    DEMAND(!holder_of(pinned, address, 1), cudaErrorHostMemoryAlreadyRegistered,
+           "the range is pinned already");
+    pinned[static_cast<char *>(address)] = {bytes, nullptr, 0};
+    control.objects++;
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *address)
+{
+    const cudaError_t result = enter();
+    const auto found = pinned.find(static_cast<char *>(address));
+    DEMAND(found != pinned.end() && !found->second.pages, cudaErrorHostMemoryNotRegistered,
+           "the address was not registered");
+    pinned.erase(found);
+    control.objects--;
+    return result;
+}
+
 cudaError_t cudaMemGetInfo(size_t *unused, size_t *total)
 {
     ENTER();

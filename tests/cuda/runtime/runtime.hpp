@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 #include <functional>
+#include <mutex>
 
 extern "C" {
 #include "tests/cuda/control.h"
@@ -14,6 +15,8 @@ namespace emulator
 {
 
 inline emulator_control &control = loadline_emulator;
+/* Threads copy layers while another launches, and the double takes their calls one at a time. */
+inline std::recursive_mutex calling;
 
 /* Every call starts here, and learns whether it is to fail. One that frees something frees it all the same.
  */
@@ -23,6 +26,7 @@ cudaError_t fail(cudaError_t error);
 cudaError_t refuse(cudaError_t error, const char *call, const char *cause);
 
 #define ENTER()                                                                                              \
+    const std::lock_guard entering(emulator::calling);                                                       \
     do {                                                                                                     \
         if (const cudaError_t entered = emulator::enter())                                                   \
             return entered;                                                                                  \
