@@ -52,9 +52,9 @@ struct ll_options {
 
     const char *workload, *device, *kernels;
     uint32_t threads;
+    uint32_t questions; /* a bit for each ll_question */
     ll_plan_settings plan;
     ll_serving_options serving;
-    uint32_t questions; /* a bit for each ll_question */
 
     ll_policy_list policies;
     ll_thresholds thresholds;

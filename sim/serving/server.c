@@ -61,20 +61,18 @@ static uint64_t next_due_ns(const ll_server *server)
 }
 
 /* A rank that preempts its way to an empty step tries again. */
-static ll_draft draft_rank(const ll_server *server, uint32_t rank, uint64_t now_ns)
+static void draft_rank(const ll_server *server, uint32_t rank, uint64_t now_ns, ll_draft *draft)
 {
-    ll_draft draft;
     do {
-        draft = (ll_draft){.number = server->launched + 1,
-                           .now_ns = now_ns,
-                           .sequences = server->sequences + server->step.sequence_count,
-                           .rank = rank,
-                           .tokens_left = server->shape->limits.tokens,
-                           .spare_tokens = UINT32_MAX,
-                           .most_steps = UINT32_MAX};
-        server->discipline->fill(&server->ranks[rank], &draft);
-    } while (draft.preempted && draft.count == 0);
-    return draft;
+        *draft = (ll_draft){.number = server->launched + 1,
+                            .now_ns = now_ns,
+                            .sequences = server->sequences + server->step.sequence_count,
+                            .rank = rank,
+                            .tokens_left = server->shape->limits.tokens,
+                            .spare_tokens = UINT32_MAX,
+                            .most_steps = UINT32_MAX};
+        server->discipline->fill(&server->ranks[rank], draft);
+    } while (draft->count == 0 && draft->preempted);
 }
 
 /* A batch of decodes stays as it is until one ends, the pool may run out, or a chunk of attention ends. */
@@ -102,7 +100,8 @@ static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
     server->seen = (ll_load){0};
     for (uint32_t i = 0; i < server->shape->ranks; i++) {
         const ll_scheduler *rank = &server->ranks[i];
-        ll_draft draft = draft_rank(server, i, now_ns);
+        ll_draft draft;
+        draft_rank(server, i, now_ns, &draft);
         most_steps = ll_min(most_steps, steps_alike(&rank->pool, &draft));
         step->sequence_count += draft.count;
         step->held_blocks = (uint32_t)ll_max(step->held_blocks, ll_kv_pool_used(&rank->pool));

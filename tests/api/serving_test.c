@@ -1,4 +1,5 @@
 /* Deployments through the public calls: the flags, the figures and the store. */
+#include "base/array.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 
@@ -54,6 +55,27 @@ static void perfect_guesses_divide_the_steps(void)
     CHECK_EQUAL(figure(ONE "num-speculative-tokens=3 acceptance-rate=0", "dispatches"), 41);
 }
 
+/* Keeping the dispatches makes the replay take its steps one by one. */
+static void the_cost_models_strides_equal_its_single_steps(void)
+{
+    static const char *const deployments[] = {"engine=native", "engine=vllm dp=2", "engine=sglang replicas=3",
+                                              "engine=trtllm prefill-replicas=1"};
+    static const char *const paths[] = {"ttft_ms.mean", "tpot_ms.mean", "duration_ms", "dispatches"};
+    test_config("");
+    for (size_t i = 0; i < LL_COUNT(deployments); i++) {
+        ll_results *results[2] = {NULL, NULL};
+        for (size_t plain = 0; plain < 2; plain++)
+            REQUIRE_OK(test_simulate(
+                &results[plain],
+                SMALL "requests=30 rate=40 input-tokens=500 output-tokens=300 range-ratio=0.1 %s record=%s",
+                deployments[i], plain ? "dispatches" : "summary"));
+        for (size_t p = 0; p < LL_COUNT(paths); p++)
+            CHECK_NEAR(test_figure(results[0], paths[p]), test_figure(results[1], paths[p]), 0);
+        ll_results_destroy(results[0]);
+        ll_results_destroy(results[1]);
+    }
+}
+
 static void a_flag_that_could_have_no_effect_is_refused(void)
 {
     ll_results *results = NULL;
@@ -73,6 +95,7 @@ const test_case tests[] = {
     TEST(a_stored_run_remembers_who_shared_what),
     TEST(a_transfer_takes_the_larger_shards_bytes_over_the_link),
     TEST(perfect_guesses_divide_the_steps),
+    TEST(the_cost_models_strides_equal_its_single_steps),
     TEST(a_flag_that_could_have_no_effect_is_refused),
     END_OF_TESTS,
 };
