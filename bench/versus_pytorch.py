@@ -78,7 +78,9 @@ def counterpart(row: Row) -> Callable[[int], object] | None:
         return lambda i: functional.linear(x, weights[i % len(weights)])
     if row["kernel"] == "attention":
         q = noise(sequences, outputs // HEAD_DIM, tokens, HEAD_DIM)
-        caches = ring(2, sequences, (inputs - outputs) // (2 * HEAD_DIM), int(row["context"]) + tokens, HEAD_DIM)
+        caches = ring(
+            2, sequences, (inputs - outputs) // (2 * HEAD_DIM), int(row["context"]) + tokens, HEAD_DIM
+        )
         return lambda i: attend(q, *caches[i % len(caches)])
     others: dict[str, Callable[[int], object]] = {
         "rms_norm": lambda _: functional.rms_norm(x, (inputs,), gain),
@@ -95,7 +97,12 @@ def prefill_milliseconds(rows: list[Row], layers: int, tokens: int) -> float:
     head = noise(*shapes[-1])
     hidden = output.shape[0]
     kv_width = (qkv.shape[0] - hidden) // 2
-    start, gain, cos, sin = noise(tokens, hidden), noise(hidden), noise(tokens, HEAD_DIM), noise(tokens, HEAD_DIM)
+    start, gain, cos, sin = (
+        noise(tokens, hidden),
+        noise(hidden),
+        noise(tokens, HEAD_DIM),
+        noise(tokens, HEAD_DIM),
+    )
 
     def turn(x: torch.Tensor) -> torch.Tensor:
         first, second = x.chunk(2, -1)
@@ -107,8 +114,12 @@ def prefill_milliseconds(rows: list[Row], layers: int, tokens: int) -> float:
             mixed = functional.linear(functional.rms_norm(x, (hidden,), gain), qkv)
             parts = mixed.split([hidden, kv_width, kv_width], -1)
             q, k, v = (part.reshape(1, tokens, -1, HEAD_DIM).transpose(1, 2) for part in parts)
-            x = x + functional.linear(attend(turn(q), turn(k), v).transpose(1, 2).reshape(tokens, hidden), output)
-            x = x + functional.linear(gated(functional.linear(functional.rms_norm(x, (hidden,), gain), gate_up)), down)
+            x = x + functional.linear(
+                attend(turn(q), turn(k), v).transpose(1, 2).reshape(tokens, hidden), output
+            )
+            x = x + functional.linear(
+                gated(functional.linear(functional.rms_norm(x, (hidden,), gain), gate_up)), down
+            )
         return functional.linear(functional.rms_norm(x[-1], (hidden,), gain), head).argmax()
 
     return 1e3 * median_seconds(forward)

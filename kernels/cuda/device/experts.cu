@@ -11,7 +11,7 @@ constexpr uint32_t WARPS = 4, THREADS = WARPS * WARP, SORTING_THREADS = 512;
 /* A warp takes four columns of one route. Where routes are combined, a block's warps share out one token's.
  */
 template <typename Weights>
-__global__ void __launch_bounds__(THREADS) stream_routes(const __grid_constant__ product_task t)
+__global__ void __launch_bounds__(THREADS, UNCROWDED) stream_routes(const __grid_constant__ product_task t)
 {
     ptx::await_turn();
     const bool combines = t.op.epilogue == LL_COMBINES;

@@ -28,7 +28,8 @@ __global__ void latent_write(const __grid_constant__ paged_task t)
 }
 
 /* A block takes one head of four rows, and a thread one pack of their latents. */
-__global__ void __launch_bounds__(ABSORBING_THREADS) absorb(const __grid_constant__ weighted_task t)
+__global__ void __launch_bounds__(ABSORBING_THREADS, UNCROWDED)
+    absorb(const __grid_constant__ weighted_task t)
 {
     ptx::await_turn();
     const uint32_t first_row = blockIdx.x * ABSORBED_ROWS, rows = min(ABSORBED_ROWS, t.rows - first_row);

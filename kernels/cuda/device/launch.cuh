@@ -55,6 +55,9 @@ struct task : ll_launch {
     }
 };
 
+/* For __launch_bounds__: without it, ptxas may spill a few registers to fit one more block. */
+constexpr uint32_t UNCROWDED = 1;
+
 /* Only a grid's x may pass 65535, so that is where rows go. */
 struct geometry {
     dim3 blocks;

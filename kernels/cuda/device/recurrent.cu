@@ -150,7 +150,7 @@ template <uint32_t PACKS> struct team {
 };
 
 template <uint32_t PACKS>
-__global__ void __launch_bounds__(WARPS *WARP) recur(const __grid_constant__ recurrent_task t)
+__global__ void __launch_bounds__(WARPS *WARP, UNCROWDED) recur(const __grid_constant__ recurrent_task t)
 {
     ptx::await_turn();
     const ll_batch_sequence s = t.batch.sequences[blockIdx.x];

@@ -102,12 +102,18 @@ struct quantized_weights {
     {
         const uint8_t *codes = address(row, column);
         const size_t i = scale_index(row, column);
-        return {stack.bits == 8 ? __ldcs(reinterpret_cast<const uint2 *>(codes))
-                                : uint2{__ldcs(reinterpret_cast<const uint32_t *>(codes)), 0},
-                stack.scale_type == LL_SCALE_F32 ? reinterpret_cast<const uint32_t *>(stack.scales)[i]
-                : stack.scale_type == LL_SCALE_F16
-                    ? uint32_t{reinterpret_cast<const uint16_t *>(stack.scales)[i]}
-                    : uint32_t{stack.scales[i]}};
+        raw loaded = {};
+        if (stack.bits == 8)
+            loaded.codes = __ldcs(reinterpret_cast<const uint2 *>(codes));
+        else
+            loaded.codes.x = __ldcs(reinterpret_cast<const uint32_t *>(codes));
+        if (stack.scale_type == LL_SCALE_F32)
+            loaded.scale = reinterpret_cast<const uint32_t *>(stack.scales)[i];
+        else if (stack.scale_type == LL_SCALE_F16)
+            loaded.scale = reinterpret_cast<const uint16_t *>(stack.scales)[i];
+        else
+            loaded.scale = stack.scales[i];
+        return loaded;
     }
 
     __device__ float widen_scale(uint32_t code) const
