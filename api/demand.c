@@ -43,6 +43,7 @@ ll_status ll_demand_settings(const ll_scenario *scenario, ll_plan_settings *sett
     for (size_t i = 0; i < ll_min(at_once, traffic->count); i++)
         settings->traffic_blocks += ll_ceil_div(lengths[i], limits.block_size);
     settings->traffic_length = lengths[0];
+    settings->one_rank = true;
     settings->traffic_sequences = (uint32_t)ll_min(at_once, traffic->count);
     free(lengths);
     return settings->traffic_length ? LL_OK : refuse_idle_run(scenario, &limits, error);

@@ -135,11 +135,10 @@ static ll_status run_whole_loop(execution *e, ll_error *error)
             "run executes only the native engine; for %s, sim predicts the times and plan prints "
             "the command that starts it",
             ll_engine_title(options->plan.engine).text);
-    if (options->plan.pp > 1 || options->plan.dp > 1)
-        return LL_REFUSE(error, "run executes one rank of --tp and --ep; sim predicts --pp and --dp");
-    if (options->plan.tp > 1 && options->tokens)
-        return LL_REFUSE(error,
-                         "one rank's shard does not give the model's tokens; leave out --tp or --tokens");
+    if (options->plan.pp > 1)
+        return LL_REFUSE(error, "run executes one rank of --tp, --dp and --ep; sim predicts --pp");
+    if (ll_settings_gpus(&options->plan) > 1 && options->tokens)
+        return LL_REFUSE(error, "one rank's shard does not give the model's tokens; leave out --tokens");
     LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
     LL_TRY(ll_demand_settings(scenario, &settings, error));
     LL_TRY(ll_session_plan(e->session, &settings, error));

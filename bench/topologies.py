@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs every policy on some graphs, and says how near `best` came to the fastest that was measured."""
+"""Runs every policy on some graphs and mixtures of experts, and says how near `best` came to the fastest that was measured."""
 
 import argparse
 import json
@@ -21,6 +21,9 @@ GENERATED = [
     "grid:400x400",
     "grid:80x80x80",
 ]
+BATCHES = [1, 2, 4, 8, 16, 32, 64, 128, 256]
+# Experts, those that a token chooses, and their width. Each model's weights are far more than a cache holds.
+MIXTURES = [(32, 4, 512), (4, 3, 3584)]
 FIXED = ["sparse", "dense", "hybrid", "fused", "memory-constrained"]
 POLICIES = [*FIXED, "hints", "best"]
 NEAR = 1.10
@@ -28,12 +31,12 @@ NEAR = 1.10
 
 @dataclass
 class Case:
-    """One graph's times in ms. Each measured one is the least of the rounds."""
+    """One workload's times in ms. Each measured one is the least of the rounds."""
 
     name: str
     predicted: dict[str, float]
     measured: dict[str, float]
-    igraph: float
+    igraph: float | None
     choices: dict[str, int]
 
     @property
@@ -51,21 +54,37 @@ def write_wheel(path: Path, spokes: int) -> str:
     return str(path)
 
 
-def run(program: Path, graph: str, flags: list[str]) -> dict[str, Any]:
-    command = [str(program), "run", graph, "--policy", "all", "--db", ":memory:", "--json", *flags]
+def write_mixture(folder: Path, experts: int, top: int, width: int) -> str:
+    config = dict(
+        model_type="mixtral", dtype="bfloat16", num_hidden_layers=3, hidden_size=1024, vocab_size=4096
+    )
+    config |= dict(num_attention_heads=8, num_key_value_heads=2, intermediate_size=width)
+    path = folder / f"{top}-of-{experts}-experts.json"
+    path.write_text(json.dumps(config | dict(num_local_experts=experts, num_experts_per_tok=top)))
+    return str(path)
+
+
+def decodes_of(batch: int) -> list[str]:
+    """Traffic whose every step has one token of each of `batch` sequences."""
+    steps = max(32 // batch, 2)
+    return f"--requests {batch} --concurrency {batch} --input-tokens 1 --output-tokens {steps}".split()
+
+
+def run(program: Path, workload: str, flags: list[str]) -> dict[str, Any]:
+    command = [str(program), "run", workload, "--policy", "all", "--db", ":memory:", "--json", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode > 1:  # 1 only says that a prediction was refuted
         raise SystemExit(done.stderr)
     return {result["policy"]: result for result in json.loads(done.stdout)["results"]}
 
 
-def measure(program: Path, graph: str, rounds: int, flags: list[str]) -> Case:
-    runs = [run(program, graph, flags) for _ in range(rounds)]
+def measure(program: Path, name: str, workload: str, rounds: int, flags: list[str]) -> Case:
+    runs = [run(program, workload, flags) for _ in range(rounds)]
     return Case(
-        name=Path(graph).name,
+        name=name,
         predicted={policy: runs[0][policy]["predicted"]["duration_ms"] for policy in POLICIES},
         measured={policy: min(r[policy]["measured"]["duration_ms"] for r in runs) for policy in POLICIES},
-        igraph=min(r["best"]["igraph_ms"] for r in runs),
+        igraph=min(r["best"]["igraph_ms"] for r in runs) if "frontier" in runs[0]["best"] else None,
         choices=runs[0]["best"]["topologies"],
     )
 
@@ -73,14 +92,14 @@ def measure(program: Path, graph: str, rounds: int, flags: list[str]) -> Case:
 def print_row(case: Case) -> None:
     times = " | ".join(f"{1000 * case.measured[policy]:,.1f}" for policy in POLICIES)
     choices = ", ".join(f"{count} {topology}" for topology, count in case.choices.items())
-    speedup = case.igraph / case.measured["best"]
-    print(f"| {case.name} | {times} | {choices} | {case.best_over_fastest:.2f} | {speedup:.1f} |", flush=True)
+    speedup = f"{case.igraph / case.measured['best']:.1f}" if case.igraph else ""
+    print(f"| {case.name} | {times} | {choices} | {case.best_over_fastest:.2f} | {speedup} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", help="files, or names such as grid:9x9")
-    parser.add_argument("--only", action="store_true", help="leave out the usual generated graphs")
+    parser.add_argument("--only", choices=["given", "graphs", "models"], help="leave out the other workloads")
     parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/loadline")
     parser.add_argument("--device", default="host")
     parser.add_argument("--threads")
@@ -88,13 +107,18 @@ def main() -> None:
     options = parser.parse_args()
     flags = ["--device", options.device, *(["--threads", options.threads] if options.threads else [])]
 
-    print(f"| graph, in us | {' | '.join(POLICIES)} | best took | best / fastest | igraph / best |")
+    print(f"| workload, in us | {' | '.join(POLICIES)} | best took | best / fastest | igraph / best |")
     print("|---" * (len(POLICIES) + 4) + "|")
     cases = []
     with tempfile.TemporaryDirectory() as folder:
-        usual = [] if options.only else [write_wheel(Path(folder) / "wheel", 200_000), *GENERATED]
-        for graph in options.graphs + usual:
-            cases.append(measure(options.program, graph, options.rounds, flags))
+        usual = [write_wheel(Path(folder) / "wheel", 200_000), *GENERATED]
+        graphs = options.graphs + (usual if options.only in (None, "graphs") else [])
+        workloads: list[tuple[str, str, list[str]]] = [(Path(graph).name, graph, []) for graph in graphs]
+        for mixture in MIXTURES if options.only in (None, "models") else []:
+            model = write_mixture(Path(folder), *mixture)
+            workloads += [(f"{Path(model).stem} x {batch}", model, decodes_of(batch)) for batch in BATCHES]
+        for name, workload, traffic in workloads:
+            cases.append(measure(options.program, name, workload, options.rounds, flags + traffic))
             print_row(cases[-1])
 
     near = sum(case.best_over_fastest <= NEAR for case in cases)

@@ -54,9 +54,9 @@ static ll_status print(const ll_results *results, ll_error *error)
            results->machine.kernels, results->machine.processor.units,
            results->machine.processor.sm ? "multiprocessor" : "thread",
            results->machine.processor.units == 1 ? "" : "s");
-    if (plan->resolved.ranks > 1)
+    if (ll_settings_gpus(&plan->settings) > 1)
         printf("This ran the shard of one rank out of %u. Its collectives are priced, in both columns.\n",
-               plan->resolved.ranks);
+               ll_settings_gpus(&plan->settings));
     if (ll_ran_out_of_memory(results)) {
         print_verdict(results);
         return LL_OK;

@@ -55,6 +55,7 @@ typedef struct ll_plan_settings {
      * sequences, and blocks of one cache group, that it can hold at once. */
     uint32_t traffic_length, traffic_sequences;
     uint64_t traffic_blocks;
+    bool one_rank; /* that traffic is one data-parallel rank's, and the others are taken to have the like */
 } ll_plan_settings;
 
 ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,

@@ -207,7 +207,7 @@ static ll_status execute(void *self, const ll_step *step, ll_stride most, ll_str
     ll_launcher *l = self;
     l->last = choose(l, step);
     LL_TRY(launch(l, &l->executor, step, most, taken, error));
-    if (l->plan->resolved.ranks > 1)
+    if (ll_settings_gpus(&l->plan->settings) > 1)
         LL_TRY(add_collectives(l, step, taken, error));
     return l->executor.count_experts(l->executor.self, &taken->experts_used, error);
 }

@@ -57,7 +57,7 @@ ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model
     ll_complete_constants(&made->device, &plan->settings);
     made->list = (ll_price_list){.device = &made->device,
                                  .uses_library = engine.kind != LL_NATIVE,
-                                 .data_ranks = plan->resolved.data_ranks};
+                                 .data_ranks = plan->settings.one_rank ? 1 : plan->resolved.data_ranks};
     made->always_eager = plan->settings.enforce_eager || plan->streaming.layers;
     if (engine.kind == LL_VLLM)
         made->captured_tokens = ll_min(2 * (uint64_t)plan->limits.sequences, VLLM_MOST_CAPTURED_TOKENS);

@@ -57,7 +57,7 @@ static void a_run_records_the_experts_that_it_really_used(void)
 /* The link is so slow that the collectives are nearly all of the time, on both sides. */
 static void one_ranks_shard_runs_with_its_collectives_priced(void)
 {
-    static const char *const splits[] = {"tp=2", "tp=4 ep=2", "tp=2 ep=2 policy=dense"};
+    static const char *const splits[] = {"tp=2", "tp=4 ep=2", "dp=2 ep=2 policy=dense"};
     test_write(
         "slow.json",
         "{\"sm\": 0, \"units\": 1, \"memory_bytes\": 1e9, \"memory_bytes_per_s\": 1e10, "
