@@ -25,6 +25,7 @@ if(LOADLINE_CUDA_ONLY)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 
 # A new source file in one of these folders needs no line here.
 set(patterns base ops planner traces kernels sim exec api)
@@ -42,7 +43,10 @@ target_include_directories(loadline_internal INTERFACE .)
 target_compile_definitions(loadline_internal INTERFACE _GNU_SOURCE)
 target_link_libraries(loadline_internal INTERFACE loadline loadline_dependencies)
 
-file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS cli/*.c)
+loadline_embed(report_html page.html)
+loadline_embed(report_css style.css)
+loadline_embed(report_js format.js draw.js answer.js memory.js serving.js choices.js checks.js main.js)
 add_executable(loadline_program ${program_sources})
 set_target_properties(loadline_program PROPERTIES OUTPUT_NAME loadline)
 target_link_libraries(loadline_program PRIVATE loadline_internal)

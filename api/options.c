@@ -25,6 +25,7 @@ ll_status ll_options_create(ll_options **options, ll_error *error)
         .shape.range_ratio = 1,
         .memory_tolerance = 0.02,
         .time_tolerance = 0.15,
+        .ttft_tolerance = 0.3,
         .calibration_seconds = 20,
         .db = "loadline.db",
         .record = LL_RECORD_REQUESTS,
@@ -90,6 +91,7 @@ const char *ll_options_given(const ll_options *options, const char *name)
 ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error *error)
 {
     options->progress = from->progress;
+    options->lent = from->lent;
     for (size_t i = 0; i < ll_option_count; i++)
         if (from->texts[i])
             LL_TRY(ll_options_set(options, ll_option_table[i].name, from->texts[i], error));

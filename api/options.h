@@ -25,7 +25,9 @@ enum {
     LL_FOR_LISTS = 1 << 9,
     LL_FOR_PACK = 1 << 10,
     LL_FOR_MATERIALIZE = 1 << 11,
-    LL_NOT_REPEATED = 1 << 12 /* it says where a run's results go, not what the run is */
+    LL_FOR_COMPARE = 1 << 12,
+    LL_FOR_REPORT = 1 << 13,
+    LL_NOT_REPEATED = 1 << 20 /* it says where a run's results go, not what the run is */
 };
 
 typedef enum ll_detail {
@@ -47,8 +49,21 @@ typedef struct ll_serving_options {
     double acceptance;
 } ll_serving_options;
 
+/* What no flag can give. Whoever lends these keeps them. */
+typedef struct ll_lent {
+    char *trace; /* a file's bytes, read in place of --trace, which only names them */
+    size_t trace_size;
+    const ll_device *device; /* in place of --device */
+    bool keeps_nothing;      /* the store is read, for --repeat, and not written */
+} ll_lent;
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by topic, and never in an array. */
 struct ll_options {
     char *texts[LL_MOST_OPTIONS]; /* as they were given, in the table's order; the strings below point here */
+
+    const char *const *operands; /* of a command that takes several; not owned */
+    size_t operand_count;
+    ll_lent lent;
 
     const char *workload, *device, *kernels;
     uint32_t threads;
@@ -69,7 +84,7 @@ struct ll_options {
 
     const char *tokens, *logits;
     uint32_t prefill;
-    double memory_tolerance, time_tolerance, calibration_seconds;
+    double memory_tolerance, time_tolerance, ttft_tolerance, calibration_seconds;
 
     const char *from, *models;
     bool fresh;
@@ -82,7 +97,7 @@ struct ll_options {
     uint64_t working_set_bytes, shard_bytes;
     bool dry_run, overwrite;
 
-    const char *db, *dot, *out, *inputs;
+    const char *db, *dot, *out, *inputs, *perfetto, *save_correction, *title;
     uint64_t repeat, run;
     uint32_t record, view;
     bool json, all_nodes;

@@ -33,6 +33,7 @@ static const ll_field plan_fields[] = {
     LL_FIELD_AS("state_bytes_per_sequence", ll_memory_plan, graph.state_bytes_per_sequence),
     LL_NESTED(ll_memory_plan, target, ll_kernel_target_fields),
     LL_FIELD_AS("device", ll_memory_plan, device.name),
+    LL_FIELD(ll_memory_plan, correction),
     LL_FIELD_AS("tp", ll_memory_plan, resolved.ranks),
     LL_FIELD_AS("pp", ll_memory_plan, resolved.stages),
     LL_FIELD_AS("dp", ll_memory_plan, resolved.data_ranks),

@@ -11,6 +11,7 @@ static const ll_field identity_fields[] = {
     LL_NESTED_AS("target", ll_results, plan.target, ll_kernel_target_fields),
     LL_FIELD_AS("device", ll_results, plan.device.name),
     LL_FIELD_AS("calibrated", ll_results, plan.device.calibrated),
+    LL_FIELD_AS("correction", ll_results, plan.correction),
     LL_FIELD_AS("refused", ll_results, tally.decisions[LL_TOPOLOGY_REFUSED]),
     LL_FIELD_AS("switches", ll_results, tally.switches),
     LL_FIELD(ll_results, regret),

@@ -72,6 +72,10 @@ static ll_status load_traffic(const ll_bytes *saved, ll_scenario *scenario, ll_e
 static ll_status load_device(const ll_options *given, const ll_bytes *stored, ll_scenario *scenario,
                              ll_error *error)
 {
+    if (given->lent.device) {
+        scenario->device = *given->lent.device;
+        return LL_OK;
+    }
     if (stored->data && !ll_options_given(given, "device") && !given->threads && !given->kernels)
         return ll_device_parse(stored->data, stored->size, "the stored device", &scenario->device, error);
     return ll_device_resolve(scenario->options, &scenario->device, error);
@@ -86,6 +90,8 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
     if (given->repeat)
         LL_TRY(fetch(given, stored, options, error));
     LL_TRY(ll_options_merge(options, given, error));
+    if (given->lent.keeps_nothing)
+        LL_TRY(ll_options_set(options, "db", ":memory:", error));
     LL_TRY(ll_workload_kind_of(options, &scenario->kind, error));
     if (scenario->kind == LL_WORKLOAD_OPERATORS)
         return LL_REFUSE(error, "%.800s is an operator graph, which only plan takes", options->workload);
@@ -103,8 +109,8 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
         LL_TRY(ll_workload_from_options(options, &scenario->workload, error));
 
     LL_TRY(load_device(given, &stored->inputs[LL_INPUT_DEVICE], scenario, error));
-    return load_traffic(given->trace ? &(ll_bytes){NULL, 0} : &stored->inputs[LL_INPUT_TRACE], scenario,
-                        error);
+    const ll_bytes lent = {given->lent.trace, given->lent.trace_size};
+    return load_traffic(given->trace ? &lent : &stored->inputs[LL_INPUT_TRACE], scenario, error);
 }
 
 ll_status ll_scenario_load(const ll_options *options, bool executes, ll_scenario *scenario, ll_error *error)

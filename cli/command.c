@@ -25,6 +25,15 @@ void print_written(const ll_options *options, const char *path, const char *thin
     ll_json_end(&json);
 }
 
+void print_correction(const ll_memory_plan *plan)
+{
+    const ll_correction *correction = &plan->device.correction;
+    if (plan->correction)
+        printf("Corrected by %s.\n", plan->correction);
+    else if (correction->source[0])
+        printf("Not corrected: the device's correction is for %s.\n", correction->deployment);
+}
+
 void warn_of_budget(const ll_memory_plan *plan)
 {
     if (plan->budget_bytes > plan->device.memory_bytes)

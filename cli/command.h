@@ -14,7 +14,7 @@ static inline ll_status answer_no(ll_error *error)
 
 typedef struct command {
     const char *name;    /* one word, or two */
-    const char *operand; /* the option that a bare word sets, or NULL */
+    const char *operand; /* the option that a bare word sets; words that end in "..." for a list; or NULL */
     unsigned use;        /* its LL_FOR_ bit */
     const char *summary;
     const char *examples; /* a line each */
@@ -24,6 +24,7 @@ typedef struct command {
 extern const command plan_command, sim_command, run_command, calibrate_command, pack_command;
 extern const command materialize_command;
 extern const command trace_info_command, trace_make_command, trace_convert_command;
+extern const command compare_command, report_command;
 extern const command runs_command, export_command, devices_command, models_command, targets_command;
 
 /* Neither absent nor a name of standard output. */
@@ -31,6 +32,8 @@ bool is_a_file(const char *path);
 /* Says how many `things`, a plural, went to a file. */
 void print_written(const ll_options *options, const char *path, const char *things, uint64_t count);
 
+/* Says that the plan is corrected, or that its device has a correction that is not for it. */
+void print_correction(const ll_memory_plan *plan);
 /* Says so if the budget is more than the device has. */
 void warn_of_budget(const ll_memory_plan *plan);
 

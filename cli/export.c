@@ -1,8 +1,10 @@
-/* loadline export: a view of the store as CSV or JSON, or the files that a run started from. */
+/* loadline export: a view of the store as CSV or JSON, a timeline, or the files that a run started from. */
 #include <stdlib.h>
 
+#include "api/outputs.h"
 #include "api/scenario.h"
 #include "cli/command.h"
+#include "cli/perfetto.h"
 #include "cli/rows.h"
 
 static ll_status export_rows(const ll_options *options, ll_query *query, ll_error *error)
@@ -70,22 +72,37 @@ static ll_status export_inputs(const ll_options *options, ll_query *query, ll_er
     return LL_OK;
 }
 
+static ll_status export_timeline(const ll_options *options, ll_query *query, ll_error *error)
+{
+    perfetto_source source = {.store = query->store, .run_id = options->run};
+    LL_TRY(ll_check_output(options, "perfetto", NULL, error));
+    LL_TRY(ll_write_file(options->perfetto, write_perfetto, &source, error));
+    if (source.dispatches == 0)
+        fputs("loadline: no dispatches were kept; --record dispatches keeps them\n", stderr);
+    if (is_a_file(options->perfetto))
+        print_written(options, options->perfetto, "events", source.events);
+    return LL_OK;
+}
+
 static ll_status run(const ll_options *options, ll_error *error)
 {
-    if (!options->inputs)
+    if (!options->inputs && !options->perfetto)
         return with_query(options, options->view, export_rows, error);
-    if (!options->run || options->out || ll_options_given(options, "view"))
-        return LL_REFUSE(error, "--inputs takes one run, and neither --view nor --out");
-    return with_query(options, LL_VIEW_RUNS, export_inputs, error);
+    if (!options->run || options->out || ll_options_given(options, "view") ||
+        (options->inputs && options->perfetto))
+        return LL_REFUSE(error, "--%s takes one run, and no --view, --out or --%s",
+                         options->inputs ? "inputs" : "perfetto", options->inputs ? "perfetto" : "inputs");
+    return with_query(options, LL_VIEW_RUNS, options->inputs ? export_inputs : export_timeline, error);
 }
 
 const command export_command = {
     "export",
     "run",
     LL_FOR_EXPORT,
-    "write a view of the store as CSV or .json, for one run or for all",
+    "write a view of the store as CSV or .json, or a timeline for Perfetto",
     "export --out runs.csv\n"
     "export 3 --view requests --out requests.csv\n"
+    "export 3 --perfetto timeline.json.gz\n"
     "export 3 --inputs run-3",
     run,
 };

@@ -62,10 +62,10 @@ static void print_option(const ll_option *option, bool is_operand)
 ll_status print_command_help(const command *c)
 {
     const ll_option *operand = NULL;
-    if (c->operand)
-        ll_option_find(c->operand, &operand, NULL);
-    printf("loadline %s%s%s: %s\n\nExamples\n", c->name, operand ? " " : "", operand ? operand->value : "",
-           c->summary);
+    const char *operands = c->operand ? c->operand : "";
+    if (c->operand && !ll_ends_with(c->operand, "...") && ll_option_find(c->operand, &operand, NULL) == LL_OK)
+        operands = operand->value;
+    printf("loadline %s%s%s: %s\n\nExamples\n", c->name, *operands ? " " : "", operands, c->summary);
     print_examples(c->examples, SIZE_MAX);
     puts("\nFlags");
     for (const ll_option *option = ll_option_table; option < ll_option_table + ll_option_count; option++)

@@ -8,9 +8,10 @@
 #include "cli/terminal.h"
 
 static const command *const commands[] = {
-    &plan_command,       &sim_command,           &run_command,  &calibrate_command,   &trace_info_command,
-    &trace_make_command, &trace_convert_command, &runs_command, &export_command,      &devices_command,
-    &models_command,     &targets_command,       &pack_command, &materialize_command,
+    &plan_command,       &sim_command,        &run_command,           &calibrate_command,
+    &trace_info_command, &trace_make_command, &trace_convert_command, &runs_command,
+    &compare_command,    &report_command,     &export_command,        &devices_command,
+    &models_command,     &targets_command,    &pack_command,          &materialize_command,
 };
 
 static bool is_help(const char *word)
@@ -34,7 +35,7 @@ static ll_status find_command(char ***words, const command **found, ll_error *er
         return LL_OK;
     if (has_two_words)
         ll_append(name, sizeof name, " %s", *(*words)++);
-    static const char *const unsupported[] = {"size", "sweep", "compare", "report", "merge"};
+    static const char *const unsupported[] = {"size", "sweep", "merge"};
     for (size_t i = 0; i < LL_COUNT(unsupported); i++)
         if (strcmp(unsupported[i], name) == 0)
             return LL_REFUSE(error, "the command %s is not supported; loadline --help lists those that are",
@@ -65,13 +66,18 @@ static ll_status read_flag(const command *c, char ***words, ll_options *options,
     return ll_options_set(options, name, value, error);
 }
 
+/* A list of operands is gathered over the words that have been read. */
 static ll_status read_words(const command *c, char **words, ll_options *options, ll_error *error)
 {
+    char **operands = words;
+    options->operands = (const char *const *)operands;
     for (bool flags_ended = false; *words; words++) {
         if (!flags_ended && strcmp(*words, "--") == 0)
             flags_ended = true;
         else if (!flags_ended && (*words)[0] == '-' && (*words)[1])
             LL_TRY(read_flag(c, &words, options, error));
+        else if (c->operand && ll_ends_with(c->operand, "..."))
+            operands[options->operand_count++] = *words;
         else if (c->operand && !ll_options_given(options, c->operand))
             LL_TRY(ll_options_set(options, c->operand, *words, error));
         else

@@ -157,6 +157,7 @@ static ll_status print(const ll_options *options, ll_plan *plan, ll_error *error
         return print_answers(plan, error);
     LL_TRY(print_totals(&plan->memory, error));
     LL_TRY(print_startup(plan, error));
+    print_correction(&plan->memory);
     /* The runs are those of our own arena, which another engine does not have. */
     if (plan->memory.settings.engine.kind != LL_NATIVE)
         return options->all_nodes ? print_nodes(&plan->memory, true, error) : LL_OK;

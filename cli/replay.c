@@ -27,7 +27,7 @@ void print_requests(const ll_results *results, const ll_summary *summary)
                ll_show_count(results->longest_tokens).text);
     if (summary->rejected_empty)
         printf("%s rejected for having no input or no output\n", ll_show_count(summary->rejected_empty).text);
-    if (ll_options_given(results->scenario.options, "policy"))
+    if (ll_options_given(results->scenario.options, "policy") && results->plan.graph.expert_layers == 0)
         puts("The model has no experts, so sparse, dense and hybrid run alike.");
 }
 
@@ -80,6 +80,8 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
     else if (results->next)
         print = print_several;
     status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
+    if (!options->json)
+        print_correction(&results->plan);
     if (!options->json)
         print_gpu(results);
     if (!options->json && !ll_store_keeps_nothing(options->db))

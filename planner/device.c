@@ -45,6 +45,7 @@ const ll_field ll_device_fields[] = {
     LL_NESTED(ll_device, overheads, ll_time_overheads_fields),
     LL_NESTED(ll_device, expected_error, ll_expected_error_fields),
     LL_NESTED(ll_device, transfers, transfer_fields),
+    LL_NESTED(ll_device, correction, ll_correction_fields),
     LL_END_OF_FIELDS,
 };
 
@@ -68,6 +69,7 @@ ll_device ll_device_blank(ll_processor processor)
         .granularity_bytes = processor.sm ? 2 * LL_MIB : 4 * LL_KIB,
         .gpus_per_node = 1,
         .transfers = {NAN, NAN, NAN, NAN, ""},
+        .correction = {"", "", NAN, NAN, NAN, NAN, NAN, NAN},
     };
     ll_device_clear_constants(&device);
     return device;

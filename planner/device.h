@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "ops/workspace.h"
 #include "planner/calibration.h"
+#include "planner/correction.h"
 #include "planner/frontier_rates.h"
 
 /* How fast streamed layers reach the device. A rate that is NaN is not given, and the cost model assumes it.
@@ -37,6 +38,7 @@ typedef struct ll_device {
     ll_time_overheads overheads;
     ll_expected_error expected_error;
     ll_transfer_rates transfers;
+    ll_correction correction;
     ll_frontier_rates frontier; /* a file has them only once they are calibrated */
 } ll_device;
 

@@ -56,6 +56,7 @@ typedef struct ll_memory_plan {
     ll_graph_settings resolved;
     ll_limits limits;
     ll_kernel_target target;
+    const char *correction; /* the source of the device's, if that is for this deployment; or NULL */
 
     ll_graph graph;
     ll_plan_run runs[LL_MOST_RUNS];

@@ -25,5 +25,7 @@ if(LOADLINE_CUDA)
 endif()
 
 add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)
+add_test(NAME report_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/report_page.sh $<TARGET_FILE:loadline_program>)
+set_tests_properties(report_page PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 add_test(NAME example COMMAND example_capacity)
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "^fits, .*  1 requests a second.*, overloaded\n$")

@@ -75,6 +75,8 @@ void ll_profile_settle(ll_memory_plan *plan)
     const ll_profile *profile = ll_profile_of(plan->settings.engine);
     plan->footprint = ll_footprint_measure(plan);
     plan->account = profile->account(&plan->footprint, &ll_fitted_memory);
+    plan->correction = ll_correction_for(plan) ? plan->device.correction.source : NULL;
+    ll_correct_account(plan);
     if (profile->reshape_pool)
         profile->reshape_pool(plan);
     plan->limits.block_size = plan->pool.block_size;

@@ -41,7 +41,7 @@ struct ll_cost_model {
     ll_price_list list;
     bool always_eager;
     uint64_t captured_tokens; /* a step with a prefill is eager above so many */
-    double layers;
+    double layers, step_factor;
     ll_time_split spent;
     remembered known[LL_ROW_KIND_COUNT][REMEMBERED_ROWS];
     remembered_decode decodes[REMEMBERED_DECODES];
@@ -55,6 +55,10 @@ ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model
     ll_engine engine = plan->settings.engine;
     made->device = plan->device;
     ll_complete_constants(&made->device, &plan->settings);
+    const ll_correction *correction = ll_correction_for(plan);
+    made->step_factor = correction && correction->step_factor > 0 ? correction->step_factor : 1;
+    if (correction && correction->request_ns >= 0)
+        made->device.overheads.request_ns = correction->request_ns;
     made->list = (ll_price_list){.device = &made->device,
                                  .uses_library = engine.kind != LL_NATIVE,
                                  .data_ranks = plan->settings.one_rank ? 1 : plan->resolved.data_ranks};
@@ -200,7 +204,9 @@ static ll_time_split price(ll_cost_model *model, const ll_step_shape *shape)
     ll_device_time history = ll_stretch(&bill, overheads);
     ll_device_time device = steady_time(model, shape);
     ll_device_time_add(&device, &history, shape->guesses ? 1 + (double)shape->guesses / model->layers : 1);
-    ll_time_split time = ll_with_host(&device, ll_cost_model_host_work(model, shape), overheads);
+    ll_time_split uncorrected = ll_with_host(&device, ll_cost_model_host_work(model, shape), overheads);
+    ll_time_split time = {0};
+    ll_time_split_add(&time, &uncorrected, model->step_factor);
     return (ll_time_split){whole_ns(time.compute_ns), whole_ns(time.memory_ns), whole_ns(time.launch_ns),
                            whole_ns(time.communication_ns), whole_ns(time.host_ns)};
 }

@@ -2,6 +2,7 @@
 #include "sim/store/query.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +12,13 @@
 static const struct {
     const char *name, *order;
 } views[] = {
-    {"runs", "run_id"},          {"summaries", "run_id, side"}, {"node_memory", "run_id, node"},
-    {"requests", "run_id, seq"}, {"dispatches", "run_id, seq"}, {"timeline", "run_id, side, start_ns"},
+    {"runs", "run_id"},
+    {"summaries", "run_id, side"},
+    {"node_memory", "run_id, node"},
+    {"requests", "run_id, seq"},
+    {"dispatches", "run_id, seq"},
+    {"timeline", "run_id, side, start_ns"},
+    {"comparisons", "comparison_id, seq"},
 };
 
 ll_names ll_view_names(void)
@@ -20,29 +26,36 @@ ll_names ll_view_names(void)
     return LL_NAMES(views);
 }
 
-static ll_status start(ll_store *store, size_t view, uint64_t run_id, ll_query *query, ll_error *error)
+ll_status ll_query_select(ll_store *store, const char *sql, uint64_t run_id, ll_query *query, ll_error *error)
 {
-    char sql[128];
-    snprintf(sql, sizeof sql, "SELECT * FROM %s %s ORDER BY %s", views[view].name,
-             run_id ? "WHERE run_id = ?" : "", views[view].order);
     *query = (ll_query){.store = store};
     LL_TRY(ll_db_prepare(store, sql, &query->statement, error));
-    if (run_id)
+    if (sqlite3_bind_parameter_count(query->statement) > 0)
         sqlite3_bind_int64(query->statement, 1, (sqlite3_int64)run_id);
     query->column_count = sqlite3_column_count(query->statement);
     return ll_query_next(query, error);
 }
 
+ll_status ll_store_require_run(ll_store *store, uint64_t run_id, ll_error *error)
+{
+    ll_query query;
+    ll_status status = ll_query_select(store, "SELECT 1 FROM run WHERE run_id = ?1", run_id, &query, error);
+    if (status == LL_OK && !query.has_row)
+        status = LL_REFUSE(error, "the store %.800s has no run %" PRIu64 "; loadline runs lists them",
+                           store->path.text, run_id);
+    ll_query_close(&query);
+    return status;
+}
+
 ll_status ll_query_open(ll_store *store, size_t view, uint64_t run_id, ll_query *query, ll_error *error)
 {
-    if (run_id) {
-        LL_TRY(start(store, 0, run_id, query, error));
-        if (!query->has_row)
-            return LL_REFUSE(error, "the store %.800s has no run %" PRIu64 "; loadline runs lists them",
-                             store->path.text, run_id);
-        ll_query_close(query);
-    }
-    return start(store, view, run_id, query, error);
+    char sql[128];
+    snprintf(sql, sizeof sql, "SELECT * FROM %s %s ORDER BY %s", views[view].name,
+             run_id ? "WHERE run_id = ?1" : "", views[view].order);
+    *query = (ll_query){0};
+    if (run_id)
+        LL_TRY(ll_store_require_run(store, run_id, error));
+    return ll_query_select(store, sql, run_id, query, error);
 }
 
 ll_status ll_query_next(ll_query *query, ll_error *error)
@@ -82,6 +95,14 @@ ll_value ll_query_get(const ll_query *query, const char *column)
         if (strcmp(ll_query_column(query, i), column) == 0)
             return ll_query_value(query, i);
     return ll_text(NULL);
+}
+
+double ll_query_number(const ll_query *query, const char *column)
+{
+    ll_value value = ll_query_get(query, column);
+    return value.kind == LL_VALUE_REAL    ? value.real
+           : value.kind == LL_VALUE_WHOLE ? (double)value.whole
+                                          : NAN;
 }
 
 static ll_status copy_blob(sqlite3_stmt *statement, char **bytes, size_t *size, ll_error *error)

@@ -14,6 +14,7 @@ typedef struct saving {
     const char *side;
     const char *name, *family;
     ll_node_memory node;
+    ll_placement tensor;
     const char *status;
     ll_request request;
     ll_outcome outcome;
@@ -25,15 +26,12 @@ typedef struct saving {
 } saving;
 
 typedef struct run_row {
-    const char *version, *checkpoint, *stored_format, *policy;
+    const char *version, *checkpoint, *stored_format, *policy, *peak_run;
 } run_row;
 
 static const ll_field run_fields[] = {
-    LL_FIELD(run_row, version),
-    LL_FIELD(run_row, checkpoint),
-    LL_FIELD(run_row, stored_format),
-    LL_FIELD(run_row, policy),
-    LL_END_OF_FIELDS,
+    LL_FIELD(run_row, version), LL_FIELD(run_row, checkpoint), LL_FIELD(run_row, stored_format),
+    LL_FIELD(run_row, policy),  LL_FIELD(run_row, peak_run),   LL_END_OF_FIELDS,
 };
 
 static const ll_field tally_fields[] = {
@@ -55,6 +53,14 @@ static const ll_field plan_fields[] = {
     LL_FIELD_AS("device_bytes", ll_memory_plan, totals.device),
     LL_FIELD(ll_memory_plan, budget_bytes),
     LL_FIELD(ll_memory_plan, kv_pool_tokens),
+    LL_FIELD(ll_memory_plan, correction),
+    LL_FIELD_AS("memory_bytes", ll_memory_plan, device.memory_bytes),
+    LL_FIELD_AS("stored_bytes", ll_memory_plan, totals.stored),
+    LL_FIELD_AS("derived_bytes", ll_memory_plan, totals.derived),
+    LL_FIELD_AS("activation_bytes", ll_memory_plan, totals.activations),
+    LL_FIELD_AS("workspace_bytes", ll_memory_plan, totals.workspace),
+    LL_FIELD_AS("state_bytes", ll_memory_plan, totals.state),
+    LL_FIELD_AS("driver_bytes", ll_memory_plan, totals.driver),
     LL_END_OF_FIELDS,
 };
 
@@ -70,8 +76,16 @@ static const ll_field measurement_fields[] = {
 
 static const ll_field id_fields[] = {LL_FIELD(saving, run_id), LL_END_OF_FIELDS};
 static const ll_field side_fields[] = {LL_FIELD(saving, run_id), LL_FIELD(saving, side), LL_END_OF_FIELDS};
-static const ll_field node_fields[] = {LL_FIELD(saving, run_id), LL_FIELD(saving, name),
-                                       LL_FIELD(saving, family), LL_END_OF_FIELDS};
+static const ll_field node_fields[] = {
+    LL_FIELD(saving, run_id),
+    LL_FIELD(saving, name),
+    LL_FIELD(saving, family),
+    LL_FIELD_AS("arena_bytes", saving, tensor.bytes),
+    LL_FIELD_AS("arena_offset", saving, tensor.offset),
+    LL_FIELD_AS("alive_from", saving, tensor.lower),
+    LL_FIELD_AS("alive_until", saving, tensor.upper),
+    LL_END_OF_FIELDS,
+};
 
 static const ll_field request_fields[] = {
     LL_FIELD(saving, run_id),
@@ -119,6 +133,7 @@ static void fill_node(void *argument, size_t index)
     s->name = plan->graph.nodes[index].name;
     s->family = ll_family_name(plan->graph.nodes[index].op.family);
     s->node = plan->nodes[index];
+    s->tensor = plan->peak_run->tensors[index];
 }
 
 static void fill_request(void *argument, size_t index)
@@ -198,6 +213,7 @@ static ll_status save_prediction(ll_store *store, void *argument, ll_error *erro
     run_row row = {.version = LL_VERSION, .policy = ll_policy_name(s->saved->policy)};
     if (plan->workload) {
         row.checkpoint = plan->workload->folder.text[0] ? plan->workload->folder.text : NULL;
+        row.peak_run = plan->peak_run->label;
         row.stored_format = ll_format_name(plan->workload->model.format);
     }
     const ll_columns run[] = {{run_fields, &row},

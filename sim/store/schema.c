@@ -11,7 +11,9 @@ static const char run_table[] =
     "  arch TEXT NOT NULL, model TEXT NOT NULL, quant TEXT NOT NULL, checkpoint TEXT, stored_format TEXT,\n"
     "  device TEXT NOT NULL, engine TEXT NOT NULL, policy TEXT NOT NULL, calibrated INTEGER NOT NULL,\n"
     "  budget_bytes INTEGER NOT NULL, kv_pool_tokens INTEGER NOT NULL, device_bytes INTEGER NOT NULL,\n"
-    "  switches INTEGER NOT NULL, refused INTEGER NOT NULL)";
+    "  switches INTEGER NOT NULL, refused INTEGER NOT NULL, correction TEXT,\n"
+    "  memory_bytes INTEGER, stored_bytes INTEGER, derived_bytes INTEGER, activation_bytes INTEGER,\n"
+    "  workspace_bytes INTEGER, state_bytes INTEGER, driver_bytes INTEGER, peak_run TEXT)";
 
 static const char measurement_table[] =
     "CREATE TABLE measurement (\n"
@@ -37,6 +39,7 @@ static const char node_table[] =
     "  run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, node INTEGER NOT NULL,\n"
     "  name TEXT, family TEXT,\n"
     "  stored INTEGER, derived INTEGER, activations INTEGER, workspace INTEGER, state INTEGER,\n"
+    "  arena_bytes INTEGER, arena_offset INTEGER, alive_from INTEGER, alive_until INTEGER,\n"
     "  PRIMARY KEY (run_id, node)) WITHOUT ROWID";
 
 static const char request_table[] =
@@ -62,6 +65,17 @@ static const char interval_table[] =
     "  start_ns INTEGER NOT NULL, waiting INTEGER, running INTEGER, kv_tokens INTEGER,\n"
     "  PRIMARY KEY (run_id, side, start_ns)) WITHOUT ROWID";
 
+static const char comparison_tables[] =
+    "CREATE TABLE comparison (\n"
+    "  comparison_id INTEGER PRIMARY KEY, run_id INTEGER REFERENCES run ON DELETE CASCADE,\n"
+    "  created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),\n"
+    "  subject TEXT NOT NULL, source TEXT NOT NULL);\n"
+    "CREATE TABLE compared (\n"
+    "  comparison_id INTEGER NOT NULL REFERENCES comparison ON DELETE CASCADE, seq INTEGER NOT NULL,\n"
+    "  figure TEXT, label TEXT, unit TEXT, predicted REAL, measured REAL, relative_error REAL, allowed REAL,\n"
+    "  beyond INTEGER, cause TEXT, PRIMARY KEY (comparison_id, seq)) WITHOUT ROWID;\n"
+    "CREATE VIEW comparisons AS SELECT * FROM comparison JOIN compared USING (comparison_id)";
+
 /* Runs that read the same file share one copy of it. */
 static const char input_tables[] =
     "CREATE TABLE content (content_id INTEGER PRIMARY KEY, hash INTEGER NOT NULL, bytes BLOB NOT NULL);\n"
@@ -85,7 +99,9 @@ static const char runs_view[] =
     "  s.tpot_ms_mean, s.tpot_ms_p50, s.tpot_ms_p90, s.tpot_ms_p99,\n"
     "  s.queue_ms_mean, s.queue_ms_p50, s.queue_ms_p90, s.queue_ms_p99, s.overloaded,\n"
     "  version, checkpoint, stored_format, options, switches, refused,\n"
-    "  s.cached_tokens, s.gpus, s.handover_ms, s.accepted_drafts, out_of_memory\n"
+    "  s.cached_tokens, s.gpus, s.handover_ms, s.accepted_drafts, out_of_memory,\n"
+    "  correction, memory_bytes, stored_bytes, derived_bytes, activation_bytes, workspace_bytes, state_bytes,\n"
+    "  driver_bytes, peak_run\n"
     "FROM run r LEFT JOIN measurement m ON m.run_id = r.run_id\n"
     "  LEFT JOIN summary p ON p.run_id = r.run_id AND p.side = 'predicted'\n"
     "  LEFT JOIN summary s ON s.run_id = r.run_id\n"
@@ -104,8 +120,8 @@ static const char other_views[] =
     "FROM dispatch";
 
 static const char *const version_1[] = {
-    run_table,      measurement_table, summary_table, node_table,  request_table, dispatch_table,
-    interval_table, input_tables,      runs_view,     other_views, NULL,
+    run_table,      measurement_table, summary_table, node_table,  request_table,     dispatch_table,
+    interval_table, input_tables,      runs_view,     other_views, comparison_tables, NULL,
 };
 
 const char *const *const ll_store_migrations[LL_STORE_VERSION] = {version_1};

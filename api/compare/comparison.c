@@ -1,0 +1,106 @@
+/* Telling what is to be compared; a comparison's figures, and its JSON. */
+#include "api/compare/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "base/number.h"
+
+ll_compared *ll_comparison_add(ll_comparison *comparison, const char *figure, const char *label,
+                               const char *unit, double predicted, double measured, double allowed)
+{
+    if (isnan(predicted) || isnan(measured) || comparison->count == LL_MOST_COMPARED)
+        return NULL;
+    double error = predicted == measured ? 0 : (predicted - measured) / fabs(measured);
+    comparison->corrected[comparison->count] = NAN;
+    ll_compared *added = &comparison->figures[comparison->count++];
+    *added =
+        (ll_compared){figure, label, unit, predicted, measured, error, allowed, fabs(error) > allowed, ""};
+    return added;
+}
+
+const ll_compared *ll_comparison_find(const ll_comparison *comparison, const char *figure)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (strcmp(comparison->figures[i].figure, figure) == 0)
+            return &comparison->figures[i];
+    return NULL;
+}
+
+char *ll_comparison_next_remark(ll_comparison *comparison)
+{
+    comparison->remark_count += comparison->remark_count < LL_MOST_REMARKS;
+    char *remark = comparison->remarks[comparison->remark_count - 1];
+    *remark = '\0';
+    return remark;
+}
+
+bool ll_comparison_holds(const ll_comparison *comparison)
+{
+    bool holds = true;
+    for (size_t i = 0; i < comparison->count; i++)
+        holds &= !comparison->figures[i].beyond;
+    return holds;
+}
+
+ll_status ll_comparison_make(const ll_options *options, ll_comparison *comparison, ll_error *error)
+{
+    uint64_t runs[2] = {0};
+    size_t run_count = 0;
+    memset(comparison, 0, sizeof *comparison);
+    while (run_count < 2 && run_count < options->operand_count &&
+           ll_parse_whole(options->operands[run_count], &runs[run_count]))
+        if (runs[run_count++] == 0)
+            return LL_REFUSE(error, "runs are numbered from 1");
+    size_t file_count = options->operand_count - run_count;
+    if (options->operand_count == 0 || (run_count == 2 && file_count > 0))
+        return LL_REFUSE(error, "compare takes two runs; or a server's log, a benchmark's result or both, "
+                                "perhaps after one run");
+    if (file_count == 0)
+        return ll_compare_runs(options, runs[0], runs[1], comparison, error);
+    return ll_compare_hardware(options, runs[0], options->operands + run_count, file_count, comparison,
+                               error);
+}
+
+static ll_value text_if_any(const char *text)
+{
+    return ll_text(*text ? text : NULL);
+}
+
+static void write_figure(ll_json_writer *json, const ll_comparison *c, size_t index)
+{
+    const ll_compared *f = &c->figures[index];
+    ll_json_begin_line(json, f->figure);
+    ll_json_put(json, "unit", ll_text(f->unit));
+    ll_json_put(json, c->of_runs ? "second" : "predicted", ll_real(f->predicted));
+    ll_json_put(json, c->of_runs ? "first" : "measured", ll_real(f->measured));
+    ll_json_put(json, c->of_runs ? "change" : "relative_error", ll_real(f->relative_error));
+    ll_json_put(json, "allowed", ll_real(f->allowed));
+    ll_json_put(json, "beyond", (ll_value){.kind = LL_VALUE_FLAG, .whole = f->beyond});
+    ll_json_put(json, "cause", text_if_any(f->cause));
+    if (!isnan(c->corrected[index]))
+        ll_json_put(json, "corrected", ll_real(c->corrected[index]));
+    ll_json_end(json);
+}
+
+void ll_comparison_write_json(const ll_comparison *c, FILE *stream)
+{
+    ll_json_writer json = {.stream = stream};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put(&json, "verdict", ll_text(ll_comparison_holds(c) ? "within" : "beyond"));
+    ll_json_put(&json, c->of_runs ? "first" : "measured", ll_text(c->source));
+    ll_json_put(&json, c->of_runs ? "second" : "predicted", ll_text(c->subject));
+    ll_json_put(&json, "flags", text_if_any(c->basis));
+    ll_json_put(&json, "correction", text_if_any(c->correction));
+    ll_json_put(&json, "run_id", c->run_id ? ll_whole(c->run_id) : ll_text(NULL));
+    ll_json_begin_object(&json, "figures");
+    for (size_t i = 0; i < c->count; i++)
+        write_figure(&json, c, i);
+    ll_json_end(&json);
+    ll_json_begin_array(&json, "notes");
+    for (size_t i = 0; i < c->remark_count; i++)
+        ll_json_put(&json, NULL, ll_text(c->remarks[i]));
+    ll_json_end(&json);
+    ll_json_end(&json);
+}

@@ -1,0 +1,52 @@
+/* Comparisons: of two stored runs, or of a prediction with what the user's own hardware did. */
+#ifndef LL_API_COMPARE_COMPARISON_H
+#define LL_API_COMPARE_COMPARISON_H
+
+#include "api/options.h"
+#include "base/text.h"
+#include "sim/store/comparisons.h"
+
+enum {
+    LL_MOST_COMPARED = 32,
+    LL_MOST_REMARKS = 16
+};
+
+/* Of two runs, `measured` is the first and `predicted` the second, so that the error is the change. */
+typedef struct ll_comparison {
+    bool of_runs;
+    char subject[384], source[384]; /* what `predicted` and `measured` are of */
+    char basis[512];                /* the flags that the prediction was made with */
+    char correction[128];           /* the source of one that the prediction already had, or empty */
+    uint64_t run_id;                /* of the simulation behind it, or 0 */
+    ll_compared figures[LL_MOST_COMPARED];
+    size_t count;
+    double corrected[LL_MOST_COMPARED]; /* under --save-correction, each prediction with it; otherwise NaN */
+    char remarks[LL_MOST_REMARKS][240];
+    size_t remark_count;
+} ll_comparison;
+
+/* The operands are one or two runs; or files, perhaps after a run. A comparison with files is stored. */
+ll_status ll_comparison_make(const ll_options *options, ll_comparison *comparison, ll_error *error);
+/* Whether no figure is beyond what is allowed. */
+bool ll_comparison_holds(const ll_comparison *comparison);
+void ll_comparison_write_json(const ll_comparison *comparison, FILE *stream);
+
+/* The rest is for this folder. */
+
+/* Adds a figure, unless one side lacks it, and then gives NULL. */
+ll_compared *ll_comparison_add(ll_comparison *comparison, const char *figure, const char *label,
+                               const char *unit, double predicted, double measured, double allowed);
+/* NULL if there is none. */
+const ll_compared *ll_comparison_find(const ll_comparison *comparison, const char *figure);
+#define LL_REMARK(comparison, ...)                                                                           \
+    ll_append(ll_comparison_next_remark(comparison), sizeof *(comparison)->remarks, __VA_ARGS__)
+char *ll_comparison_next_remark(ll_comparison *comparison);
+
+/* Without a second run, the first is held against its own measurement. */
+ll_status ll_compare_runs(const ll_options *options, uint64_t first, uint64_t second,
+                          ll_comparison *comparison, ll_error *error);
+/* `run` is 0, or the stored run whose deployment is predicted. */
+ll_status ll_compare_hardware(const ll_options *options, uint64_t run, const char *const *files, size_t count,
+                              ll_comparison *comparison, ll_error *error);
+
+#endif

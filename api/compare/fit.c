@@ -1,0 +1,125 @@
+/* Fitting a correction. Memory moves by what the log shows. One factor on every step meets the mean TPOT,
+ * and the time that a request spends outside the scheduler then meets the median TTFT. */
+#include <math.h>
+
+#include "api/compare/prediction.h"
+#include "sim/cost/builtin.h"
+
+enum {
+    ROUNDS = 12
+};
+
+/* Beyond these, the deployment that was predicted is not the one that ran. */
+#define WIDEST_FACTOR 4.0
+#define WIDEST_WEIGHTS_FACTOR 1.25
+/* A gap in TTFT of more than this is a queue's, which a delay would only hide. */
+#define LONGEST_REQUEST_NS 250e6
+
+static ll_status fit_memory(const ll_observed_memory *seen, const ll_foresight *plain, ll_correction *c,
+                            ll_error *error)
+{
+    double weights = ll_foreseen(plain, "weights_bytes");
+    double cache = ll_foreseen(plain, "cache_bytes");
+    double logged = isnan(seen->cache_bytes) ? cache * seen->cache_tokens / ll_foreseen(plain, "cache_tokens")
+                                             : seen->cache_bytes;
+    if (fabs(log(seen->weights_bytes / weights)) > log(WIDEST_WEIGHTS_FACTOR))
+        return LL_REFUSE(
+            error,
+            "no correction is saved: the weights are %.2f times those planned, so check --model, --weights and --tp",
+            seen->weights_bytes / weights);
+    if (seen->weights_bytes > 0) {
+        c->planned_weights_bytes = round(weights);
+        c->logged_weights_bytes = round(seen->weights_bytes);
+    }
+    /* A file holds no number below 0, and only the difference counts. */
+    double least = fmin(fmin(cache, logged), 0);
+    if (isfinite(logged)) {
+        c->planned_cache_bytes = round(cache - least);
+        c->logged_cache_bytes = round(logged - least);
+    }
+    return LL_OK;
+}
+
+static ll_status start(const ll_observation *seen, const ll_options *options, ll_device *device,
+                       double *request_ns, ll_error *error)
+{
+    ll_foresight plain = {0};
+    ll_status status = ll_foresee(options, false, &plain, error);
+    if (status == LL_OK) {
+        const ll_memory_plan *plan = &plain.results->plan;
+        ll_device completed = plan->device;
+        ll_complete_constants(&completed, &plan->settings);
+        *request_ns = completed.overheads.request_ns;
+        ll_copy(device->correction.deployment, sizeof device->correction.deployment,
+                ll_deployment_of(plan).text);
+        status = fit_memory(&seen->memory, &plain, &device->correction, error);
+    }
+    ll_results_destroy(plain.results);
+    return status;
+}
+
+static ll_status simulate(const ll_options *options, ll_summary *summary, ll_error *error)
+{
+    ll_results *results = NULL;
+    LL_TRY(ll_simulate(options, &results, error));
+    *summary = results->predicted.summary;
+    ll_results_destroy(results);
+    return LL_OK;
+}
+
+static double ttft_gap_ns(const ll_observed_load *seen, const ll_summary *summary)
+{
+    return 1e6 * (isnan(seen->ttft_ms.p50) ? seen->ttft_ms.mean - summary->ttft_ms.mean
+                                           : seen->ttft_ms.p50 - summary->ttft_ms.p50);
+}
+
+/* Slower steps make larger batches, so TPOT grows faster than the factor, and a full stride would overshoot.
+ * The best round is kept, since batching makes the figures jump. */
+static ll_status fit_time(const ll_observed_load *seen, const ll_options *options, double request_ns,
+                          ll_correction *c, ll_error *error)
+{
+    ll_correction best = *c;
+    double least_misfit = INFINITY;
+    c->step_factor = 1;
+    c->request_ns = request_ns;
+    for (int i = 0; i < ROUNDS; i++) {
+        ll_summary summary;
+        LL_TRY(simulate(options, &summary, error));
+        double ratio = seen->tpot_ms.mean / summary.tpot_ms.mean;
+        double gap_ns = ttft_gap_ns(seen, &summary);
+        if (!(ratio > 0 && isfinite(ratio)))
+            return LL_REFUSE(error, "no correction is saved: it needs a mean TPOT on both sides");
+        bool is_delay = fabs(gap_ns) < LONGEST_REQUEST_NS;
+        double misfit =
+            fabs(log(ratio)) + (is_delay ? 0.1 * fmin(fabs(gap_ns) / 1e6 / summary.ttft_ms.p50, 1) : 0.1);
+        if (misfit < least_misfit) {
+            best = *c;
+            least_misfit = misfit;
+        }
+        c->step_factor *= pow(ratio, 0.6);
+        if (fabs(log(c->step_factor)) > log(WIDEST_FACTOR))
+            return LL_REFUSE(
+                error,
+                "no correction is saved: steps are off by more than %.0f times, so check --model, --device and the flags",
+                WIDEST_FACTOR);
+        if (is_delay && fabs(log(ratio)) < 0.05)
+            c->request_ns = round(fmin(fmax(c->request_ns + 0.8 * gap_ns, 0), LONGEST_REQUEST_NS));
+    }
+    *c = best;
+    return LL_OK;
+}
+
+ll_status ll_fit_correction(const ll_observation *seen, const ll_options *options, const char *source,
+                            ll_device *device, ll_error *error)
+{
+    ll_options trial = *options;
+    double request_ns = 0;
+    trial.lent.device = device;
+    trial.lent.keeps_nothing = true;
+    device->correction = ll_device_blank(device->processor).correction;
+    LL_TRY(start(seen, &trial, device, &request_ns, error));
+    ll_copy(device->correction.source, sizeof device->correction.source, source);
+    return ll_observed_any_latency(seen)
+               ? fit_time(&seen->load, &trial, request_ns, &device->correction, error)
+               : LL_OK;
+}

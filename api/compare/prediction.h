@@ -1,0 +1,34 @@
+/* Predicting what an observation shows, explaining the errors, and fitting a correction. */
+#ifndef LL_API_COMPARE_PREDICTION_H
+#define LL_API_COMPARE_PREDICTION_H
+
+#include "api/compare/comparison.h"
+#include "api/results.h"
+#include "planner/engines/startup.h"
+#include "traces/observed/observation.h"
+
+/* It must not be moved. */
+typedef struct ll_foresight {
+    ll_results *results; /* with a summary only for a benchmark */
+    ll_startup startup;
+} ll_foresight;
+
+/* The options that predict an observation: the stored run's, under the files' settings, under those given.
+ * They own the trace that they lend. The caller frees them with the second call, after a failure too. */
+ll_status ll_options_for(const ll_observation *seen, const ll_options *given, uint64_t run,
+                         ll_options **options, ll_comparison *comparison, ll_error *error);
+void ll_options_for_free(ll_options *options);
+
+/* Simulates if asked to, and otherwise only plans. The caller destroys the results, after a failure too. */
+ll_status ll_foresee(const ll_options *options, bool simulates, ll_foresight *foresight, ll_error *error);
+/* A figure of the engine's log, or NaN. */
+double ll_foreseen(const ll_foresight *foresight, const char *name);
+
+/* Gives each figure that is far off its likely cause, and adds remarks on the whole. */
+void ll_explain_errors(const ll_observation *seen, const ll_foresight *foresight, ll_comparison *comparison);
+
+/* Gives `device`, which starts as the one that was predicted for, a correction that fits the observation. */
+ll_status ll_fit_correction(const ll_observation *seen, const ll_options *options, const char *source,
+                            ll_device *device, ll_error *error);
+
+#endif

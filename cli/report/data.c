@@ -1,0 +1,182 @@
+/* Gathering the report's data. Each table is a query of the views, written as columns and rows. */
+#include "cli/report/data.h"
+
+#include <loadline/loadline.h>
+#include <math.h>
+#include <string.h>
+
+/* Each part stops at the first run that takes the text past its mark. So, with the page, it stays in 2 MB. */
+enum {
+    COMPARISONS_MARK = 100000,
+    RUNS_MARK = 950000,
+    DETAILS_MARK = 1450000,
+    MOST_DETAILED = 48
+};
+
+static const char run_sql[] =
+    "WITH device AS (SELECT CAST(bytes AS TEXT) AS file FROM input JOIN content USING (content_id)\n"
+    "  WHERE run_id = ?1 AND name = 'device.json')\n"
+    "SELECT r.*, p.ttft_ms_mean AS predicted_ttft_ms, p.tpot_ms_mean AS predicted_tpot_ms,\n"
+    "  json_extract(file, '$.usd_per_hour') AS usd_per_hour, json_extract(file, '$.scaled_from') AS scaled_from,\n"
+    "  json_extract(file, '$.expected_error.tpot') AS tpot_error,\n"
+    "  json_extract(file, '$.expected_error.ttft') AS ttft_error\n"
+    "FROM runs r LEFT JOIN device\n"
+    "  LEFT JOIN summaries p ON p.run_id = r.run_id AND side = 'predicted' AND command = 'run'\n"
+    "WHERE r.run_id = ?1";
+
+static const char comparisons_sql[] =
+    "SELECT * FROM comparisons WHERE coalesce(run_id, 0) = ?1 ORDER BY comparison_id DESC, seq LIMIT 200";
+
+/* A node that works in place has no tensor of its own. */
+static const char nodes_sql[] =
+    "SELECT name, stored, derived, coalesce(arena_bytes, activations) AS activations, state, arena_offset,\n"
+    "  alive_from, alive_until FROM node_memory WHERE run_id = ?1\n"
+    "AND stored + derived + activations + state + coalesce(arena_bytes, 0) > 0\n"
+    "AND (SELECT count(*) FROM node_memory WHERE run_id = ?1) <= 4000 ORDER BY node";
+
+static const char load_sql[] =
+    "SELECT start_ns / 1e6 AS start_ms, waiting, running, kv_tokens FROM timeline\n"
+    "WHERE run_id = ?1 AND side = (SELECT min(side) FROM timeline WHERE run_id = ?1) ORDER BY start_ns";
+
+/* A model's steps go in slices of time, and a traversal's in slices of their order. */
+static const char topologies_sql[] =
+    "WITH span AS (SELECT max(sequences) IS NOT NULL AS timed, count(*) AS steps, max(start_ns) + 1.0 AS ns\n"
+    "  FROM dispatches WHERE run_id = ?1)\n"
+    "SELECT iif(timed, CAST(start_ns * 160 / ns AS INTEGER), seq * min(steps, 160) / steps) AS slice, topology,\n"
+    "  iif(timed, ns / 160e6, NULL) AS slice_ms, min(seq) AS first, count(*) AS dispatches,\n"
+    "  sum(coalesce(measured_ns, predicted_ns)) / 1e6 AS ms, max(queue_len) AS queue_len\n"
+    "FROM span, dispatches WHERE run_id = ?1 GROUP BY 1, 2";
+
+ll_value rounded(double value)
+{
+    double scale = pow(10, 5 - floor(log10(fabs(value))));
+    return ll_real(value == 0 || scale < 1 ? round(value) : round(value * scale) / scale);
+}
+
+static void put_columns(ll_json_writer *json, const ll_query *query)
+{
+    ll_json_begin_array(json, "columns");
+    for (int i = 0; i < query->column_count; i++)
+        ll_json_put(json, NULL, ll_text(ll_query_column(query, i)));
+    ll_json_end(json);
+}
+
+static ll_status put_rows(ll_json_writer *json, ll_query *query, ll_error *error)
+{
+    while (query->has_row) {
+        ll_json_begin_array(json, NULL);
+        for (int i = 0; i < query->column_count; i++) {
+            ll_value value = ll_query_value(query, i);
+            ll_json_put(json, NULL, value.kind == LL_VALUE_REAL ? rounded(value.real) : value);
+        }
+        ll_json_end(json);
+        LL_TRY(ll_query_next(query, error));
+    }
+    return LL_OK;
+}
+
+typedef struct selection {
+    const char *key, *sql;
+    const uint64_t *runs;
+    size_t count; /* above 0; afterwards, how many were written */
+    long mark;
+} selection;
+
+static ll_status put_table(ll_json_writer *json, ll_store *store, selection *s, ll_error *error)
+{
+    size_t done = 0;
+    ll_json_begin_object(json, s->key);
+    do {
+        ll_query query;
+        ll_status status = ll_query_select(store, s->sql, s->runs[done], &query, error);
+        if (done == 0) {
+            put_columns(json, &query);
+            ll_json_begin_array(json, "rows");
+        }
+        if (status == LL_OK)
+            status = put_rows(json, &query, error);
+        ll_query_close(&query);
+        LL_TRY(status);
+    } while (++done < s->count && ftell(json->stream) < s->mark);
+    s->count = done;
+    ll_json_end(json);
+    ll_json_end(json);
+    return LL_OK;
+}
+
+static ll_status put_table_of(ll_json_writer *json, ll_store *store, const char *key, const char *sql,
+                              uint64_t run_id, ll_error *error)
+{
+    return put_table(json, store, &(selection){key, sql, &run_id, 1, 0}, error);
+}
+
+static ll_status hash_nodes(ll_store *store, uint64_t run_id, uint64_t *hash, ll_error *error)
+{
+    ll_query query;
+    ll_status status = ll_query_select(store, nodes_sql, run_id, &query, error);
+    for (*hash = LL_HASH_SEED; status == LL_OK && query.has_row; status = ll_query_next(&query, error))
+        for (int i = 0; i < query.column_count; i++) {
+            ll_value value = ll_query_value(&query, i);
+            *hash = value.text ? ll_hash(*hash, value.text, strlen(value.text))
+                               : ll_hash(*hash, &value.whole, sizeof value.whole);
+        }
+    ll_query_close(&query);
+    return status;
+}
+
+/* Runs of one plan share its nodes: the later ones give the place of the first. */
+static ll_status put_details(ll_json_writer *json, const report_source *source, ll_error *error)
+{
+    uint64_t hashes[MOST_DETAILED];
+    ll_json_begin_array(json, "details");
+    for (size_t i = 0; i < source->written && i < MOST_DETAILED && ftell(json->stream) < DETAILS_MARK; i++) {
+        uint64_t run = source->runs[i];
+        size_t first = 0;
+        LL_TRY(hash_nodes(source->store, run, &hashes[i], error));
+        while (hashes[first] != hashes[i])
+            first++;
+        ll_json_begin_object(json, NULL);
+        ll_json_put(json, "nodes_of", ll_whole(first));
+        if (first == i)
+            LL_TRY(put_table_of(json, source->store, "nodes", nodes_sql, run, error));
+        LL_TRY(put_table_of(json, source->store, "load", load_sql, run, error));
+        LL_TRY(put_table_of(json, source->store, "topologies", topologies_sql, run, error));
+        LL_TRY(put_latencies(json, source->store, run, error));
+        ll_json_end(json);
+    }
+    ll_json_end(json);
+    return LL_OK;
+}
+
+static ll_status put_all(ll_json_writer *json, report_source *source, ll_error *error)
+{
+    selection comparisons = {"comparisons", comparisons_sql, source->runs, source->count, COMPARISONS_MARK};
+    selection runs = {"runs", run_sql, source->runs, source->count, RUNS_MARK};
+    ll_json_begin_line(json, NULL);
+    ll_json_put(json, "title", ll_text(source->title));
+    ll_json_put(json, "version", ll_text(ll_version()));
+    ll_json_put(json, "asked", ll_whole(source->count));
+    if (source->is_whole_store)
+        LL_TRY(put_table_of(json, source->store, "logs", comparisons_sql, 0, error));
+    if (source->count) {
+        LL_TRY(put_table(json, source->store, &comparisons, error));
+        LL_TRY(put_table(json, source->store, &runs, error));
+        source->written = runs.count;
+    }
+    LL_TRY(put_details(json, source, error));
+    ll_json_end(json);
+    return LL_OK;
+}
+
+ll_status report_data(report_source *source, char **json, ll_error *error)
+{
+    size_t size = 0;
+    *json = NULL;
+    ll_json_writer writer = {.stream = open_memstream(json, &size)};
+    if (!writer.stream)
+        return LL_NO_MEMORY(error);
+    ll_status status = put_all(&writer, source, error);
+    bool failed = ferror(writer.stream) != 0;
+    failed |= fclose(writer.stream) != 0;
+    return failed && status == LL_OK ? LL_NO_MEMORY(error) : status;
+}

@@ -1,0 +1,73 @@
+/* An observation: what a server's log or a benchmark's result says of a run on the user's own hardware. */
+#ifndef LL_TRACES_OBSERVED_OBSERVATION_H
+#define LL_TRACES_OBSERVED_OBSERVATION_H
+
+#include "traces/traffic.h"
+
+/* In all three, NaN means that no file gave the figure. */
+typedef struct ll_observed_memory {
+    double weights_bytes, activation_bytes, non_torch_bytes, consumed_bytes, graph_bytes;
+    double peak_bytes; /* later releases add their estimate of the graphs to the activations */
+    double cache_bytes, cache_tokens, concurrency;
+    double total_bytes; /* of the GPU */
+    double compile_s;   /* only a start with an empty compile cache gives it */
+} ll_observed_memory;
+
+typedef struct ll_observed_latency {
+    double mean, p50, p90, p99;
+} ll_observed_latency;
+
+typedef struct ll_observed_load {
+    double completed, failed, input_tokens, output_tokens;
+    double rate, burstiness, concurrency, range_ratio; /* as the client was told */
+    double duration_s, output_tokens_per_s;
+    ll_observed_latency ttft_ms, tpot_ms;
+} ll_observed_load;
+
+typedef struct ll_observed_setting {
+    const char *option; /* loadline's name of it */
+    char value[32];
+} ll_observed_setting;
+
+typedef struct ll_feature {
+    const char *name;  /* or NULL */
+    bool changes_time; /* as well as memory */
+} ll_feature;
+
+enum {
+    LL_MOST_OBSERVED_SETTINGS = 24
+};
+
+typedef struct ll_observation {
+    char engine[16], version[64], model[1024]; /* each may be empty */
+    ll_observed_setting settings[LL_MOST_OBSERVED_SETTINGS];
+    size_t setting_count;
+    ll_feature unmodelled; /* one that was on, and that no setting stands for */
+    bool is_repeated;      /* a file held several runs, and this is the last */
+    ll_observed_memory memory;
+    ll_observed_load load;
+    ll_traffic traffic; /* the requests that completed, if a file listed them */
+} ll_observation;
+
+ll_observation ll_observation_blank(void);
+/* Adds what a file says, told by its content, over what earlier files said. */
+ll_status ll_observation_read(ll_input *input, ll_observation *observation, ll_error *error);
+void ll_observation_free(ll_observation *observation);
+
+bool ll_observed_any_memory(const ll_observation *observation);
+bool ll_observed_any_latency(const ll_observation *observation);
+
+/* The traffic that the client sent, as nearly as the files tell. The caller frees it. */
+ll_status ll_observed_traffic(const ll_observation *observation, uint64_t seed, ll_traffic *traffic,
+                              ll_error *error);
+
+/* For readers. Takes one of an engine's arguments, by the engine's name for it and as Python prints it. */
+void ll_observe_argument(ll_observation *observation, const char *name, const char *value);
+void ll_observed_memory_clear(ll_observed_memory *memory);
+void ll_observed_load_clear(ll_observed_load *load);
+
+/* Each sets `found` if the input held a figure. */
+ll_status ll_observe_log(ll_input *input, ll_observation *observation, bool *found, ll_error *error);
+ll_status ll_observe_benchmark(ll_input *input, ll_observation *observation, bool *found, ll_error *error);
+
+#endif
