@@ -119,6 +119,8 @@ static void rope_scalings_equal_those_of_transformers(void)
 static void a_scaling_that_stretches_positions_lengthens_the_model(void)
 {
     CHECK_EQUAL(model_with("\"rope_scaling\": {\"type\": \"yarn\", \"factor\": 4}").max_length, 4096);
+    const char *gemma = "\"model_type\": \"gemma3\", \"rope_scaling\": {\"type\": \"linear\", \"factor\": 8}";
+    CHECK_EQUAL(model_with(gemma).max_length, 1024);
     CHECK_EQUAL(model_with("\"rope_scaling\": {\"type\": \"dynamic\", \"factor\": 4}").max_length, 1024);
     ll_plan *plan = NULL;
     CHECK_FAILS(test_plan(&plan, "workload=small.json device=l4 max-model-len=2K"), LL_BAD_INPUT,
