@@ -137,6 +137,22 @@ static void check_dimensions(ll_json_reader *config, const ll_model *model)
             ll_json_require(config, "intermediate_size");
 }
 
+/* A draft model, a classifier and an embedder keep their family's model_type, but not its layers or head. */
+static void check_purpose(json_object *root, ll_json_reader *config, const ll_model *model)
+{
+    static const char *const others[] = {"eagle", "draft", "classification", "reward", "questionanswering"};
+    json_object *classes = ll_json_member(root, "architectures");
+    json_object *first =
+        json_object_is_type(classes, json_type_array) ? json_object_array_get_idx(classes, 0) : NULL;
+    const char *name = first ? json_object_get_string(first) : "";
+    bool other = ll_ends_with(name, "Model") && !strstr(name, "LMHead") && !model->tied;
+    for (size_t i = 0; i < LL_COUNT(others); i++)
+        other = other || strcasestr(name, others[i]);
+    if (other)
+        ll_json_refuse(config,
+                       "the architecture \"%.60s\" is not supported: it lacks a language model's head", name);
+}
+
 static ll_status read_model(json_object *root, ll_model *model, ll_error *error)
 {
     ll_json_reader config = text_model(root, error);
@@ -154,6 +170,7 @@ static ll_status read_model(json_object *root, ll_model *model, ll_error *error)
     architecture->read(&config, model);
     model->stored_prefix = model->names.prefix;
     ll_read_extras(root, &config, model);
+    check_purpose(root, &config, model);
     check_dimensions(&config, model);
     LL_TRY(config.status);
     json_object *quantization = ll_json_member(config.object, "quantization_config");

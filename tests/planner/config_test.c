@@ -18,6 +18,9 @@ static void a_wrong_config_names_its_cause(void)
 {
     static const char *const cases[][2] = {
         {"\"model_type\": \"rwkv\"", "small.json: the architecture \"rwkv\" is not supported"},
+        {"\"architectures\": [\"LlamaForCausalLMEagle3\"]", "\"LlamaForCausalLMEagle3\" is not supported"},
+        {"\"architectures\": [\"LlamaForSequenceClassification\"]", "lacks a language model's head"},
+        {"\"architectures\": [\"LlamaModel\"]", "lacks a language model's head"},
         {"\"model_type\": null", "the key model_type is missing"},
         {"\"hidden_size\": null", "the key hidden_size is missing"},
         {"\"hidden_size\": \"256\"", "hidden_size is \"256\", not a whole number"},
