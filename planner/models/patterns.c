@@ -15,21 +15,25 @@ enum {
 };
 
 /* From Python's dialect to POSIX's. Look-around has no equivalent, and counted repeats and back-references
- * could take exponential time. */
+ * could take exponential time. Within a set, POSIX takes a backslash for itself. */
 static bool translate(const char *python, char *posix, size_t size)
 {
     static const char *const spellings[][2] = {
         {"\\d", "[0-9]"}, {"(?:", "("}, {"*?", "*"}, {"+?", "+"}, {"\\\\", "\\\\"}, {"(?", NULL}, {"{", NULL},
     };
     ll_copy(posix, size, "^(");
-    while (*python) {
+    for (bool in_set = false; *python;) {
         size_t i = 0;
         while (i < LL_COUNT(spellings) && !ll_starts_with(python, spellings[i][0]))
             i++;
         bool respelt = i < LL_COUNT(spellings);
         if (respelt ? !spellings[i][1] : python[0] == '\\' && isdigit((unsigned char)python[1]))
             return false;
-        ll_append(posix, size, "%s", respelt ? spellings[i][1] : (char[]){*python, '\0'});
+        if (in_set && *python == '\\' && i != 0)
+            return false;
+        const char *spelling = in_set && i == 0 ? "0-9" : respelt ? spellings[i][1] : (char[]){*python, '\0'};
+        ll_append(posix, size, "%s", spelling);
+        in_set = *python == '[' || (in_set && *python != ']');
         python += respelt ? strlen(spellings[i][0]) : 1;
     }
     return ll_append(posix, size, ")");
@@ -67,7 +71,10 @@ ll_status ll_pattern_compile(const char *text, ll_pattern *pattern, ll_error *er
         return LL_REFUSE(error, "a module's name is longer than %d characters", MOST_LENGTH);
     if (ll_starts_with(text, "re:"))
         return compile_expression(text + strlen("re:"), pattern, error);
-    pattern->text = strndup(text, strlen(text) - (ll_ends_with(text, ".weight") ? strlen(".weight") : 0));
+    /* For tools that match any substring, people mark the ends of a component with dots: "layers.0.". */
+    text += *text == '.';
+    size_t ending = ll_ends_with(text, ".weight") ? strlen(".weight") : ll_ends_with(text, ".");
+    pattern->text = strndup(text, strlen(text) - ending);
     pattern->layer = only_layer(text);
     pattern->glob = strpbrk(text, "*?[");
     return pattern->text ? LL_OK : LL_NO_MEMORY(error);
