@@ -23,6 +23,9 @@ static const char *const spellings[][5] = {
     {"layer_types", "layers_block_type"},
     {"num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules"},
     {"dtype", "torch_dtype"},
+    {"quantization_config", "compression_config"},
+    {"bits", "w_bit"},
+    {"group_size", "q_group_size"},
 };
 
 const char *ll_config_spelling(const ll_json_reader *config, const char *key)

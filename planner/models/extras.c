@@ -71,7 +71,8 @@ ll_extra ll_extra_of(const ll_model *model, const char *name)
         if (ll_ends_with(name, buffers[i]))
             return LL_EXTRA_BUFFER;
     /* Some GPTQ writers give every matrix a bias of zeros. */
-    bool spare_bias = model->quantization.others.column_bytes > 0 && ll_ends_with(name, ".bias");
+    const char *method = model->quantization.method;
+    bool spare_bias = method && strcmp(method, "gptq") == 0 && ll_ends_with(name, ".bias");
     return spare_bias || (model->tied && ll_ends_with(name, "lm_head.weight")) ? LL_EXTRA_BUFFER
                                                                                : LL_EXTRA_COUNT;
 }

@@ -173,7 +173,8 @@ static ll_status read_model(json_object *root, ll_model *model, ll_error *error)
     check_purpose(root, &config, model);
     check_dimensions(&config, model);
     LL_TRY(config.status);
-    json_object *quantization = ll_json_member(config.object, "quantization_config");
+    json_object *quantization =
+        ll_json_member(config.object, ll_config_spelling(&config, "quantization_config"));
     if (!quantization)
         return LL_OK;
     return ll_error_within(ll_quantization_read(quantization, model->format, &model->quantization, error),

@@ -1,6 +1,7 @@
 /* Reading quantization configs: one function for each method. */
 #include "planner/models/quantization.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -38,20 +39,27 @@ static void add_rule(reading *r, const char *modules, ll_scheme scheme)
     r->config.status = ll_pattern_compile(modules, &rule->modules, r->config.error);
 }
 
-static void add_rules(reading *r, json_object *holder, const char *key, ll_scheme scheme)
+static void add_listed(reading *r, json_object *list, const char *key, ll_scheme scheme)
 {
-    json_object *list = ll_json_member(holder, key);
     if (list && !json_object_is_type(list, json_type_array))
         ll_json_refuse(&r->config, "%s is not a list of modules", key);
     for (size_t i = 0; list && r->config.status == LL_OK && i < json_object_array_length(list); i++) {
         json_object *entry = json_object_array_get_idx(list, i);
+        const char *name = json_object_get_string(entry);
         if (!json_object_is_type(entry, json_type_string))
             ll_json_refuse(&r->config, "%s is not a list of modules", key);
-        else if (strcmp(json_object_get_string(entry), "Linear") == 0)
+        else if (strcmp(name, "Linear") == 0)
             r->quantization->others = scheme;
+        else if (scheme.format && isupper((unsigned char)*name))
+            ll_json_refuse(&r->config, "%s names the class %.60s, and only Linear is supported", key, name);
         else
-            add_rule(r, json_object_get_string(entry), scheme);
+            add_rule(r, name, scheme);
     }
+}
+
+static void add_rules(reading *r, json_object *holder, const char *key, ll_scheme scheme)
+{
+    add_listed(r, ll_json_member(holder, key), key, scheme);
 }
 
 static void for_each_member(reading *r, const char *key,
@@ -100,22 +108,44 @@ static void read_gptq_override(reading *r, const char *name, ll_json_reader *set
     add_rule(r, modules, excluded ? (ll_scheme){0} : ll_scheme_grouped(settings, r->quantization->others));
 }
 
+/* Where the modules are listed, in groups that were calibrated together, no others are quantized. */
+static void read_gptq_modules(reading *r)
+{
+    const char *key = "modules_in_block_to_quantize";
+    json_object *groups = ll_json_member(r->config.object, key);
+    if (!json_object_is_type(groups, json_type_array) || json_object_array_length(groups) == 0)
+        return;
+    if (!json_object_is_type(json_object_array_get_idx(groups, 0), json_type_array))
+        add_listed(r, groups, key, r->quantization->others);
+    else
+        for (size_t i = 0; i < json_object_array_length(groups); i++)
+            add_listed(r, json_object_array_get_idx(groups, i), key, r->quantization->others);
+    r->quantization->others = (ll_scheme){0};
+}
+
 static void read_gptq(reading *r)
 {
     read_awq(r);
     r->quantization->others.column_bytes = 4;
     for_each_member(r, "dynamic", read_gptq_override);
+    read_gptq_modules(r);
 }
 
 static void read_group(reading *r, const char *name, ll_json_reader *group)
 {
-    (void)name;
+    if (!json_object_is_type(group->object, json_type_object))
+        ll_json_refuse(group, "the group %.60s does not spell out its weights and targets", name);
     add_rules(r, group->object, "targets", ll_scheme_compressed(group, r->floats));
 }
 
 static void read_compressed_tensors(reading *r)
 {
-    ll_json_require(&r->config, "config_groups");
+    ll_json_reader sparsity = {ll_json_member(r->config.object, "sparsity_config"), LL_OK, NULL};
+    const char *layout = ll_json_text(&sparsity, "format", "dense");
+    if (strcmp(layout, "dense") != 0)
+        ll_json_refuse(&r->config, "the sparse format \"%.60s\" is not supported", layout);
+    if (!sparsity.object && !ll_json_member(r->config.object, "kv_cache_scheme"))
+        ll_json_require(&r->config, "config_groups");
     for_each_member(r, "config_groups", read_group);
 }
 
@@ -145,6 +175,35 @@ static ll_format leading_format(const ll_quantization *quantization)
     return narrowest;
 }
 
+/* A tool's own file, and an early config, tells its method only by its keys. */
+static const char *method_of(ll_json_reader *config)
+{
+    static const char *const signs[][2] = {{"desc_act", "gptq"},
+                                           {"w_bit", "awq"},
+                                           {"load_in_4bit", "bitsandbytes"},
+                                           {"load_in_8bit", "bitsandbytes"}};
+    if (ll_json_member(config->object, "quant_algo") || ll_json_member(config->object, "kv_cache_quant_algo"))
+        return "modelopt";
+    for (size_t i = 0; i < LL_COUNT(signs); i++)
+        if (ll_json_member(config->object, signs[i][0]))
+            return ll_json_text(config, "quant_method", signs[i][1]);
+    ll_json_require(config, "quant_method");
+    return ll_json_text(config, "quant_method", "");
+}
+
+/* The engines take up a cache of 8-bit floats, and leave any other to a flag. */
+static ll_format cache_format(json_object *config)
+{
+    json_object *scheme = ll_json_member(config, "kv_cache_scheme");
+    json_object *name = scheme ? scheme : ll_json_member(config, "kv_cache_quant_algo");
+    ll_json_reader elements = {scheme, LL_OK, NULL};
+    bool is_fp8 = json_object_is_type(name, json_type_string)
+                      ? ll_same_name(json_object_get_string(name), "fp8")
+                      : ll_json_whole(&elements, "num_bits", 0, 64, 0) == 8 &&
+                            strcmp(ll_json_text(&elements, "type", ""), "float") == 0;
+    return is_fp8 ? LL_FP8 : LL_FORMAT_NONE;
+}
+
 ll_status ll_quantization_read(json_object *config, ll_format floats, ll_quantization *quantization,
                                ll_error *error)
 {
@@ -160,11 +219,8 @@ ll_status ll_quantization_read(json_object *config, ll_format floats, ll_quantiz
     static const char *const exclusions[] = {"modules_to_not_convert", "ignore", "ignored_layers",
                                              "exclude_modules"};
     reading r = {{config, LL_OK, error}, floats, quantization};
-    bool is_modelopt = ll_json_member(config, "quant_algo") || ll_json_member(config, "kv_cache_quant_algo");
-    const char *name = is_modelopt ? "modelopt" : ll_json_text(&r.config, "quant_method", NULL);
+    const char *name = method_of(&r.config);
     size_t method = 0;
-    if (!name)
-        ll_json_require(&r.config, "quant_method");
     LL_TRY(r.config.status);
     LL_TRY(ll_name_find(LL_NAMES(methods), "quantization method", name, &method, error));
     quantization->method = methods[method].name;
@@ -172,8 +228,7 @@ ll_status ll_quantization_read(json_object *config, ll_format floats, ll_quantiz
         add_rules(&r, config, exclusions[i], (ll_scheme){0});
     methods[method].read(&r);
     quantization->format = leading_format(quantization);
-    if (ll_json_member(config, "kv_cache_quant_algo") || ll_json_member(config, "kv_cache_scheme"))
-        quantization->cache = LL_FP8;
+    quantization->cache = cache_format(config);
     return r.config.status;
 }
 

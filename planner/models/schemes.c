@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/models/config.h"
 
 enum {
     MOST_BLOCK = 1 << 24,
@@ -35,9 +36,10 @@ static void read_block(ll_json_reader *config, const char *key, ll_scheme *schem
 /* -1 means a whole row. */
 static uint32_t read_group_size(ll_json_reader *config, uint32_t fallback)
 {
-    if (json_object_get_int64(ll_json_member(config->object, "group_size")) == -1)
+    const char *key = ll_config_spelling(config, "group_size");
+    if (json_object_get_int64(ll_json_member(config->object, key)) == -1)
         return 0;
-    return (uint32_t)ll_json_whole(config, "group_size", 1, MOST_BLOCK, fallback);
+    return (uint32_t)ll_json_whole(config, key, 1, MOST_BLOCK, fallback);
 }
 
 ll_scheme ll_scheme_fp8(ll_json_reader *config)
@@ -52,7 +54,7 @@ ll_scheme ll_scheme_fp8(ll_json_reader *config)
 
 ll_scheme ll_scheme_grouped(ll_json_reader *config, ll_scheme defaults)
 {
-    uint32_t bits = (uint32_t)ll_json_whole(config, "bits", 2, 8, defaults.bits);
+    uint32_t bits = (uint32_t)ll_json_whole(config, ll_config_spelling(config, "bits"), 2, 8, defaults.bits);
     return (ll_scheme){.format = integer_format(bits),
                        .bits = bits,
                        .block_rows = 1,

@@ -52,6 +52,12 @@ static void each_method_counts_its_scales_zeros_and_indices(void)
         {"'quant_method': 'gptq', 'bits': 8, 'group_size': -1", ELEMENTS + ROWS * 2 + ROWS + COLUMNS * 4},
         {"'quant_method': 'gptq', 'dynamic': {'+:.*down_proj': {'bits': 2}}",
          ELEMENTS / 4 + ROWS * 4 * 2 + ROWS + COLUMNS * 4},
+        {"'w_bit': 8, 'q_group_size': 64", ELEMENTS + ROWS * 8 * 2 + ROWS * 8},
+        {"'quant_method': 'gptq', 'modules_in_block_to_quantize': [['mlp.up_proj']]", 2 * ELEMENTS},
+        {"'desc_act': true, 'group_size': -1, 'modules_in_block_to_quantize': [['mlp.up_proj'], ['mlp.down_proj']]",
+         ELEMENTS / 2 + ROWS * 2 + ROWS / 2 + COLUMNS * 4},
+        {"'quant_method': 'compressed-tensors', 'kv_cache_scheme': {'num_bits': 8, 'type': 'float'}",
+         2 * ELEMENTS},
         {"'quant_method': 'mxfp4'", ELEMENTS / 2 + ELEMENTS / 32},
         {"'quant_algo': 'NVFP4'", ELEMENTS / 2 + ELEMENTS / 16 + 4 + 4},
         {"'quant_algo': 'MIXED_PRECISION', 'quantized_layers': {'model.layers.1.mlp.down_proj': {'quant_algo': 'FP8'}}",
@@ -74,6 +80,17 @@ static void a_module_that_is_left_alone_stays_so_under_another_format(void)
     CHECK_EQUAL(down_bytes(left, "weights=f32"), 4 * ELEMENTS);
     CHECK_EQUAL(down_bytes(taken, "weights=mxfp4"), ELEMENTS / 2 + ELEMENTS / 32);
     CHECK_EQUAL(down_bytes(taken, "weights=fp8"), ELEMENTS + 4);
+}
+
+static void the_older_key_of_compressed_tensors_is_read(void)
+{
+    ll_plan *plan = NULL;
+    const char *config =
+        test_config("\"compression_config\": {\"quant_method\": \"compressed-tensors\", \"config_groups\": "
+                    "{\"g\": {\"targets\": [\"Linear\"], \"weights\": {\"num_bits\": 8}}}}");
+    REQUIRE_OK(test_plan(&plan, "workload=%s device=l4", config));
+    CHECK_TEXT(plan->memory.target.quant, "int8");
+    ll_plan_destroy(plan);
 }
 
 static void patterns_match_as_their_tools_mean_them(void)
@@ -115,6 +132,13 @@ static void what_cannot_be_sized_is_refused_by_name(void)
 {
     static const char *const cases[][2] = {
         {"'quant_method': 'bitsandbytes'", "unknown quantization method \"bitsandbytes\""},
+        {"'load_in_4bit': true", "unknown quantization method \"bitsandbytes\""},
+        {GROUP("", "") ", 'sparsity_config': {'format': 'sparse-24-bitmask'}",
+         "sparse format \"sparse-24-bitmask\""},
+        {"'quant_method': 'compressed-tensors', 'config_groups': {'W4A16': ['Linear']}",
+         "the group W4A16 does not"},
+        {"'quant_method': 'compressed-tensors', 'config_groups': {'g': {'targets': ['LlamaMLP'], 'weights': {}}}",
+         "the class LlamaMLP"},
         {"'bits': 4", "the key quant_method is missing"},
         {"'quant_algo': 'INT4_AWQ'", "unknown quant_algo \"INT4_AWQ\""},
         {"'quant_method': 'awq', 'bits': 16", "bits is 16"},
@@ -161,6 +185,7 @@ static void the_headers_overrule_the_config(void)
 const test_case tests[] = {
     TEST(each_method_counts_its_scales_zeros_and_indices),
     TEST(a_module_that_is_left_alone_stays_so_under_another_format),
+    TEST(the_older_key_of_compressed_tensors_is_read),
     TEST(patterns_match_as_their_tools_mean_them),
     TEST(what_cannot_be_sized_is_refused_by_name),
     TEST(the_headers_overrule_the_config),
