@@ -75,7 +75,7 @@ static ll_status attach_checkpoint(const char *folder, ll_workload *workload, ll
 
 static ll_status parse_model(const char *name, ll_workload *workload, ll_error *error)
 {
-    return ll_model_parse(workload->config, workload->quantization_config, name, &workload->model, error);
+    return ll_model_parse(workload->config, name, &workload->model, error);
 }
 
 static ll_status read_config(const char *path, ll_workload *workload, ll_error *error)
@@ -102,6 +102,25 @@ static ll_status open_only_gguf(const char *folder, ll_workload *workload, ll_er
     return open_gguf(choice.chosen.text, workload, error);
 }
 
+/* ModelOpt, AutoGPTQ and AutoAWQ each write a file of their own, and not always the config. */
+static ll_status read_separate_quantization(const char *folder, ll_workload *workload, ll_error *error)
+{
+    static const char *const names[] = {"hf_quant_config.json", "quantize_config.json", "quant_config.json"};
+    for (size_t i = 0; i < LL_COUNT(names) && !workload->model.quantization.method; i++) {
+        ll_path path = ll_path_join(folder, names[i]);
+        char *text = NULL;
+        size_t length = 0;
+        if (!ll_path_exists(path.text))
+            continue;
+        LL_TRY(ll_read_text(path.text, 16 * LL_MIB, &text, &length, error));
+        ll_status status =
+            ll_model_add_quantization(text, path.text, &workload->config, &workload->model, error);
+        free(text);
+        LL_TRY(status);
+    }
+    return LL_OK;
+}
+
 static ll_status open_folder(const char *folder, ll_workload *workload, ll_error *error)
 {
     ll_path real;
@@ -110,11 +129,8 @@ static ll_status open_folder(const char *folder, ll_workload *workload, ll_error
     /* The hub's cache keeps a model in models--ORGANIZATION--NAME/snapshots/COMMIT. */
     ll_path above = ll_path_folder(real.text);
     set_name(workload, ll_ends_with(above.text, "/snapshots") ? ll_path_folder(above.text).text : real.text);
-    ll_path quantization = ll_path_join(folder, "hf_quant_config.json");
-    size_t length = 0;
-    if (ll_path_exists(quantization.text))
-        LL_TRY(ll_read_text(quantization.text, 16 * LL_MIB, &workload->quantization_config, &length, error));
     LL_TRY(read_config(ll_path_join(folder, "config.json").text, workload, error));
+    LL_TRY(read_separate_quantization(folder, workload, error));
     return attach_checkpoint(folder, workload, error);
 }
 
@@ -211,8 +227,7 @@ ll_status ll_workload_from_config(const char *name, const char *config, const ch
 void ll_workload_free(ll_workload *workload)
 {
     free(workload->config);
-    free(workload->quantization_config);
-    workload->config = workload->quantization_config = NULL;
+    workload->config = NULL;
     ll_model_free(&workload->model);
     ll_checkpoint_free(&workload->checkpoint);
 }

@@ -8,9 +8,8 @@
 
 typedef struct ll_workload {
     char name[128];
-    char *config;              /* the text that `model` was read from */
-    char *quantization_config; /* the text of hf_quant_config.json, or NULL */
-    ll_path config_path;       /* or empty */
+    char *config;        /* a text that gives `model` again, with its quantization */
+    ll_path config_path; /* or empty */
     ll_model model;
     ll_checkpoint checkpoint; /* of no tensors where there is only a config */
     ll_path folder;           /* the checkpoint's, or its GGUF file; absolute, or empty */

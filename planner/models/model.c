@@ -181,28 +181,46 @@ static ll_status read_model(json_object *root, ll_model *model, ll_error *error)
                            error, "quantization_config");
 }
 
-static ll_status read_separate_quantization(const char *text, ll_model *model, ll_error *error)
-{
-    json_object *root = NULL;
-    LL_TRY(ll_json_parse(text, strlen(text), "hf_quant_config.json", 1, &root, error));
-    json_object *inner = ll_json_member(root, "quantization");
-    ll_status status = ll_quantization_read(inner ? inner : root, model->format, &model->quantization, error);
-    json_object_put(root);
-    return ll_error_within(status, error, "hf_quant_config.json");
-}
-
-ll_status ll_model_parse(const char *config, const char *quantization_config, const char *path,
-                         ll_model *model, ll_error *error)
+ll_status ll_model_parse(const char *config, const char *path, ll_model *model, ll_error *error)
 {
     json_object *root = NULL;
     *model = (ll_model){0};
     LL_TRY(ll_json_parse(config, strlen(config), path, 1, &root, error));
     ll_status status = read_model(root, model, error);
     json_object_put(root);
-    LL_TRY(ll_error_within(status, error, "%s", path));
-    return quantization_config && !model->quantization.method
-               ? read_separate_quantization(quantization_config, model, error)
-               : LL_OK;
+    return ll_error_within(status, error, "%s", path);
+}
+
+static ll_status write_into_config(json_object *quantization, char **config, ll_error *error)
+{
+    json_object *root = NULL;
+    LL_TRY(ll_json_parse(*config, strlen(*config), "config.json", 1, &root, error));
+    const char *text = NULL;
+    if (json_object_object_add(root, "quantization_config", json_object_get(quantization)) == 0)
+        text = json_object_to_json_string(root);
+    else
+        json_object_put(quantization);
+    char *whole = text ? strdup(text) : NULL;
+    json_object_put(root);
+    if (!whole)
+        return LL_NO_MEMORY(error);
+    free(*config);
+    *config = whole;
+    return LL_OK;
+}
+
+ll_status ll_model_add_quantization(const char *text, const char *path, char **config, ll_model *model,
+                                    ll_error *error)
+{
+    json_object *root = NULL;
+    LL_TRY(ll_json_parse(text, strlen(text), path, 1, &root, error));
+    json_object *inner = ll_json_member(root, "quantization");
+    json_object *quantization = inner ? inner : root;
+    ll_status status = ll_quantization_read(quantization, model->format, &model->quantization, error);
+    if (status == LL_OK)
+        status = write_into_config(quantization, config, error);
+    json_object_put(root);
+    return ll_error_within(status, error, "%s", path);
 }
 
 void ll_model_free(ll_model *model)

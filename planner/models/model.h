@@ -110,11 +110,13 @@ typedef struct ll_model {
     bool tied, norm_bias, qkv_bias, attention_output_bias, mlp_bias, head_bias;
 } ll_model;
 
-/* Reads config.json's text and, unless it is NULL, hf_quant_config.json's. An architecture or a quantization
- * that is not known is refused by name. `path` is for messages. The caller frees the model, after a failure
- * too. */
-ll_status ll_model_parse(const char *config, const char *quantization_config, const char *path,
-                         ll_model *model, ll_error *error);
+/* Reads config.json's text. An architecture or a quantization that is not known is refused by name. `path` is
+ * for messages. The caller frees the model, after a failure too. */
+ll_status ll_model_parse(const char *config, const char *path, ll_model *model, ll_error *error);
+/* Quantizes a plain model as a tool's own file says, such as hf_quant_config.json. Replaces `*config`, which
+ * is from malloc, by a text that says it too. */
+ll_status ll_model_add_quantization(const char *text, const char *path, char **config, ll_model *model,
+                                    ll_error *error);
 void ll_model_free(ll_model *model);
 
 /* The model_type of each known architecture, and NULL past the last. */

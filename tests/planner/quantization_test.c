@@ -1,4 +1,5 @@
 /* Quantized checkpoints: the bytes of each method, and the modules that it leaves out. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -91,6 +92,33 @@ static void the_older_key_of_compressed_tensors_is_read(void)
     REQUIRE_OK(test_plan(&plan, "workload=%s device=l4", config));
     CHECK_TEXT(plan->memory.target.quant, "int8");
     ll_plan_destroy(plan);
+}
+
+/* The store keeps that one text, and repeats a run from it. */
+static void a_tools_own_file_becomes_part_of_the_config(void)
+{
+    static const struct {
+        const char *path, *text;
+        ll_format format;
+    } cases[] = {
+        {"modelopt/hf_quant_config.json", "{\"quantization\": {\"quant_algo\": \"NVFP4\"}}", LL_NVFP4},
+        {"gptq/quantize_config.json", "{\"bits\": 8, \"desc_act\": false}", LL_INT8},
+        {"awq/quant_config.json", "{\"w_bit\": 4}", LL_INT4},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_path folder = ll_path_folder(cases[i].path);
+        ll_workload first;
+        ll_workload again;
+        REQUIRE_OK(ll_make_folders(folder.text, &test_error));
+        REQUIRE(rename(test_config(""), ll_path_join(folder.text, "config.json").text) == 0);
+        test_write(cases[i].path, cases[i].text);
+        REQUIRE_OK(ll_workload_open(folder.text, &first, &test_error));
+        REQUIRE_OK(ll_workload_from_config("again", first.config, NULL, &again, &test_error));
+        CHECK_EQUAL(ll_model_weights(&first.model), cases[i].format);
+        CHECK_EQUAL(ll_model_weights(&again.model), cases[i].format);
+        ll_workload_free(&first);
+        ll_workload_free(&again);
+    }
 }
 
 static void patterns_match_as_their_tools_mean_them(void)
@@ -186,6 +214,7 @@ const test_case tests[] = {
     TEST(each_method_counts_its_scales_zeros_and_indices),
     TEST(a_module_that_is_left_alone_stays_so_under_another_format),
     TEST(the_older_key_of_compressed_tensors_is_read),
+    TEST(a_tools_own_file_becomes_part_of_the_config),
     TEST(patterns_match_as_their_tools_mean_them),
     TEST(what_cannot_be_sized_is_refused_by_name),
     TEST(the_headers_overrule_the_config),
