@@ -79,6 +79,11 @@ static ll_status explain(const ll_hub *hub, const char *name, const ll_http_resp
     const char *code = response->headers[CODE];
     const char *message = response->headers[MESSAGE];
     long status = response->status;
+    if (status == 403 && !*code && !*message && !response->from_elsewhere)
+        return LL_FAIL(
+            error, LL_ENVIRONMENT,
+            "%s answered 403 for %s without the hub's reason: a proxy may block it, or it may be gated",
+            hub->endpoint, repository);
     if (response->from_elsewhere || (status != 401 && status != 403 && status != 404))
         return LL_FAIL(error, LL_ENVIRONMENT, "%s answered %ld for %.200s of %s%s%s", hub->endpoint, status,
                        name ? name : "the description", repository, *message ? ": " : "; try again later",

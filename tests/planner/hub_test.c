@@ -33,6 +33,8 @@ static bool refuses(const test_request *request, const char *name, const char *r
         test_reply(request, 307, "Location: /org/gated/%s\r\n", request->path + strlen("/org/renamed/"));
     else if (strcmp(request->token, "hf_expired") == 0)
         test_reply(request, 401, "X-Error-Message: Invalid credentials\r\n");
+    else if (strcmp(name, "blocked") == 0)
+        test_reply(request, 403, "Server: proxy\r\n");
     else if (strcmp(name, "gated") == 0 && strcmp(request->token, "hf_good") != 0)
         test_reply(request, request->token[0] ? 403 : 401, "X-Error-Code: GatedRepo\r\n");
     else if (!ll_path_is_folder(ll_path_join("served", name).text))
@@ -187,6 +189,7 @@ static void each_refusal_has_its_own_message(void)
         {"org/gated", "hf_other", LL_BAD_INPUT, "is gated: ask for access at http://127.0.0.1"},
         {"org/gated", "hf_expired", LL_BAD_INPUT, "refused the token"},
         {"org/gated", "two words", LL_BAD_INPUT, "HF_TOKEN does not hold a token"},
+        {"org/blocked", "", LL_ENVIRONMENT, "a proxy may block it"},
         {"org/nothing", "", LL_BAD_INPUT, "or set HF_TOKEN if it is private"},
         {"org/nothing", "hf_good", LL_BAD_INPUT, "is neither a path nor a repository"},
         {"org/cut@v2", "", LL_BAD_INPUT, "org/cut has no revision v2"},
