@@ -13,7 +13,9 @@ static void print_json(void)
     ll_json_begin_array(&json, "devices");
     for (size_t i = 0; i < ll_catalog_count(); i++) {
         ll_device device = ll_catalog_device(i);
-        ll_json_put_record(&json, NULL, ll_device_fields, &device);
+        ll_json_begin_line(&json, NULL);
+        ll_device_put(&json, &device);
+        ll_json_end(&json);
     }
     ll_json_end(&json);
     ll_json_end(&json);

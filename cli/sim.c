@@ -81,7 +81,7 @@ static void print_expected_error(const ll_device *device)
             100 * expected->tpot);
     else if (isnan(expected->tpot) || isnan(expected->ttft))
         puts(
-            "The error is unknown: nothing was measured of this engine on this device. On a GPU, --engine vllm was.");
+            "The error is unknown: the native engine was not measured here. --engine vllm predicts a real server.");
     else
         printf(
             "Expect mean TPOT to be off by %.0f%% and TTFT by %.0f%%, as on benchmarks that the fit never saw.\n",

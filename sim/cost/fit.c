@@ -10,8 +10,10 @@
 
 /* So little that it decides only what the samples leave open. */
 #define CONFIDENCE 0.002
-/* On a GPU, a share above this would come from warm caches or from bursts that a server never sees. */
-#define MOST_GPU_SHARE 1.0
+/* On a GPU, more would come from warm caches or from bursts that a server never sees. Refreshing takes some
+ * 4% of a DRAM's time. */
+#define MOST_GPU_MEMORY_SHARE 0.96
+#define MOST_GPU_COMPUTE_SHARE 1.0
 
 enum {
     LAUNCH,
@@ -66,10 +68,11 @@ static double value_alone(const class_fit *fit, size_t unknown)
 
 static void guess(const class_fit *fit, ll_unknown unknowns[GPU_UNKNOWNS])
 {
-    double most = fit->device->processor.sm ? MOST_GPU_SHARE : 0;
     for (size_t i = 0; i < GPU_UNKNOWNS; i++)
         unknowns[i] = (ll_unknown){i == EXPOSED ? 0 : value_alone(fit, i) / 2, 0, CONFIDENCE};
     for (size_t i = MEMORY; i <= COMPUTE; i++) {
+        double limit = i == MEMORY ? MOST_GPU_MEMORY_SHARE : MOST_GPU_COMPUTE_SHARE;
+        double most = fit->device->processor.sm ? limit : 0;
         double share = unknowns[i].value > 0 ? 2.5 * unknowns[i].value : 1;
         unknowns[i] = (ll_unknown){most > 0 ? fmin(share, most) : share, most, CONFIDENCE};
     }

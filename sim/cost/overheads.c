@@ -1,4 +1,4 @@
-/* An engine's overheads. docs/accuracy.md has the same formulas in words. */
+/* An engine's overheads. docs/cost-model.md says what each stands for. */
 #include "sim/cost/overheads.h"
 
 ll_device_time ll_stretch(const ll_bill *bill, const ll_time_overheads *overheads)
