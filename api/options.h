@@ -87,7 +87,6 @@ struct ll_options {
     double memory_tolerance, time_tolerance, ttft_tolerance, calibration_seconds;
 
     const char *from, *models;
-    bool fresh;
 
     const char *buffers, *svg;
     ll_pack_settings pack;
@@ -100,7 +99,7 @@ struct ll_options {
     const char *db, *dot, *out, *inputs, *perfetto, *save_correction, *title;
     uint64_t repeat, run;
     uint32_t record, view;
-    bool json, all_nodes;
+    bool fresh, json, all_nodes;
 
     ll_progress progress;
 };

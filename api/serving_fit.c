@@ -158,7 +158,7 @@ ll_status ll_fit_serving(const ll_options *options, ll_csv *csv, ll_serving_fit 
     fit->rows = ll_array(count, sizeof *fit->rows);
     ll_status status =
         s.benchmarks && s.chosen && s.is_judged && fit->rows ? run(&s, error) : LL_NO_MEMORY(error);
-    for (size_t i = 0; i < fit->count; i++)
+    for (size_t i = 0; s.benchmarks && i < fit->count; i++)
         free(s.benchmarks[i].digest.steps);
     free(s.benchmarks);
     free(s.chosen);

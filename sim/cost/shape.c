@@ -63,7 +63,7 @@ static uint64_t span_batch(const batch *b, uint32_t ahead, ll_sight sight, struc
         uint32_t context = sequence->context + ahead;
         add_sequence(decodes(sequence) ? &spans->decode : &spans->prefill, sight, context,
                      sequence->new_tokens);
-        uint32_t behind = sight.kind == LL_CHUNKED ? context % sight.window : context;
+        uint32_t behind = sight.kind == LL_CHUNKED && sight.window ? context % sight.window : context;
         if (behind < sight.window) {
             growing++;
             *steps = ll_min(*steps, sight.window - behind);
