@@ -46,14 +46,16 @@ static ll_expert_load routed_load(const ll_kernel_row *r, const ll_op *op)
         return (ll_expert_load){fmin(rows, op->own_experts), rows};
     if (ll_starts_with(r->variant, "active_") && ll_parse_whole(r->variant + strlen("active_"), &active))
         return (ll_expert_load){fmin((double)active, op->own_experts), rows};
-    return ll_routed_load(op, r->size[LL_SIZE_TOKENS], ll_starts_with(r->variant, "power_law") ? POWER_LAW_SKEW : 0);
+    return ll_routed_load(op, r->size[LL_SIZE_TOKENS],
+                          ll_starts_with(r->variant, "power_law") ? POWER_LAW_SKEW : 0);
 }
 
 /* A row times both projections, which a plan holds as two nodes. So the sample is their mean. */
 static ll_work_sample moe(const ll_kernel_row *r)
 {
     uint32_t width = (uint32_t)ll_ceil_div(r->size[LL_SIZE_N], r->size[LL_SIZE_TP]);
-    ll_op projections[2] = {with_weights(r, 2 * width, r->size[LL_SIZE_K]), with_weights(r, r->size[LL_SIZE_K], width)};
+    ll_op projections[2] = {with_weights(r, 2 * width, r->size[LL_SIZE_K]),
+                            with_weights(r, r->size[LL_SIZE_K], width)};
     ll_work mean = {.arithmetic = LL_BF16};
     for (ll_op *op = projections; op < projections + 2; op++) {
         op->topology = LL_TOPOLOGY_HYBRID;
@@ -80,8 +82,8 @@ static ll_work_sample over_batch(const ll_kernel_row *r, const ll_op *op)
     uint64_t batch = r->size[LL_SIZE_BATCH];
     uint32_t tokens = r->size[LL_SIZE_TOKENS];
     ll_attention_span one = {0};
-    ll_attention_span_add(&one, tokens || !r->size[LL_SIZE_CONTEXT] ? 0 : r->size[LL_SIZE_CONTEXT] - 1, tokens ? tokens : 1,
-                          r->size[LL_SIZE_WINDOW]);
+    ll_attention_span_add(&one, tokens || !r->size[LL_SIZE_CONTEXT] ? 0 : r->size[LL_SIZE_CONTEXT] - 1,
+                          tokens ? tokens : 1, r->size[LL_SIZE_WINDOW]);
     ll_attention_span span = {batch * one.rows, batch * one.keys, ll_mul(batch, one.pairs), batch};
     ll_work_class kind = tokens ? LL_WORK_PREFILL_ATTENTION : LL_WORK_DECODE_ATTENTION;
     return sample_of(r, op, ll_attention_work(op, kind, span));
@@ -140,16 +142,22 @@ static ll_work_sample collective(const ll_kernel_row *r)
     return strstr(r->variant, "nccl") ? (ll_work_sample){work, r->ns} : sample_of(r, &op, work);
 }
 
-#define ALL_HEADS (LL_BIT(LL_SIZE_BATCH) | LL_BIT(LL_SIZE_HEADS) | LL_BIT(LL_SIZE_KV_HEADS) | LL_BIT(LL_SIZE_HEAD_DIM))
+#define ALL_HEADS                                                                                            \
+    (LL_BIT(LL_SIZE_BATCH) | LL_BIT(LL_SIZE_HEADS) | LL_BIT(LL_SIZE_KV_HEADS) | LL_BIT(LL_SIZE_HEAD_DIM))
 
 static const ll_kernel_kind kinds[] = {
     {"gemm", gemm, LL_OP_MATMUL, LL_BIT(LL_SIZE_M) | LL_BIT(LL_SIZE_N) | LL_BIT(LL_SIZE_K)},
     {"moe", moe, LL_OP_EXPERTS,
-     LL_BIT(LL_SIZE_TOKENS) | LL_BIT(LL_SIZE_N) | LL_BIT(LL_SIZE_K) | LL_BIT(LL_SIZE_EXPERTS) | LL_BIT(LL_SIZE_TOP_K) | LL_BIT(LL_SIZE_TP) | LL_BIT(LL_SIZE_EP)},
-    {"attention_prefill", attention, LL_OP_ATTENTION, ALL_HEADS | LL_BIT(LL_SIZE_TOKENS) | LL_BIT(LL_SIZE_WINDOW)},
-    {"attention_decode", attention, LL_OP_ATTENTION, ALL_HEADS | LL_BIT(LL_SIZE_CONTEXT) | LL_BIT(LL_SIZE_WINDOW)},
-    {"mla_prefill", mla, LL_OP_LATENT_ATTENTION, LL_BIT(LL_SIZE_BATCH) | LL_BIT(LL_SIZE_HEADS) | LL_BIT(LL_SIZE_TOKENS)},
-    {"mla_decode", mla, LL_OP_LATENT_ATTENTION, LL_BIT(LL_SIZE_BATCH) | LL_BIT(LL_SIZE_HEADS) | LL_BIT(LL_SIZE_CONTEXT)},
+     LL_BIT(LL_SIZE_TOKENS) | LL_BIT(LL_SIZE_N) | LL_BIT(LL_SIZE_K) | LL_BIT(LL_SIZE_EXPERTS) |
+         LL_BIT(LL_SIZE_TOP_K) | LL_BIT(LL_SIZE_TP) | LL_BIT(LL_SIZE_EP)},
+    {"attention_prefill", attention, LL_OP_ATTENTION,
+     ALL_HEADS | LL_BIT(LL_SIZE_TOKENS) | LL_BIT(LL_SIZE_WINDOW)},
+    {"attention_decode", attention, LL_OP_ATTENTION,
+     ALL_HEADS | LL_BIT(LL_SIZE_CONTEXT) | LL_BIT(LL_SIZE_WINDOW)},
+    {"mla_prefill", mla, LL_OP_LATENT_ATTENTION,
+     LL_BIT(LL_SIZE_BATCH) | LL_BIT(LL_SIZE_HEADS) | LL_BIT(LL_SIZE_TOKENS)},
+    {"mla_decode", mla, LL_OP_LATENT_ATTENTION,
+     LL_BIT(LL_SIZE_BATCH) | LL_BIT(LL_SIZE_HEADS) | LL_BIT(LL_SIZE_CONTEXT)},
     {"gdn_prefill", gdn, LL_OP_DELTA_RULE, ALL_HEADS | LL_BIT(LL_SIZE_TOKENS)},
     {"gdn_decode", gdn, LL_OP_DELTA_RULE, ALL_HEADS},
     {"all_reduce", collective, LL_OP_ALL_REDUCE, LL_BIT(LL_SIZE_RANKS) | LL_BIT(LL_SIZE_BYTES)},

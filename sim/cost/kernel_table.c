@@ -42,7 +42,8 @@ static ll_status read_sizes(const reader *from, unsigned sizes, ll_kernel_row *r
         uint64_t size = i == LL_SIZE_WINDOW ? 0 : 1;
         if (ll_csv_text(from->csv, from->columns[i])[0])
             LL_TRY(ll_csv_number(from->csv, from->columns[i],
-                                 (ll_fixed_point){0, i == LL_SIZE_BYTES ? UINT32_MAX : MOST_SIZE}, &size, error));
+                                 (ll_fixed_point){0, i == LL_SIZE_BYTES ? UINT32_MAX : MOST_SIZE}, &size,
+                                 error));
         else if (!(OPTIONAL_SIZES & LL_BIT(i)))
             size = 0;
         if (size == 0 && i != LL_SIZE_WINDOW)
@@ -52,7 +53,8 @@ static ll_status read_sizes(const reader *from, unsigned sizes, ll_kernel_row *r
     return LL_OK;
 }
 
-static ll_status read_names(const reader *from, const ll_kernel_kind **kind, ll_kernel_row *r, ll_error *error)
+static ll_status read_names(const reader *from, const ll_kernel_kind **kind, ll_kernel_row *r,
+                            ll_error *error)
 {
     size_t format = 0;
     LL_TRY(ll_kernel_kind_find(ll_csv_text(from->csv, from->columns[OP]), kind, error));
