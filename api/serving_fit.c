@@ -1,5 +1,6 @@
-/* Every row is replayed and digested, the overheads are fitted to the digests, and both are done once more
- * under the result. The errors then come from whole replays, as `sim` would give them. */
+/* Every row is replayed under the guess and digested. The folds are fitted to those digests, which no
+ * measurement has shaped. The fit to all rows is then made twice, the second time from replays under the first.
+ * Errors come from whole replays, as `sim` would give them. */
 #include "api/serving_fit.h"
 
 #include <inttypes.h>
@@ -46,6 +47,14 @@ static void drop_digests(study *s)
         free(s->benchmarks[s->fit->count - 1].digest.steps);
 }
 
+static void describe(ll_judged_row *judged, const ll_serving_row *row)
+{
+    judged->row = row;
+    judged->engine = row->options->plan.engine.kind;
+    judged->model = row->model;
+    judged->device = row->options->device;
+}
+
 /* A row that does not fit its device was served under settings that the table does not show. */
 static ll_status digest_rows(study *s, ll_error *error)
 {
@@ -58,8 +67,7 @@ static ll_status digest_rows(study *s, ll_error *error)
         ll_status status = simulate(s, row, (ll_row_constants){&fit->overheads, false}, &simulated,
                                     &benchmark->digest, error);
         if (status == LL_OK)
-            fit->rows[fit->count++] = (ll_judged_row){
-                .row = row, .engine = benchmark->engine, .model = row->model, .device = row->options->device};
+            describe(&fit->rows[fit->count++], row);
         else if (status != LL_DOES_NOT_FIT)
             return status;
         else if (!fit->first_unfit_line)
@@ -71,8 +79,8 @@ static ll_status digest_rows(study *s, ll_error *error)
 /* How many of the things that are held out two rows share. */
 static int shared(const ll_judged_row *a, const ll_judged_row *b, ll_holdout holdout)
 {
-    return (holdout != LL_SEES_ALL && holdout != LL_NEW_DEVICE && strcmp(a->model, b->model) == 0) +
-           (holdout != LL_SEES_ALL && holdout != LL_NEW_MODEL && ll_same_name(a->device, b->device));
+    return (holdout != LL_NEW_DEVICE && strcmp(a->model, b->model) == 0) +
+           (holdout != LL_NEW_MODEL && ll_same_name(a->device, b->device));
 }
 
 static ll_status judge(study *s, ll_judged_row *row, ll_holdout holdout, const ll_engine_overheads *overheads,
@@ -110,21 +118,28 @@ static ll_status judge_fold(study *s, const ll_judged_row *first, ll_holdout hol
     return LL_OK;
 }
 
+static ll_status fit_all(study *s, ll_error *error)
+{
+    s->fit->overheads = s->guess;
+    return ll_fit_overheads(s->benchmarks, s->fit->count, &s->fit->overheads, error);
+}
+
 static ll_status run(study *s, ll_error *error)
 {
     ll_serving_fit *fit = s->fit;
     fit->overheads = s->guess;
-    for (int round = 0; round < ROUNDS; round++) {
-        LL_TRY(digest_rows(s, error));
-        fit->overheads = s->guess;
-        LL_TRY(ll_fit_overheads(s->benchmarks, fit->count, &fit->overheads, error));
-    }
-    for (ll_holdout holdout = LL_SEES_ALL; holdout <= LL_NEW_BOTH; holdout++) {
+    LL_TRY(digest_rows(s, error));
+    for (ll_holdout holdout = LL_NEW_MODEL; holdout <= LL_NEW_BOTH; holdout++) {
         memset(s->is_judged, 0, fit->count * sizeof *s->is_judged);
         for (size_t i = 0; i < fit->count; i++)
             if (!s->is_judged[i])
                 LL_TRY(judge_fold(s, &fit->rows[i], holdout, error));
     }
+    LL_TRY(fit_all(s, error));
+    LL_TRY(digest_rows(s, error));
+    LL_TRY(fit_all(s, error));
+    for (size_t i = 0; i < fit->count; i++)
+        LL_TRY(judge(s, &fit->rows[i], LL_SEES_ALL, &fit->overheads, error));
     return LL_OK;
 }
 

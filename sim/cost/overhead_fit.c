@@ -37,7 +37,9 @@ static const struct {
 };
 
 enum {
-    SERVING_ENGINES = LL_ENGINE_COUNT - LL_VLLM
+    SERVING_ENGINES = LL_ENGINE_COUNT - LL_VLLM,
+    LEAST_ROWS_WITH_STRAYS =
+        200 /* a shorter table is a setup or two, and all of it may be far from the guess */
 };
 
 _Static_assert(LL_COUNT(constants) * (1 + SERVING_ENGINES) <= LL_MOST_UNKNOWNS, "the solver has room");
@@ -91,8 +93,11 @@ ll_status ll_fit_overheads(const ll_benchmark *benchmarks, size_t count, ll_engi
 {
     ll_unknown unknowns[LL_MOST_UNKNOWNS];
     problem p = {benchmarks, count, overheads};
-    ll_fit_problem fit = {
-        .unknowns = unknowns, .miss_count = count, .misses = find_misses, .context = &p, .has_strays = true};
+    ll_fit_problem fit = {.unknowns = unknowns,
+                          .miss_count = count,
+                          .misses = find_misses,
+                          .context = &p,
+                          .has_strays = count >= LEAST_ROWS_WITH_STRAYS};
     for (size_t i = 0; i < count; i++)
         fit.miss_count += isnan(benchmarks[i].measured.ttft_ms) ? 0 : 1;
     for (size_t i = 0; i < LL_COUNT(constants); i++) {
