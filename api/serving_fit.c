@@ -1,6 +1,6 @@
 /* Every row is replayed under the guess and digested. The folds are fitted to those digests, which no
- * measurement has shaped. The fit to all rows is then made twice, the second time from replays under the first.
- * Errors come from whole replays, as `sim` would give them. */
+ * measurement has shaped. The fit to all rows is then made twice, the second time from replays under the
+ * first. Errors come from whole replays, as `sim` would give them. */
 #include "api/serving_fit.h"
 
 #include <inttypes.h>

@@ -14,7 +14,7 @@
     .compute_stretch = 1.038,
     .recent_stretch = 1.743,
     .routing_skew = 1.428,
-}, {0.115, 0.350}, {0.191, 0.365}},
+}, {0.113, 0.354}, {0.187, 0.368}},
 [LL_TRTLLM] = {{
     .step_ns = 3.74e+05,
     .sequence_ns = 6027,
@@ -30,7 +30,7 @@
     .compute_stretch = 1.038,
     .recent_stretch = 1.743,
     .routing_skew = 1.428,
-}, {0.089, 0.309}, {0.177, 0.309}},
+}, {0.091, 0.335}, {0.178, 0.344}},
 [LL_VLLM] = {{
     .step_ns = 3.465e+05,
     .sequence_ns = 7725,
@@ -46,4 +46,4 @@
     .compute_stretch = 1.038,
     .recent_stretch = 1.743,
     .routing_skew = 1.428,
-}, {0.091, 0.159}, {0.129, 0.216}},
+}, {0.093, 0.168}, {0.130, 0.228}},
