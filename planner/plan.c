@@ -98,7 +98,10 @@ static double margin_at_best(const ll_memory_plan *plan)
  * our runs. */
 static ll_status plan_stage(ll_memory_plan *plan, bool hasty, ll_error *error)
 {
+    const ll_profile *profile = ll_profile_of(plan->settings.engine);
     LL_TRY(build_graph(plan, error));
+    if (profile && profile->check)
+        LL_TRY(profile->check(plan, error));
     ll_layout_weights(plan);
     if (hasty && plan->settings.engine.kind == LL_NATIVE && !plan->settings.stream &&
         margin_at_best(plan) < 0) {

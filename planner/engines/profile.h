@@ -13,6 +13,8 @@ typedef struct ll_profile {
     double (*reported_tokens)(const ll_memory_plan *plan, double blocks);
     /* Adds the figures of its log, its command line and any notes. */
     void (*describe)(const ll_memory_plan *plan, const char *model, ll_startup *startup);
+    /* Refuses a plan, which has its graph, that the engine would not start in any memory. May be NULL. */
+    ll_status (*check)(const ll_memory_plan *plan, ll_error *error);
 } ll_profile;
 
 extern const ll_profile ll_vllm_profile, ll_sglang_profile, ll_trtllm_profile;
@@ -34,5 +36,6 @@ double ll_printable_fraction(double fraction);
 
 /* Whether vLLM's prefix cache covers recurrent layers too. */
 bool ll_vllm_caches_states(const ll_plan_settings *settings);
+ll_status ll_vllm_check(const ll_memory_plan *plan, ll_error *error);
 
 #endif

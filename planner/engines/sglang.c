@@ -167,4 +167,4 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
         LL_NOTE(s, "SGLang may start all the same, and then refuses any request longer than its pool.");
 }
 
-const ll_profile ll_sglang_profile = {account, reshape_pool, NULL, describe};
+const ll_profile ll_sglang_profile = {account, reshape_pool, NULL, describe, NULL};

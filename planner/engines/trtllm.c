@@ -96,4 +96,4 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
         LL_NOTE(s, "TensorRT-LLM may start all the same, with max_seq_len lowered to what its pool holds.");
 }
 
-const ll_profile ll_trtllm_profile = {account, NULL, NULL, describe};
+const ll_profile ll_trtllm_profile = {account, NULL, NULL, describe, NULL};

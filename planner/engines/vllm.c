@@ -216,4 +216,4 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
         LL_NOTE(s, "This release counts tokens as if every layer kept them all; go by the concurrency.");
 }
 
-const ll_profile ll_vllm_profile = {account, reshape_pool, reported_tokens, describe};
+const ll_profile ll_vllm_profile = {account, reshape_pool, reported_tokens, describe, ll_vllm_check};

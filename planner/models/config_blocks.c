@@ -53,16 +53,17 @@ void ll_read_decoder(ll_json_reader *config, ll_model *model)
     model->intermediate = size_or(config, "intermediate_size", LL_MOST_WIDTH, 0);
     model->layers = ll_config_size(config, "num_hidden_layers", LL_MOST_LAYERS);
     model->heads = ll_config_size(config, "num_attention_heads", LL_MOST_WIDTH);
-    model->max_length = ll_config_size(config, "max_position_embeddings", LL_MOST_LENGTH);
+    model->stated_length = ll_config_size(config, "max_position_embeddings", LL_MOST_LENGTH);
     for (uint32_t i = 0; i < model->layers; i++)
         model->layer[i] = (ll_layer){LL_GLOBAL_ATTENTION, LL_MLP, false};
 
     model->global.kv_heads = size_or(config, "num_key_value_heads", LL_MOST_WIDTH, model->heads);
     model->global.head_dim = size_or(config, "head_dim", LL_MOST_HEAD_DIM, model->hidden / model->heads);
     model->local = model->global;
-    model->global.rope = ll_rope_read(config, "full_attention", model->max_length);
-    model->local.rope = ll_rope_read(config, "sliding_attention", model->max_length);
-    model->max_length = (uint32_t)fmin(ll_rope_reach(&model->global.rope, model->max_length), LL_MOST_LENGTH);
+    model->global.rope = ll_rope_read(config, "full_attention", model->stated_length);
+    model->local.rope = ll_rope_read(config, "sliding_attention", model->stated_length);
+    model->max_length =
+        (uint32_t)fmin(ll_rope_reach(&model->global.rope, model->stated_length), LL_MOST_LENGTH);
 
     model->norm = LL_OP_RMS_NORM;
     model->epsilon = ll_json_real(config, ll_config_spelling(config, "rms_norm_eps"), 1e-5);

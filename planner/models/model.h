@@ -91,7 +91,8 @@ typedef struct ll_model {
     ll_model_extras extras;
     const char *unexecuted; /* what its graph sizes but does not compute, or NULL */
 
-    uint32_t vocabulary, hidden, intermediate, layers, heads, max_length;
+    uint32_t vocabulary, hidden, intermediate, layers, heads;
+    uint32_t stated_length, max_length; /* the config's, and as far as its rope scaling stretches that */
     ll_layer layer[LL_MOST_LAYERS];
     ll_attention_shape global, local;
     ll_latent_shape latent;

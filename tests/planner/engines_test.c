@@ -212,6 +212,32 @@ static void settings_that_an_engine_cannot_take_are_refused(void)
     }
 }
 
+#define EXPERTS "workload=qwen3-235b-a22b weights=fp8-block device=h200-sxm "
+
+/* Its experts are 1,536 wide, and DeepSeek's first MLPs 18,432. */
+static void vllm_splits_fp8_only_between_blocks(void)
+{
+    ll_plan *plan = NULL;
+    CHECK_FAILS(test_plan(&plan, EXPERTS "engine=vllm@0.19 tp=8"), LL_BAD_INPUT, "192 of its 1536 columns");
+    CHECK_FAILS(test_plan(&plan, "workload=deepseek-v3 device=h200-sxm engine=vllm tp=32 ep=32"),
+                LL_BAD_INPUT, "576 of its 18432 columns");
+    CHECK_EQUAL(test_verdict_with(EXPERTS "engine=vllm@0.19", "--tp 4"), LL_FITS);
+    CHECK_EQUAL(test_verdict_with(EXPERTS "engine=vllm@0.19", "--tp 8 --ep 8"), LL_FITS);
+    CHECK_EQUAL(test_verdict_with(EXPERTS "engine=vllm@0.29", "--tp 8"), LL_FITS);
+}
+
+static void vllm_stretches_a_length_by_yarn_until_0_30(void)
+{
+    ll_plan *plan = NULL;
+    test_config("\"rope_scaling\": {\"type\": \"yarn\", \"factor\": 4}");
+    CHECK_FAILS(test_plan(&plan, "workload=small.json device=l4 engine=vllm@0.30"), LL_BAD_INPUT,
+                "set max_position_embeddings to 4096");
+    CHECK_EQUAL(test_verdict_with("workload=small.json device=l4 engine=vllm@0.29", "--max-model-len 4096"),
+                LL_FITS);
+    CHECK_EQUAL(test_verdict_with("workload=small.json device=l4 engine=vllm@0.30", "--max-model-len 1024"),
+                LL_FITS);
+}
+
 const test_case tests[] = {
     TEST(vllm_logs_what_was_planned),
     TEST(vllm_charges_its_graphs_from_0_20_and_takes_the_device_from_0_34),
@@ -222,5 +248,7 @@ const test_case tests[] = {
     TEST(the_command_launches_the_plan),
     TEST(a_path_stays_one_word_of_the_command),
     TEST(settings_that_an_engine_cannot_take_are_refused),
+    TEST(vllm_splits_fp8_only_between_blocks),
+    TEST(vllm_stretches_a_length_by_yarn_until_0_30),
     END_OF_TESTS,
 };

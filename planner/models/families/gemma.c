@@ -31,7 +31,7 @@ static void read_gemma3(ll_json_reader *config, ll_model *model)
     read_gemma2(config, model);
     model->head_norms = LL_NORM_EACH_HEAD;
     /* Its configs give the length with the linear scaling already applied. */
-    model->max_length = ll_config_size(config, "max_position_embeddings", LL_MOST_LENGTH);
+    model->max_length = model->stated_length;
     if (!ll_json_member(ll_json_member(config->object, "rope_parameters"), "sliding_attention"))
         model->local.rope = ll_rope_plain(ll_json_real(config, "rope_local_base_freq", 10000));
 }
