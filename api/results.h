@@ -51,6 +51,8 @@ struct ll_results {
     ll_side measured;
     ll_relative_error relative_error;
     double repriced_ms;
+    ll_dense_passes
+        repriced_passes; /* if layers stream: those predicted for the steps that were really taken */
     uint32_t *generated; /* the greedy tokens that followed --tokens */
     uint32_t generated_count;
 };

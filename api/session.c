@@ -124,8 +124,9 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
     if (!results->plan.streaming.layers)
         side->dense_pass =
             (ll_dense_passes){{.forwards = replay->prefill_steps}, {.forwards = replay->decode_steps}};
-    else if (side == &results->predicted)
-        side->dense_pass = *ll_launcher_passes(session->launcher);
+    else
+        *(side == &results->predicted ? &side->dense_pass : &results->repriced_passes) =
+            *ll_launcher_passes(session->launcher);
     *saved = (ll_saved_replay){
         .plan = &results->plan,
         .policy = results->policy,
@@ -133,6 +134,7 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
         .traffic = &results->scenario.traffic,
         .replay = replay,
         .summary = &side->summary,
+        .passes = results->plan.streaming.layers ? &side->dense_pass : NULL,
         .keeps_requests = results->scenario.options->record >= LL_RECORD_REQUESTS,
     };
     return ll_summarize(&session->setup, replay, &side->summary, error);

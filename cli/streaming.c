@@ -136,6 +136,16 @@ static ll_shown counter_cell(const struct counter *counter, const ll_dense_pass_
     return counter->show(*(const uint64_t *)((const char *)report + counter->offset));
 }
 
+static const char *judge_counters(const ll_results *results)
+{
+    const ll_dense_passes *measured = &results->measured.dense_pass;
+    if (memcmp(measured, &results->predicted.dense_pass, sizeof *measured) == 0)
+        return "Every counter is as predicted.";
+    return memcmp(measured, &results->repriced_passes, sizeof *measured) == 0
+               ? "Real times changed the batching. For the forwards that were run, every counter is as predicted."
+               : "The counters are not as predicted.";
+}
+
 ll_status print_dense_passes(const ll_results *results, ll_error *error)
 {
     const ll_dense_passes *predicted = &results->predicted.dense_pass;
@@ -157,9 +167,7 @@ ll_status print_dense_passes(const ll_results *results, ll_error *error)
     LL_TRY(table_print(&t, error));
     print_rates(&results->plan);
     if (results->executed)
-        puts(memcmp(predicted, measured, sizeof *measured) == 0
-                 ? "  Every counter is as predicted."
-                 : "  The counters differ from the prediction, because real times changed the batching.");
+        printf("  %s\n", judge_counters(results));
     putchar('\n');
     return LL_OK;
 }

@@ -44,6 +44,17 @@ static ll_status check_streaming(const ll_plan_settings *settings, ll_error *err
     return flag && !settings->stream ? LL_REFUSE(error, "--%s needs --stream", flag) : LL_OK;
 }
 
+/* An arena for steps that the traffic never makes would take the place of layers. */
+static void narrow_to_traffic(const ll_plan_settings *settings, ll_limits *limits)
+{
+    if (!settings->max_num_seqs)
+        limits->sequences = (uint32_t)ll_min(limits->sequences, settings->traffic_sequences);
+    uint64_t tokens =
+        ll_max((uint64_t)settings->traffic_sequences * settings->traffic_length, limits->sequences);
+    if (!settings->max_num_batched_tokens)
+        limits->tokens = (uint32_t)ll_min(limits->tokens, tokens);
+}
+
 ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,
                              const ll_device *device, ll_limits *limits, ll_error *error)
 {
@@ -70,6 +81,8 @@ ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload
                          "needs a token",
                          limits->sequences, limits->tokens);
     limits->tokens = (uint32_t)ll_min(limits->tokens, ll_mul(limits->sequences, limits->length));
+    if (settings->stream && settings->traffic_sequences)
+        narrow_to_traffic(settings, limits);
     return LL_OK;
 }
 

@@ -62,7 +62,8 @@ static void explain_streaming(const ll_memory_plan *plan, char *text, size_t siz
               ll_show_bytes(plan->totals.stored - streaming->caches[LL_ON_DEVICE].bytes - shared_bytes).text);
     if (shared_bytes)
         ll_append(text, size, "%s for the host's cache, ", ll_show_bytes(shared_bytes).text);
-    ll_append(text, size, "%s of KV cache, and %s for the rest", ll_show_bytes(cache_bytes).text,
+    ll_append(text, size, "%s of KV cache, and %s for activations and the rest",
+              ll_show_bytes(cache_bytes).text,
               ll_show_bytes(plan->needed_bytes - plan->totals.stored - cache_bytes).text);
 }
 

@@ -23,6 +23,8 @@ typedef struct saving {
     ll_dispatch_log dispatch;
     uint64_t start_ns;
     ll_load load;
+    const char *pass;
+    ll_dense_pass_report report;
 } saving;
 
 typedef struct run_row {
@@ -76,6 +78,7 @@ static const ll_field measurement_fields[] = {
 
 static const ll_field id_fields[] = {LL_FIELD(saving, run_id), LL_END_OF_FIELDS};
 static const ll_field side_fields[] = {LL_FIELD(saving, run_id), LL_FIELD(saving, side), LL_END_OF_FIELDS};
+static const ll_field pass_fields[] = {LL_FIELD(saving, pass), LL_END_OF_FIELDS};
 static const ll_field node_fields[] = {
     LL_FIELD(saving, run_id),
     LL_FIELD(saving, name),
@@ -166,11 +169,19 @@ static void fill_interval(void *argument, size_t index)
     s->load = timeline->intervals[index];
 }
 
+static void fill_pass(void *argument, size_t index)
+{
+    saving *s = argument;
+    s->pass = index ? "decode" : "prefill";
+    s->report = index ? s->saved->passes->decode : s->saved->passes->prefill;
+}
+
 static ll_status save_replay(ll_store *store, saving *s, ll_error *error)
 {
     const ll_saved_replay *saved = s->saved;
     const ll_columns summary[] = {{side_fields, s}, {ll_summary_fields, saved->summary}, {0}};
     const ll_columns interval[] = {{side_fields, s}, {interval_fields, s}, {0}};
+    const ll_columns pass[] = {{side_fields, s}, {pass_fields, s}, {ll_dense_pass_fields, &s->report}, {0}};
     const ll_columns request[] = {{request_fields, s}, {0}};
     const ll_columns dispatch[] = {{dispatch_fields, s},
                                    {ll_workload_hints_fields, &s->dispatch.step.hints},
@@ -180,6 +191,7 @@ static ll_status save_replay(ll_store *store, saving *s, ll_error *error)
     if (saved->dispatches)
         return ll_db_save_dispatches(store, s->run_id, saved->dispatches, error);
     LL_TRY(ll_db_insert(store, "interval", interval, saved->replay->timeline.count, fill_interval, s, error));
+    LL_TRY(ll_db_insert(store, "dense_pass", pass, saved->passes ? 2 : 0, fill_pass, s, error));
     LL_TRY(ll_db_insert(store, "request", request, saved->keeps_requests ? saved->traffic->count : 0,
                         fill_request, s, error));
     return ll_db_insert(store, "dispatch", dispatch, saved->replay->dispatch_count, fill_dispatch, s, error);

@@ -2,6 +2,7 @@
 #ifndef LL_SIM_STORE_SAVE_H
 #define LL_SIM_STORE_SAVE_H
 
+#include "ops/dense_pass.h"
 #include "sim/policy.h"
 #include "sim/store/dispatches.h"
 #include "sim/summary.h"
@@ -22,6 +23,7 @@ typedef struct ll_saved_replay {
     const ll_traffic *traffic;
     const ll_replay *replay;
     const ll_summary *summary;
+    const ll_dense_passes *passes; /* NULL unless layers stream */
     bool keeps_requests;
 } ll_saved_replay;
 

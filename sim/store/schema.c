@@ -65,6 +65,18 @@ static const char interval_table[] =
     "  start_ns INTEGER NOT NULL, waiting INTEGER, running INTEGER, kv_tokens INTEGER,\n"
     "  PRIMARY KEY (run_id, side, start_ns)) WITHOUT ROWID";
 
+static const char dense_pass_table[] =
+    "CREATE TABLE dense_pass (\n"
+    "  run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, side TEXT NOT NULL, pass TEXT NOT NULL,\n"
+    "  forwards INTEGER, host_cache_requests INTEGER, host_cache_hits INTEGER, host_cache_misses INTEGER,\n"
+    "  host_cache_evictions INTEGER, host_cache_evicted_bytes INTEGER,\n"
+    "  device_cache_requests INTEGER, device_cache_hits INTEGER, device_cache_misses INTEGER,\n"
+    "  device_cache_evictions INTEGER, device_cache_evicted_bytes INTEGER,\n"
+    "  peak_host_layers INTEGER, peak_host_bytes INTEGER, peak_device_layers INTEGER, peak_device_bytes INTEGER,\n"
+    "  disk_to_host_bytes INTEGER, disk_to_device_bytes INTEGER, host_to_device_bytes INTEGER,\n"
+    "  PRIMARY KEY (run_id, side, pass)) WITHOUT ROWID;\n"
+    "CREATE VIEW dense_passes AS SELECT * FROM dense_pass";
+
 static const char comparison_tables[] =
     "CREATE TABLE comparison (\n"
     "  comparison_id INTEGER PRIMARY KEY, run_id INTEGER REFERENCES run ON DELETE CASCADE,\n"
@@ -121,7 +133,7 @@ static const char other_views[] =
 
 static const char *const version_1[] = {
     run_table,      measurement_table, summary_table, node_table,  request_table,     dispatch_table,
-    interval_table, input_tables,      runs_view,     other_views, comparison_tables, NULL,
+    interval_table, dense_pass_table, input_tables,      runs_view,     other_views, comparison_tables, NULL,
 };
 
 const char *const *const ll_store_migrations[LL_STORE_VERSION] = {version_1};

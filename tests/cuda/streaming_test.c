@@ -17,7 +17,7 @@ static emulator_control *fine_grained_gpu(void)
 static resident_run resident(const char *members)
 {
     test_config(members);
-    return run_resident("workload=small.json device=cuda max-model-len=16 max-num-seqs=1");
+    return run_resident("workload=small.json device=cuda max-model-len=16");
 }
 
 static void streamed_logits_are_the_resident_ones(void)

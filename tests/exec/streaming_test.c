@@ -1,4 +1,5 @@
 /* Streamed runs on the CPU. The device file's granularity lets a budget be set to the layer. */
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,7 +156,7 @@ static void a_failed_forward_adds_nothing_and_the_next_starts_cold(void)
     static const uint32_t blocks[1];
     ll_sequence sequence = {.new_tokens = 1, .outputs = true, .blocks = blocks};
     ll_step step = {.sequences = &sequence, .sequence_count = 1, .topology = LL_TOPOLOGY_HYBRID};
-    resident_run run = resident(tiny_checkpoint("llama", "cut"), "max-model-len=16 max-num-seqs=1");
+    resident_run run = resident(tiny_checkpoint("llama", "cut"), "");
     ll_results *results = NULL;
     REQUIRE_OK(run_streamed(&run, run.largest_bytes, "", &results));
     size_t size = 0;
@@ -178,6 +179,27 @@ static void a_failed_forward_adds_nothing_and_the_next_starts_cold(void)
     ll_results_destroy(results);
     free(whole);
     free(run.logits);
+}
+
+/* Without its limits narrowed to the traffic, the arena alone would be larger than this budget. */
+static void batches_are_streamed_and_both_sides_are_stored(void)
+{
+    ll_results *results = NULL;
+    resident_run run = resident(test_config(NINE_LAYERS), "max-model-len=16");
+    free(run.logits);
+    REQUIRE_OK(test_run(&results,
+                        "workload=small.json device=cpu.json stream=true budget=%" PRIu64
+                        " host-budget=32KiB max-model-len=16 "
+                        "requests=4 concurrency=2 input-tokens=5 output-tokens=3 db=streamed.db",
+                        run.other_bytes + 6 * run.largest_bytes));
+    CHECK(memcmp(&results->repriced_passes, &results->measured.dense_pass, sizeof(ll_dense_passes)) == 0);
+    CHECK_TEXT(
+        test_sql(
+            "streamed.db",
+            "SELECT group_concat(side || ' ' || forwards || ' ' || device_cache_requests || ' ' || host_cache_hits) "
+            "FROM dense_passes WHERE pass = 'decode'"),
+        "measured 4 36 8,predicted 4 36 8");
+    ll_results_destroy(results);
 }
 
 static void the_microbenchmark_gives_every_rate_from_a_spool_or_a_file(void)
@@ -205,6 +227,7 @@ const test_case tests[] = {
     TEST(a_layer_of_many_pieces_arrives_whole),
     TEST(a_checkpoint_is_streamed_in_place_and_a_spool_leaves_nothing),
     TEST(a_failed_forward_adds_nothing_and_the_next_starts_cold),
+    TEST(batches_are_streamed_and_both_sides_are_stored),
     TEST(the_microbenchmark_gives_every_rate_from_a_spool_or_a_file),
     END_OF_TESTS,
 };

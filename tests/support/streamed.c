@@ -8,7 +8,8 @@
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 
-#define RUN "tokens=5,9,2,31,7,7,18,3 prefill=5 max-num-batched-tokens=8 logits=logits.f32 db=:memory: "
+#define RUN                                                                                                  \
+    "tokens=5,9,2,31,7,7,18,3 prefill=5 max-num-batched-tokens=8 max-num-seqs=1 logits=logits.f32 db=:memory: "
 
 resident_run run_resident(const char *options)
 {
