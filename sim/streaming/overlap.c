@@ -40,10 +40,26 @@ ll_passage ll_passage_of(const ll_memory_plan *plan)
     return (ll_passage){rates, device->processor.sm == 0};
 }
 
+typedef struct load {
+    double ns, latency_ns;
+    double taken_ns; /* from the kernels */
+} load;
+
+/* A layer that enters the host's cache is copied twice, and on a CPU by the same cores. */
+static load load_of(const ll_streaming *streaming, const ll_passage *passage, const ll_streamed_layer *layer, bool cold)
+{
+    const ll_transfer_rates *rates = &passage->rates;
+    double copy_ns = 1e9 * (double)layer->bytes / rates->host_bytes_per_s;
+    double taken_ns = passage->copies_take_cores ? copy_ns : 0;
+    if (!ll_comes_from_disk(layer, cold))
+        return (load){copy_ns, rates->host_latency_ns, taken_ns};
+    taken_ns *= ll_comes_by_host(streaming, layer) ? 2 : 1;
+    return (load){fmax(1e9 * (double)layer->bytes / rates->disk_bytes_per_s, taken_ns), rates->disk_latency_ns, taken_ns};
+}
+
 double ll_overlapped_ns(const ll_streaming *streaming, const ll_passage *passage, bool cold,
                         double compute_ns)
 {
-    const ll_transfer_rates *rates = &passage->rates;
     uint32_t slots = streaming->caches[LL_ON_DEVICE].slots;
     double ns_per_byte = compute_ns / (double)ll_streaming_total_bytes(streaming);
     double freed_ns[LL_MOST_LAYERS]; /* when each layer that moves leaves its slot */
@@ -52,12 +68,9 @@ double ll_overlapped_ns(const ll_streaming *streaming, const ll_passage *passage
     for (uint32_t i = 0, moved = 0; i < streaming->layer_count; i++) {
         const ll_streamed_layer *layer = &streaming->layers[i];
         if (ll_layer_moves(layer)) {
-            bool from_disk = ll_comes_from_disk(layer, cold);
-            double copy_ns = 1e9 * (double)layer->bytes / rates->host_bytes_per_s;
-            loaded_ns = fmax(loaded_ns, moved < slots ? 0 : freed_ns[moved - slots]) +
-                        (from_disk ? 1e9 * (double)layer->bytes / rates->disk_bytes_per_s : copy_ns);
-            computed_ns = fmax(computed_ns + (passage->copies_take_cores ? copy_ns : 0),
-                               loaded_ns + (from_disk ? rates->disk_latency_ns : rates->host_latency_ns));
+            load next = load_of(streaming, passage, layer, cold);
+            loaded_ns = fmax(loaded_ns, moved < slots ? 0 : freed_ns[moved - slots]) + next.ns;
+            computed_ns = fmax(computed_ns + next.taken_ns, loaded_ns + next.latency_ns);
         }
         computed_ns += ns_per_byte * (double)layer->aligned_bytes;
         if (ll_layer_moves(layer))

@@ -62,7 +62,7 @@ ll_dense_pass_report ll_predict_forward(const ll_streaming *streaming, bool cold
         const ll_streamed_layer *layer = &streaming->layers[i];
         if (!ll_layer_moves(layer))
             continue;
-        bool by_host = ll_layer_home(layer) == LL_HOME_HOST || streaming->caches[LL_ON_HOST].slots > 0;
+        bool by_host = ll_comes_by_host(streaming, layer);
         *(by_host ? &report.host_to_device_bytes : &report.disk_to_device_bytes) += layer->bytes;
         report.disk_to_host_bytes += by_host && ll_comes_from_disk(layer, cold) ? layer->bytes : 0;
     }

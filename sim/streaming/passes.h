@@ -15,4 +15,10 @@ static inline bool ll_comes_from_disk(const ll_streamed_layer *layer, bool cold)
     return ll_layer_moves(layer) && (cold || ll_layer_home(layer) == LL_HOME_DISK);
 }
 
+/* Of a layer that moves. */
+static inline bool ll_comes_by_host(const ll_streaming *streaming, const ll_streamed_layer *layer)
+{
+    return ll_layer_home(layer) == LL_HOME_HOST || streaming->caches[LL_ON_HOST].slots > 0;
+}
+
 #endif
