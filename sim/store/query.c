@@ -18,6 +18,7 @@ static const struct {
     {"requests", "run_id, seq"},
     {"dispatches", "run_id, seq"},
     {"timeline", "run_id, side, start_ns"},
+    {"dense_passes", "run_id, side, pass"},
     {"comparisons", "comparison_id, seq"},
 };
 

@@ -132,8 +132,9 @@ static const char other_views[] =
     "FROM dispatch";
 
 static const char *const version_1[] = {
-    run_table,      measurement_table, summary_table, node_table,  request_table,     dispatch_table,
-    interval_table, dense_pass_table, input_tables,      runs_view,     other_views, comparison_tables, NULL,
+    run_table,      measurement_table, summary_table, node_table, request_table, dispatch_table,
+    interval_table, dense_pass_table,  input_tables,  runs_view,  other_views,   comparison_tables,
+    NULL,
 };
 
 const char *const *const ll_store_migrations[LL_STORE_VERSION] = {version_1};

@@ -46,7 +46,8 @@ typedef struct load {
 } load;
 
 /* A layer that enters the host's cache is copied twice, and on a CPU by the same cores. */
-static load load_of(const ll_streaming *streaming, const ll_passage *passage, const ll_streamed_layer *layer, bool cold)
+static load load_of(const ll_streaming *streaming, const ll_passage *passage, const ll_streamed_layer *layer,
+                    bool cold)
 {
     const ll_transfer_rates *rates = &passage->rates;
     double copy_ns = 1e9 * (double)layer->bytes / rates->host_bytes_per_s;
@@ -54,7 +55,8 @@ static load load_of(const ll_streaming *streaming, const ll_passage *passage, co
     if (!ll_comes_from_disk(layer, cold))
         return (load){copy_ns, rates->host_latency_ns, taken_ns};
     taken_ns *= ll_comes_by_host(streaming, layer) ? 2 : 1;
-    return (load){fmax(1e9 * (double)layer->bytes / rates->disk_bytes_per_s, taken_ns), rates->disk_latency_ns, taken_ns};
+    return (load){fmax(1e9 * (double)layer->bytes / rates->disk_bytes_per_s, taken_ns),
+                  rates->disk_latency_ns, taken_ns};
 }
 
 double ll_overlapped_ns(const ll_streaming *streaming, const ll_passage *passage, bool cold,

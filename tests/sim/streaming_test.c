@@ -60,7 +60,7 @@ static void loads_hide_behind_computing_only_with_two_slots(void)
         {1, 0, false, false, 3, 4 * (10 + 3)}, {2, 0, false, false, 3, 4 * 10 + 3},
         {2, 0, false, false, 30, 10 + 4 * 30}, {3, 0, false, false, 30, 4 * 30},
         {2, 4, true, false, 3, 4 * 10 + 3},    {2, 4, false, false, 3, 1 + 4 * 3},
-        {2, 4, false, true, 3, 4 * (1 + 3)}, {2, 4, true, true, 30, 10 + 30 + 3 * (2 + 30)},
+        {2, 4, false, true, 3, 4 * (1 + 3)},   {2, 4, true, true, 30, 10 + 30 + 3 * (2 + 30)},
     };
     for (size_t i = 0; i < LL_COUNT(cases); i++) {
         placed p;
