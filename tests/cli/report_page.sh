@@ -7,20 +7,12 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 
-# Leaves the text of the header and the sections in `page`. Only a script that ran to its end draws the footer.
-draw() {
-    "$browser" --headless --no-sandbox --disable-gpu --disable-background-networking --user-data-dir=profile \
-        --dump-dom "file://$folder/report.html#run=$1" 2>/dev/null | sed -n '/<header>/,/<\/main>/p' >page
-    has '<footer'
-    if grep -oE '.{0,60}(NaN|undefined|Infinity|null|\[object|<img).{0,30}' page; then
-        echo "run $1 drew the text above"
-        exit 1
-    fi
-}
-
+# has RUN TEXT...
 has() {
+    local run=$1 text
+    shift
     for text in "$@"; do
-        grep -qF -- "$text" page || { echo "the page lacks: $text" && exit 1; }
+        grep "^run $run:" page | grep -cF -- "$text" >/dev/null || { echo "run $run lacks: $text" && exit 1; }
     done
 }
 
@@ -38,16 +30,35 @@ traffic=(--requests 60 --rate 8 --input-tokens 500 --output-tokens 50 --range-ra
     "$loadline" report --title "$attack"
 } >/dev/null
 
-draw 1
-has 'Keeps up' '<h1>&lt;/script&gt;&lt;img' '60 requests' 'layers.*.experts_down' 'beyond the tolerance'
+# Opens each run, points at all that has a tooltip, and leaves a line of what was drawn.
+cat >>report.html <<'END'
+<script>
+const lines = runs.map(run => {
+  history.replaceState(null, "", `#run=${run.run_id}`);
+  draw();
+  const tips = [...document.querySelectorAll(".tipped")].map(element => {
+    element.dispatchEvent(new PointerEvent("pointermove", element.getBoundingClientRect().toJSON()));
+    return document.getElementById("tip").innerHTML;
+  });
+  const drawn = document.querySelector("header").innerHTML + document.querySelector("main").innerHTML;
+  return `\nrun ${run.run_id}: ${drawn}${tips.join("")}\n`;
+});
+document.body.innerHTML = lines.join("");
+</script>
+END
+"$browser" --headless --no-sandbox --disable-gpu --disable-background-networking --user-data-dir=profile \
+    --dump-dom "file://$folder/report.html" 2>/dev/null | grep '^run [0-9]*:' >page ||
+    { echo "the page's script failed" && exit 1; }
+
+if grep -oE '(NaN|undefined|Infinity|null|\[object|<img).{0,60}' page; then
+    echo "the page drew the text above"
+    exit 1
+fi
+has 1 'Keeps up' '<h1>&lt;/script&gt;&lt;img' '60 requests' 'layers.*.experts_down' 'beyond the tolerance' '100% take'
 for section in answer memory arena latency load topologies policies frontier checks runs recipe; do
-    has "<section id=\"$section\""
+    has 1 "<section id=\"$section\""
 done
-draw 3
-has 'vLLM' '<section id="arena"'
-draw 4
-has ' dispatches.'
-draw 5
-has '1 request over'
-draw 6
-has 'serves none of these 2 requests'
+has 3 'vLLM' '<section id="arena"'
+has 4 'queue of up to'
+has 5 '1 request over'
+has 6 'serves none of these 2 requests'
