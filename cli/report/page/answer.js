@@ -36,7 +36,7 @@ function verdict(run) {
             `${subject} does not keep up with this traffic: it serves ${digits(requestRate(run))} ` +
                 `requests a second, and the wait for a first token grows to ${time(run.ttft_ms_p99)}.`,
         ];
-    if (isOpenLoop(run) && run.queue_ms_p99 > Math.max(LONG_WAIT_MS, run.ttft_ms_p99 / 2))
+    if (fallsBehind(run))
         return [
             "bad",
             "Falls behind",
@@ -51,6 +51,15 @@ function verdict(run) {
 }
 
 const isUnmeasured = run => run.command === "run" && !run.executed;
+const fallsBehind = run => isOpenLoop(run) && run.queue_ms_p99 > Math.max(LONG_WAIT_MS, run.ttft_ms_p99 / 2);
+const shortcoming = run =>
+    run.overloaded
+        ? "overloaded"
+        : fallsBehind(run)
+          ? "falls behind"
+          : run.rejected_too_long
+            ? "rejects requests"
+            : "";
 const requestRate = run => (1000 * run.completed) / run.duration_ms;
 const isOpenLoop = run => !run.flags.concurrency && Boolean(run.flags.rate || run.flags.trace);
 

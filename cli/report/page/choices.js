@@ -91,7 +91,7 @@ function drawPolicies(run) {
 function frontierOf(points, latency, cost) {
     const front = [];
     for (const point of points
-        .filter(one => !one.overloaded && !one.rejected_too_long)
+        .filter(one => !shortcoming(one))
         .sort((a, b) => a[latency] - b[latency] || a[cost] - b[cost]))
         if (!front.length || point[cost] < front[front.length - 1][cost]) front.push(point);
     return front;
@@ -126,7 +126,7 @@ function drawScatter(parent, run, points, latency, cost, markOf) {
     for (const point of [...points.filter(one => !front.includes(one)), ...front]) {
         const [shade, shape] = markOf(point);
         const [x, y] = [c.x(point[latency]), c.y(point[cost])];
-        const fails = point.overloaded || point.rejected_too_long;
+        const fails = shortcoming(point);
         c.add("path", {
             d: shape,
             transform: `translate(${x},${y}) scale(${front.includes(point) ? 1.3 : isCrowded ? 0.6 : 1})`,
@@ -140,7 +140,7 @@ function drawScatter(parent, run, points, latency, cost, markOf) {
                 distinction(point, points),
                 `${price(point[cost])}${cost === "usd" ? "" : " device-hours"} a million output tokens`,
                 `p99 TTFT ${time(point.ttft_ms_p99)}, p99 TPOT ${time(point.tpot_ms_p99)}`,
-                fails && (point.overloaded ? "overloaded" : "rejects some requests"),
+                fails,
             ],
         });
     }
@@ -166,7 +166,7 @@ function runColumns(among) {
                         among.filter(other => other.model === one.model),
                     ),
                 ),
-                one.overloaded ? html("span", {class: "bad"}, " overloaded") : "",
+                shortcoming(one) && html("span", {class: "bad"}, ` ${shortcoming(one)}`),
             ],
         ],
         ...(among.every(one => one.serves) ? [] : [["busy", one => time(one.busy_ms), "r"]]),
@@ -202,7 +202,7 @@ function drawFrontier(run) {
         "frontier",
         "Cost and latency",
         `${several(points.length, "run")} of ${run.model}. The line joins those that no other beats in both. ` +
-            "A hollow mark is overloaded, or rejects requests. Click a mark to open its run." +
+            "A hollow mark falls behind, or rejects requests. Click a mark to open its run." +
             (points.every(point => sameQuestion(point, points[0]))
                 ? ""
                 : " These runs differ in their traffic.") +
