@@ -134,6 +134,18 @@ static bool try_narrower_weights(const ll_memory_plan *plan, ll_trial from, ll_a
     return false;
 }
 
+/* An engine that cannot slice each expert among the ranks can still deal them out whole. */
+static ll_trial with_ranks(const ll_memory_plan *plan, uint32_t ranks)
+{
+    ll_trial t = ll_trial_of(plan);
+    ll_trial_set_ranks(&t, ranks, (uint32_t)ll_max(t.settings.pp, 1));
+    bool slices = plan->workload->model.mixture.experts && ll_settings_expert_ranks(&t.settings) == 1;
+    if (slices && t.settings.engine.kind != LL_NATIVE && weights_could_fit(plan, &t) &&
+        ll_trial_judge(&t).refused)
+        ll_trial_set_count(&t, "ep", &t.settings.ep, ranks * (uint32_t)ll_max(t.settings.dp, 1));
+    return t;
+}
+
 /* The fewest GPUs that fit; fewer still, with shorter sequences; and past a node's worth, narrower weights.
  */
 static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
@@ -143,8 +155,7 @@ static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
     for (uint32_t ranks = 2; plan->device.processor.sm && ranks <= MOST_RANKS; ranks *= 2) {
         if (ranks <= plan->resolved.ranks)
             continue;
-        ll_trial t = ll_trial_of(plan);
-        ll_trial_set_ranks(&t, ranks, (uint32_t)ll_max(t.settings.pp, 1));
+        ll_trial t = with_ranks(plan, ranks);
         if (weights_could_fit(plan, &t) && offer(advice, &t))
             return;
         shortened = shortened || try_shorter(plan, t, advice);

@@ -224,6 +224,9 @@ static void vllm_splits_fp8_only_between_blocks(void)
     CHECK_EQUAL(test_verdict_with(EXPERTS "engine=vllm@0.19", "--tp 4"), LL_FITS);
     CHECK_EQUAL(test_verdict_with(EXPERTS "engine=vllm@0.19", "--tp 8 --ep 8"), LL_FITS);
     CHECK_EQUAL(test_verdict_with(EXPERTS "engine=vllm@0.29", "--tp 8"), LL_FITS);
+    REQUIRE_OK(test_plan(&plan, "workload=minimax-m2.5 device=h100-sxm engine=vllm@0.19"));
+    CHECK_TEXT(plan->advice.remedies[1], "--tp 8 --ep 8");
+    ll_plan_destroy(plan);
 }
 
 static void vllm_stretches_a_length_by_yarn_until_0_30(void)
