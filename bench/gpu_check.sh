@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.." || exit 3
 programs=$1
 folder=build/gpu-check
 report=gpu-check.txt
-budget_s=570
+usual_budget_s=570
+budget_s=${GPU_CHECK_SECONDS:-$usual_budget_s}
 failed=0
 mkdir -p $folder
 : >$folder/details
@@ -20,10 +21,11 @@ note() {
 }
 
 # limited SECONDS COMMAND...: status 124 means that this limit, or the whole check's, ran out.
+# The limits grow with the budget.
 limited() {
-    local left=$((budget_s - SECONDS))
+    local left=$((budget_s - SECONDS)) own=$(($1 * budget_s / usual_budget_s + 1))
     ((left > 0)) || return 124
-    timeout --kill-after=5 $(($1 < left ? $1 : left)) "${@:2}"
+    timeout --kill-after=5 $((own < left ? own : left)) "${@:2}"
 }
 
 # stage TITLE SECONDS COMMAND...: keeps the output in $folder/last, and its end in the report.
@@ -83,9 +85,10 @@ build_module() {
     stage configure 90 cmake -S . -B $folder -DLOADLINE_CUDA_ONLY=ON -DCMAKE_RULE_MESSAGES=OFF \
         -DLOADLINE_CUDA_ARCHITECTURES="$sm" &&
         stage build 300 cmake --build $folder --parallel "$(nproc)"
-    judge $? "building the module and its conformance suites"
+    local status=$?
+    judge $status "building the module and its conformance suites"
+    ((status == 0)) || finish 3
     export LOADLINE_CUDA_MODULE=${LOADLINE_CUDA_MODULE:-$PWD/$folder/loadline-cuda.so}
-    [[ -f $LOADLINE_CUDA_MODULE ]] || finish 3
 }
 
 # conform TITLE SECONDS [WRAPPER...]
@@ -171,7 +174,7 @@ time_kernels() {
 
 build_module
 if ! stage "opening the GPU" 120 $folder/tests/cuda/gpu_conformance allocations; then
-    note FAILED "opening the GPU: $(head -n 1 $folder/last | cut -d ' ' -f 4-)"
+    note FAILED "opening the GPU: $(head -n 1 $folder/last | sed 's/^ *[^ ]*:[0-9]*: //')"
     finish 3
 fi
 conform "conformance:" 120

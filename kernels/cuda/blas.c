@@ -65,10 +65,10 @@ void ll_cuda_blas_close(ll_cuda_blas *blas)
     free(blas);
 }
 
-static ll_status describe_matrix(cublasLtMatrixLayout_t layout, ll_format format, uint32_t rows,
-                                 uint32_t width, ll_error *error)
+static ll_status describe_matrix(cublasLtMatrixLayout_t layout, ll_format format, uint32_t lines,
+                                 uint32_t length, ll_error *error)
 {
-    return check(cublasLtMatrixLayoutInit(layout, types[format], width, rows, width), "describe a matrix",
+    return check(cublasLtMatrixLayoutInit(layout, types[format], length, lines, length), "describe a matrix",
                  error);
 }
 
@@ -154,11 +154,12 @@ ll_status ll_cuda_blas_multiply(const ll_cuda_queue *queue, const ll_cuda_produc
     choice *chosen = &blas->choices[(ll_hash(LL_HASH_SEED, &shape, sizeof shape) >> 32) % REMEMBERED_CHOICES];
     if (memcmp(&chosen->shape, &shape, sizeof shape) != 0)
         LL_TRY(choose(blas->handle, &shape, &d, chosen, error));
-    *queued = chosen->exists;
-    if (!chosen->exists)
-        return LL_OK;
-    return check(cublasLtMatmul(blas->handle, &d.operation, &one, product->w, &d.w, product->x, &d.x, &kept,
+    cublasStatus_t result = CUBLAS_STATUS_NOT_SUPPORTED;
+    if (chosen->exists)
+        result = cublasLtMatmul(blas->handle, &d.operation, &one, product->w, &d.w, product->x, &d.x, &kept,
                                 product->y, &d.y, product->y, &d.y, &chosen->algorithm, product->workspace,
-                                product->workspace_bytes, queue->stream),
-                 "multiply", error);
+                                product->workspace_bytes, queue->stream);
+    /* The product itself may still decline what the heuristic offered. */
+    *queued = chosen->exists = result != CUBLAS_STATUS_NOT_SUPPORTED;
+    return *queued ? check(result, "multiply", error) : LL_OK;
 }

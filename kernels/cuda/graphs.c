@@ -67,6 +67,18 @@ static ll_status capture(const ll_cuda_queue *queue, ll_step_graph *step, ll_err
     return status;
 }
 
+/* Some drivers are reported to refuse overlapping launches in a capture. A graph without them is only a
+ * little slower. */
+static ll_status capture_either_way(const ll_cuda_queue *queue, ll_step_graph *step, ll_error *error)
+{
+    ll_status status = capture(queue, step, error);
+    if (status != LL_ENVIRONMENT || !queue->overlaps)
+        return status;
+    ll_cuda_queue in_turn = *queue;
+    in_turn.overlaps = false;
+    return capture(&in_turn, step, NULL) == LL_OK ? LL_OK : status;
+}
+
 ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
                          cudaGraphExec_t *executable, ll_error *error)
 {
@@ -79,7 +91,7 @@ ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll
             continue;
         graph->last_use = ++graphs->uses;
         if (!graph->executable)
-            LL_TRY(capture(queue, graph, error));
+            LL_TRY(capture_either_way(queue, graph, error));
         *executable = graph->executable;
         return LL_OK;
     }

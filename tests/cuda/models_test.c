@@ -77,6 +77,8 @@ static void tiny_models_give_the_logits_of_a_forward_pass_in_double_precision(vo
             emulator_control *control = emulator_reset();
             control->backward = way == 1;
             control->no_algorithms = i == 4;
+            control->no_products = i == 3;
+            control->no_captured_overlap = i == 2;
             CHECK_NEAR(logits_error(families[i], ways[way], want[PREFILL - 1],
                                     (size_t)(TOKENS - PREFILL + 1) * TINY_VOCABULARY),
                        0, tolerances[format]);

@@ -160,6 +160,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     const void *bias = nullptr;
     if (const cudaError_t result = read_checked(handle, operation, {a, b, c, d}, p, bias))
         return status_of(result);
+    if (control.no_products)
+        return CUBLAS_STATUS_NOT_SUPPORTED;
     memcpy(&promised, algorithm, sizeof promised);
     const operands given = {*static_cast<const float *>(alpha),
                             *static_cast<const float *>(beta),

@@ -83,6 +83,8 @@ cudaError_t emulator::launch(const cudaLaunchConfig_t &config, const void *funct
         return result;
     if (const cudaError_t result = check_shape(g, function))
         return result;
+    if (control.no_captured_overlap && g.overlapping && !outside_capture())
+        return fail(cudaErrorInvalidResourceHandle);
     control.launches++;
     return enqueue(config.stream, [g, function] { execute(g, function); });
 }

@@ -202,8 +202,9 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph)
     DEMAND(stream->capture, cudaErrorIllegalState, "the stream is not capturing");
     const std::unique_ptr<work_list> nodes = std::move(stream->capture);
     *graph = nullptr;
-    DEMAND(!std::exchange(stream->spoiled, false), cudaErrorStreamCaptureInvalidated,
-           "a call spoiled the capture");
+    if (std::exchange(stream->spoiled, false))
+        return fail(cudaErrorStreamCaptureInvalidated);
+
     return result == cudaSuccess ? create(graph, {*nodes}) : result;
 }
 
