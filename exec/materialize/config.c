@@ -50,6 +50,15 @@ static uint64_t group_of(const ll_piece *piece)
     return grouped ? ll_format_scaling(piece->to, piece->columns).columns : 0;
 }
 
+/* Other tools round inputs only in whole groups. */
+static bool groups_divide(const ll_conversion *c, uint64_t group)
+{
+    for (size_t i = 0; group > 0 && i < c->count; i++)
+        if (!c->pieces[i].copied && c->pieces[i].columns % group != 0)
+            return false;
+    return true;
+}
+
 /* Only int4 has more than one width. The first piece's is every layer's, and other widths name their own. */
 static void put_group(ll_json_writer *json, const ll_conversion *c, const char *name, uint64_t group)
 {
@@ -64,7 +73,7 @@ static void put_group(ll_json_writer *json, const ll_conversion *c, const char *
     ll_json_end(json);
     ll_json_put(json, "format", ll_text(schemes[c->format].layout));
     put_rounding(json, c->format, false, group);
-    if (schemes[c->format].inputs)
+    if (schemes[c->format].inputs && groups_divide(c, group))
         put_rounding(json, c->format, true, group);
     ll_json_end(json);
 }

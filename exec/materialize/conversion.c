@@ -145,6 +145,24 @@ static void add_weights(listing *l)
     }
 }
 
+/* vLLM multiplies by these pairs as one matrix, though our graph does not. The second moves up to the first.
+ */
+static void join_pairs(ll_conversion *c)
+{
+    static const char *const pairs[][2] = {{"in_proj_qkv", "in_proj_z"}, {"q_a_proj", "kv_a_proj_with_mqa"}};
+    for (ll_piece *first = c->pieces, *end = first + c->count; first < end; first++)
+        for (size_t i = 0; i < LL_COUNT(pairs); i++)
+            for (ll_piece *other = first + 1;
+                 same_text(first->module, pairs[i][0]) && other < end && other->layer == first->layer;
+                 other++)
+                if (same_text(other->module, pairs[i][1])) {
+                    ll_piece second = *other;
+                    second.shares_factor = true;
+                    memmove(first + 2, first + 1, (size_t)(other - first - 1) * sizeof second);
+                    first[1] = second;
+                }
+}
+
 static void add_the_rest(listing *l)
 {
     const ll_checkpoint *checkpoint = &l->conversion->workload->checkpoint;
@@ -167,6 +185,8 @@ static ll_status list_pieces(ll_conversion *c, const ll_graph *graph, ll_error *
     if (!l.taken)
         return LL_NO_MEMORY(error);
     add_weights(&l);
+    if (c->format == LL_NVFP4 && c->pieces)
+        join_pairs(c);
     l.copying = true;
     add_weights(&l);
     add_the_rest(&l);

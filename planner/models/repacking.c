@@ -3,6 +3,10 @@
 
 #include "base/size.h"
 
+enum {
+    BLOCK_ROWS = 128
+};
+
 ll_format ll_repacked_format(const ll_scheme *scheme, uint64_t columns, const ll_checkpoint *checkpoint,
                              const ll_stored_tensor *elements)
 {
@@ -22,13 +26,21 @@ ll_format ll_repacked_format(const ll_scheme *scheme, uint64_t columns, const ll
     return scheme->format == LL_INT4 ? LL_Q4_0 : scheme->format == LL_INT8 ? LL_Q8_0 : LL_FORMAT_NONE;
 }
 
+bool ll_starts_on_blocks(const ll_weight *weight, const ll_weight_part *part)
+{
+    uint64_t edges = part->pick.first | part->pick.run | part->pick.stride;
+    for (const ll_weight_part *above = weight->parts; above < part; above++)
+        edges |= above->rows;
+    return edges % ll_format_scaling(part->format, weight->columns).rows == 0;
+}
+
 void ll_repack(ll_weight *weight)
 {
     uint64_t rows = 0;
     for (const ll_weight_part *part = weight->parts; part < weight->parts + weight->part_count; part++) {
         rows += part->rows;
-        if (ll_matrix_bytes(part->format, 1, weight->columns) >
-            ll_matrix_bytes(weight->format, 1, weight->columns))
+        if (ll_matrix_bytes(part->format, BLOCK_ROWS, weight->columns) >
+            ll_matrix_bytes(weight->format, BLOCK_ROWS, weight->columns))
             weight->format = part->format;
     }
     weight->derived_bytes = ll_surplus(

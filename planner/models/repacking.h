@@ -11,6 +11,9 @@
 ll_format ll_repacked_format(const ll_scheme *scheme, uint64_t columns, const ll_checkpoint *checkpoint,
                              const ll_stored_tensor *elements);
 
+/* Whether the rows that share a scale in the part's module do so in the weight too. */
+bool ll_starts_on_blocks(const ll_weight *weight, const ll_weight_part *part);
+
 /* Gives the weight the widest of its parts' formats, and the derived bytes that this takes. */
 void ll_repack(ll_weight *weight);
 

@@ -162,6 +162,8 @@ static void size_part(const ll_builder *builder, const source *s, ll_weight *wei
         ll_format repacked =
             ll_repacked_format(&s->scheme, weight->columns, &builder->workload->checkpoint, s->elements);
         part->format = repacked ? repacked : part->format;
+        if (!ll_starts_on_blocks(weight, part))
+            part->format = LL_Q8_0; /* rounding to fp8 again, in other blocks, would lose far more */
         weight->foreign |= !repacked;
     }
     weight->narrow_inputs |= as_quantized ? s->scheme.narrow_inputs
