@@ -34,13 +34,21 @@ def loadline(*words: object) -> None:
 def edge_weights() -> Array:
     """Every value of each small format, each tie between two, and their neighbours, under many scales."""
     levels = [np.arange(127, dtype=np.uint8).view(E4M3), np.arange(8, dtype=np.uint8).view(E2M1)]
-    levels += [np.arange(128), np.arange(9) / 2 + 3.5, np.arange(8), 1 + np.arange(9) / 128, 1 + np.arange(9) / 1024]
+    levels += [
+        np.arange(128),
+        np.arange(9) / 2 + 3.5,
+        np.arange(8),
+        1 + np.arange(9) / 128,
+        1 + np.arange(9) / 1024,
+    ]
     random = np.random.default_rng(0)
     rows = np.zeros((SIDE, SIDE), np.float32)
     for index, row in enumerate(rows[1:]):
         values = levels[index % len(levels)].astype(np.float32)
         ties = (values[1:] + values[:-1]) / 2
-        row[:] = random.choice(np.concatenate([values, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf)]), SIDE)
+        row[:] = random.choice(
+            np.concatenate([values, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf)]), SIDE
+        )
         row[::16] = values[-1]
         row *= random.choice([-1, 1], SIDE) * np.float32(2.0 ** (6 - index // len(levels)))
     return rows
@@ -55,7 +63,9 @@ def expected(name: str, w: Array) -> tuple[Array, Array | None]:
     """The elements and the scales."""
     if name in ("f16", "bf16"):
         return w.astype(np.float16 if name == "f16" else ml_dtypes.bfloat16), None
-    rows, columns = {"fp8-block": (128, 128), "int4": (1, 128), "nvfp4": (1, 16), "mxfp4": (1, 32)}.get(name, (1, SIDE))
+    rows, columns = {"fp8-block": (128, 128), "int4": (1, 128), "nvfp4": (1, 16), "mxfp4": (1, 32)}.get(
+        name, (1, SIDE)
+    )
     groups = w.reshape(SIDE // rows, rows, SIDE // columns, columns)
     peaks = np.abs(groups).max(axis=(1, 3), keepdims=True)
 
@@ -64,7 +74,9 @@ def expected(name: str, w: Array) -> tuple[Array, Array | None]:
 
     if name == "int4":
         scales = (peaks / 7.5).astype(np.float16)
-        return nibbles((np.clip(np.rint(over(scales.astype(np.float32))), -8, 7) + 8).astype(np.uint8)), scales
+        return nibbles(
+            (np.clip(np.rint(over(scales.astype(np.float32))), -8, 7) + 8).astype(np.uint8)
+        ), scales
     if name == "nvfp4":
         divisor = 448 * 6 / peaks.max()
         scales = (peaks / 6 * divisor).astype(E4M3)
@@ -77,7 +89,9 @@ def expected(name: str, w: Array) -> tuple[Array, Array | None]:
 
 
 def differing_bytes(name: str, folder: Path) -> int:
-    loadline("materialize", folder / "edges", "--weights", name, "--out", folder / name, "--working-set", "16KiB")
+    loadline(
+        "materialize", folder / "edges", "--weights", name, "--out", folder / name, "--working-set", "16KiB"
+    )
     ours = load_file(folder / name / "model.safetensors")
     elements = ours.get(f"{MODULE}.weight", ours.get(f"{MODULE}.weight_packed"))
     pairs = zip((elements, ours.get(f"{MODULE}.weight_scale")), expected(name, edge_weights()), strict=True)
@@ -122,7 +136,8 @@ def main() -> None:
         folder = Path(temporary)
         save_edges(folder)
         for name in FORMATS:
-            print(f"| {name} | {differing_bytes(name, folder)} | {logits_difference(source, name, folder):.1e} |", flush=True)
+            differing, difference = differing_bytes(name, folder), logits_difference(source, name, folder)
+            print(f"| {name} | {differing} | {difference:.1e} |", flush=True)
 
 
 if __name__ == "__main__":

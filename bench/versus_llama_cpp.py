@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Times prefill and decode beside llama.cpp, on the same shapes, 16-bit weights and threads.
+"""Times prefill and decode beside llama.cpp, on the same shapes, formats and threads.
 
 Needs gguf and numpy from PyPI, llama-bench, and a build with ./bootstrap test. The programs take turns, so
-that both meet the same noise. llama.cpp is given the better of its two attention paths.
+that both meet the same noise. llama.cpp is given the better of its two attention paths. For q8_0 and q4_0
+both read one file. int8 and int4 meet Q8_0 and Q4_0, and both sides then keep the tied embedding in 16 bits.
 """
 
 import argparse
@@ -27,6 +28,7 @@ KEYS = (
     "num_key_value_heads",
     "vocab_size",
 )
+PEERS = {"int8": "q8_0", "int4": "q4_0"}
 SHAPES = {
     "smollm2-135m": ("llama", 30, 576, 1536, 9, 3, 49152),
     "qwen2.5-0.5b": ("qwen2", 24, 896, 4864, 14, 2, 151936),
@@ -51,9 +53,10 @@ def write_gguf(path: Path, name: str, weights: str) -> None:
     writer.add_head_count_kv(kv_heads)
     writer.add_layer_norm_rms_eps(1e-5)
     random = np.random.default_rng(0)
-    kind = gguf.GGMLQuantizationType[weights.upper()]
 
     def matrix(tensor: str, rows: int, columns: int) -> None:
+        kept = weights in PEERS and tensor == "token_embd"
+        kind = gguf.GGMLQuantizationType["F16" if kept else PEERS.get(weights, weights).upper()]
         values = random.standard_normal((rows, columns), dtype=np.float32) / columns**0.5
         writer.add_tensor(f"{tensor}.weight", gguf.quantize(values, kind), raw_dtype=kind)
 
@@ -103,8 +106,12 @@ def medians(times: list[tuple[float, float]]) -> tuple[float, float]:
 
 def race(name: str, weights: str, options: argparse.Namespace, folder: Path) -> str:
     config, model = folder / f"{name}.json", folder / "model.gguf"
-    config.write_text(json.dumps(dict(zip(KEYS, SHAPES[name], strict=True), tie_word_embeddings=True)))
+    config.write_text(
+        json.dumps(dict(zip(KEYS, SHAPES[name], strict=True), tie_word_embeddings=True, dtype="float16"))
+    )
     write_gguf(model, name, weights)
+    if weights in PEERS.values():
+        config = model
     plan = json.loads(output_of(BUILD / "loadline", "plan", config, "--weights", weights, "--json"))
     ours, bandwidths = [], []
     theirs: dict[str, list[tuple[float, float]]] = {program: [] for program in options.programs}
@@ -130,13 +137,14 @@ def main() -> None:
     )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--weights", default="f16,bf16,q8_0,q4_0,int8,int4")
     options = parser.parse_args()
     peers = "".join(f" {program} | ratio |" for program in options.programs)
     print(f"| model | weights | loadline, prefill / decode | decode's share of bandwidth |{peers}")
     print("|---" * (4 + 2 * len(options.programs)) + "|")
     with tempfile.TemporaryDirectory() as folder:
         for name in SHAPES:
-            for weights in ("f16", "bf16"):
+            for weights in options.weights.split(","):
                 print(race(name, weights, options, Path(folder)), flush=True)
 
 
