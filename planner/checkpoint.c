@@ -57,7 +57,10 @@ ll_status ll_checkpoint_check_extents(ll_checkpoint *checkpoint, size_t first, u
                                       ll_error *error)
 {
     ll_stored_tensor *tensors = checkpoint->tensors;
-    if (checkpoint->count > first)
+    size_t ordered = first + 1; /* as most writers leave them */
+    while (ordered < checkpoint->count && by_offset(&tensors[ordered - 1], &tensors[ordered]) <= 0)
+        ordered++;
+    if (ordered < checkpoint->count)
         qsort(tensors + first, checkpoint->count - first, sizeof *tensors, by_offset);
     uint64_t end = 0;
     for (size_t i = first; i < checkpoint->count; i++) {
