@@ -228,11 +228,12 @@ ll_piece_name ll_piece_name_of(const ll_conversion *conversion, const ll_piece *
 {
     const ll_model *model = &conversion->workload->model;
     const char *prefix = piece->source.tensor ? model->stored_prefix : model->names.prefix;
-    ll_piece_name name;
-    ll_copy(
-        name.text, sizeof name.text,
-        piece->module
-            ? ll_module_name_of(model, prefix, piece->layer, piece->within, piece->expert, piece->module).text
-            : piece->source.tensor->name);
+    ll_piece_name name = {""};
+    if (piece->module)
+        ll_copy(
+            name.text, sizeof name.text,
+            ll_module_name_of(model, prefix, piece->layer, piece->within, piece->expert, piece->module).text);
+    else if (piece->source.tensor)
+        ll_copy(name.text, sizeof name.text, piece->source.tensor->name);
     return name;
 }

@@ -141,8 +141,8 @@ static ll_status read_shards(ll_json_scan *scan, const char *folder, ll_checkpoi
         if (!ll_json_scan_text(scan, file, sizeof file) || strchr(file, '/') || file[0] == '.' || !file[0])
             return scan->failed ? LL_OK
                                 : LL_REFUSE(error, "%.200s is not mapped to a file of this folder", name);
-        if (strcmp(file, last) != 0)
-            LL_TRY(ll_checkpoint_add_path(checkpoint, ll_path_join(folder, strcpy(last, file)).text, error));
+        if (strcmp(file, last) != 0 && ll_copy(last, sizeof last, file))
+            LL_TRY(ll_checkpoint_add_path(checkpoint, ll_path_join(folder, file).text, error));
     }
     return LL_OK;
 }

@@ -18,6 +18,7 @@
 
 enum {
     WEIGHTS = 4 * 128 * 128 + 3 * 256 * 128, /* of wide_model's matrices */
+    SOURCE = 4 * WEIGHTS,
     ROWS = 5 * 128 + 2 * 256
 };
 
@@ -37,19 +38,18 @@ static void the_report_is_the_one_worked_by_hand(void)
         const char *options;
         ll_materialization_report report;
     } cases[] = {
-        {"weights=int8 working-set=1284",
-         {1284, 7, ROWS, 1, 4 * WEIGHTS, WEIGHTS + 4 * ROWS, 1284, 1024, 260}},
+        {"weights=int8 working-set=1284", {1284, 7, ROWS, 1, SOURCE, WEIGHTS + 4 * ROWS, 1284, 1024, 260}},
         {"weights=int8 working-set=2567",
-         {2567, 7, 4 * 43 + 2 * 86 + 128, 1, 4 * WEIGHTS, WEIGHTS + 4 * ROWS, 1932, 1536, 396}},
+         {2567, 7, 4 * 43 + 2 * 86 + 128, 1, SOURCE, WEIGHTS + 4 * ROWS, 1932, 1536, 396}},
         {"weights=int8 working-set=12880",
-         {12880, 7, 4 * 13 + 2 * 26 + 26, 2, 4 * WEIGHTS, WEIGHTS + 4 * ROWS, 6440, 5120, 1320}},
+         {12880, 7, 4 * 13 + 2 * 26 + 26, 2, SOURCE, WEIGHTS + 4 * ROWS, 6440, 5120, 1320}},
         /* A block's rows are surveyed first where a tile cannot hold them, and a factor's always. */
         {"weights=fp8-block working-set=1MiB",
-         {1 << 20, 7, 7, 2, 4 * WEIGHTS, WEIGHTS + 40, 163848, 131072, 32776}},
+         {1 << 20, 7, 7, 2, SOURCE, WEIGHTS + 40, 163848, 131072, 32776}},
         {"weights=fp8-block working-set=200000",
-         {200000, 7, 4 + 4 + 4, 2, 4 * WEIGHTS + 131072, WEIGHTS + 40, 99848, 79872, 19976}},
+         {200000, 7, 4 + 4 + 4, 2, SOURCE + 131072, WEIGHTS + 40, 99848, 79872, 19976}},
         {"weights=nvfp4 working-set=1MiB",
-         {1 << 20, 7, 14, 2, 8 * WEIGHTS, WEIGHTS / 16 * 9 + 28, 149504, 131072, 18432}},
+         {1 << 20, 7, 14, 2, SOURCE + SOURCE, WEIGHTS / 16 * 9 + 28, 149504, 131072, 18432}},
     };
     wide_model("m", "llama");
     CHECK(link("m/config.json", "alone.json") == 0);
@@ -188,7 +188,7 @@ static void a_kill_or_a_full_disk_leaves_nothing_that_looks_whole(void)
     if (child == 0) {
         ll_options *options = test_options("workload=m weights=int8 out=killed working-set=9000");
         options->progress.report = die_halfway;
-        _exit(ll_materialize_from_options(options, &result, NULL));
+        _exit((int)ll_materialize_from_options(options, &result, NULL));
     }
     int status = 0;
     CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status));

@@ -93,7 +93,8 @@ static void the_rotary_scaling_is_recovered_from_its_divisors(void)
     gguf_tensor tensors[GGUF_LLAMA_TENSORS + 1] = {
         {"rope_freqs.weight", {32}, GGML_F32, sizeof divisors, divisors}};
     memcpy(tensors + 1, gguf_llama, sizeof gguf_llama);
-    for (int damaged = 0; damaged < 2; damaged++, divisors[3] = 2) {
+    for (int damaged = 0; damaged < 2; damaged++) {
+        divisors[3] += (float)damaged;
         ll_workload workload;
         gguf_write("rope.gguf", GGUF_LLAMA_KEYS "llama.rope.freq_base=500000.", tensors, LL_COUNT(tensors));
         REQUIRE_OK(ll_workload_open("rope.gguf", &workload, &test_error));

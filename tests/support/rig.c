@@ -191,7 +191,7 @@ void rig_launch(test_rig *rig, ll_launch launch)
 
 void rig_expect(test_rig *rig, const ll_op *op, rig_tensor got, const double *want)
 {
-    static const double tolerances[] = {[LL_F32] = 5e-6, [LL_F16] = 4e-3, [LL_BF16] = 3e-2};
+    static const double tolerances[LL_FORMAT_COUNT] = {[LL_F32] = 5e-6, [LL_F16] = 4e-3, [LL_BF16] = 3e-2};
     void *image = host_array(bytes_of(got), 1);
     rig_download(rig, image, got.address, bytes_of(got));
     rig->digest = ll_hash(rig->digest, image, bytes_of(got));

@@ -46,7 +46,9 @@ INLINE void split_step(digits *to, const float *x, size_t count, int32_t offset)
         poison = vec_fma(elements[i], vec_all(0), poison);
     }
     vec factor = (float)LARGEST_NUMBER / peak;
-    unsigned_words high[2] = {{0}}, low[2] = {{0}}, sum = {0};
+    unsigned_words high[2] = {{0}};
+    unsigned_words low[2] = {{0}};
+    unsigned_words sum = {0};
     UNROLL
     for (size_t i = 0; i < LANE_WEIGHTS; i++) {
         unsigned_words number = (unsigned_words)words_nearest(elements[i] * factor);
