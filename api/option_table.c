@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "planner/inverse.h"
+#include "planner/prices.h"
 #include "sim/serving/router.h"
 #include "sim/store/query.h"
 
@@ -149,6 +150,20 @@ static ll_status questions(const ll_option *option, const char *given, void *mem
     return LL_OK;
 }
 
+static ll_status prices(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    double unused = 0;
+    LL_TRY(text(option, given, member, error));
+    return ll_prices_find(given, "", &unused, error);
+}
+
+static ll_names modes(void)
+{
+    static const char *const names[] = {
+        [LL_EITHER_MODE] = "either", [LL_AGGREGATED] = "aggregated", [LL_DISAGGREGATED] = "disaggregated"};
+    return LL_NAME_LIST(names);
+}
+
 static ll_names details(void)
 {
     static const char *const names[] = {[LL_RECORD_SUMMARY] = "summary",
@@ -281,6 +296,33 @@ const ll_option ll_option_table[] = {
     {"seed", NULL, "N", GENERATED | LL_FOR_PLAN | LL_FOR_COMPARE | LL_FOR_TRACE_CONVERT, whole, AT(seed), 0, NULL,
      "of everything that is drawn at random (0)"},
 
+    {"usd-per-hour", NULL, "PRICES", REPLAY, prices, AT(prices), 0, NULL,
+     "your price for one GPU, such as 2.5 or h100-sxm=2.5,h200-sxm=3.2; by default an assumed one"},
+    {"ttft-ms", "ttft", "MS", LL_FOR_SIZE, positive, AT(search.goals.ttft_ms), 1e9, NULL,
+     "the goal for the time to the first token (2000)"},
+    {"tpot-ms", "tpot", "MS", LL_FOR_SIZE, positive, AT(search.goals.tpot_ms), 1e9, NULL,
+     "the goal for the time of each later token (100)"},
+    {"percentile", NULL, "P", LL_FOR_SIZE, choice, AT(search.goals.percentile), 0, ll_percentile_names,
+     "of the requests, that must meet each goal, by default the first of"},
+    {"serving-mode", NULL, "MODE", LL_FOR_SIZE, choice, AT(search.mode), 0, modes,
+     "whether to search servers that only prefill, by default the first of"},
+    {"max-gpus", NULL, "N", LL_FOR_SIZE, count, AT(search.most_gpus), 1024, NULL,
+     "the largest deployment to consider (256)"},
+    {"top", NULL, "N", LL_FOR_SIZE, count, AT(search.finalists), LL_MOST_FINALISTS, NULL,
+     "how many deployments to show and to store (5)"},
+    {"exhaustive", NULL, NULL, LL_FOR_SIZE, flag, AT(search.is_exhaustive), 0, NULL,
+     "rule nothing out by estimates: replay every deployment that could be cheaper"},
+    {"scenario", NULL, "FILE", LL_FOR_SIZE | LL_FOR_SWEEP, text, AT(search.scenario), 0, NULL,
+     "flags from a file, as lines of name = values; those on the command line override them"},
+    {"jobs", "j", "N", LL_FOR_SIZE | LL_FOR_SWEEP, count, AT(search.jobs), 1024, NULL,
+     "processes to work in; by default one for each core"},
+    {"shard", NULL, "I/N", LL_FOR_SWEEP, text, AT(search.shard), 0, NULL,
+     "only every Nth point, from the Ith, which counts from 1"},
+    {"slurm", NULL, "FILE", LL_FOR_SWEEP, text, AT(search.slurm), 0, NULL,
+     "write the batch script of a Slurm job array instead, with a shard and a store for each task"},
+    {"tasks", NULL, "N", LL_FOR_SWEEP, count, AT(search.tasks), 100000, NULL,
+     "of that array (16)"},
+
     {"tokens", NULL, "IDS", LL_FOR_RUN, text, AT(tokens), 0, NULL,
      "run these token ids (5,9,2) instead of traffic, then --output-tokens greedy ones"},
     {"prefill", NULL, "N", LL_FOR_RUN, count, AT(prefill), LL_MOST_LENGTH, NULL,
@@ -342,7 +384,7 @@ const ll_option ll_option_table[] = {
     {"overwrite", NULL, NULL, LL_FOR_MATERIALIZE, flag, AT(overwrite), 0, NULL,
      "replace the checkpoint in --out, once the new one is whole"},
 
-    {"db", NULL, "FILE", REPLAY | LL_FOR_RUNS | LL_FOR_EXPORT | LL_FOR_COMPARE | LL_FOR_REPORT | LL_NOT_REPEATED, text, AT(db), 0, NULL,
+    {"db", NULL, "FILE", REPLAY | LL_FOR_RUNS | LL_FOR_EXPORT | LL_FOR_COMPARE | LL_FOR_REPORT | LL_FOR_MERGE | LL_NOT_REPEATED, text, AT(db), 0, NULL,
      "the store (loadline.db); :memory: keeps nothing"},
     {"find", NULL, "WHAT", LL_FOR_PLAN, questions, AT(questions), 0, ll_question_names,
      "the longest, most, fewest or widest that fits, or several with commas between them"},

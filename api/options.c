@@ -22,6 +22,7 @@ ll_status ll_options_create(ll_options **options, ll_error *error)
         .device = "host",
         .policies = {{LL_POLICY_BEST}, 1, false},
         .thresholds = LL_DEFAULT_THRESHOLDS,
+        .search = {.goals = {2000, 100, LL_P99}, .most_gpus = 256, .finalists = 5},
         .shape.range_ratio = 1,
         .memory_tolerance = 0.02,
         .time_tolerance = 0.15,
@@ -66,7 +67,9 @@ ll_status ll_options_set(ll_options *options, const char *name, const char *valu
         return LL_NO_MEMORY(error);
     /* Parsed into a copy, so that a value which is refused changes nothing. */
     ll_options changed = *options;
-    ll_status status = option->parse(option, copy, (char *)&changed + option->offset, error);
+    ll_status status = options->takes_lists && ll_option_defines_sim(option)
+                           ? LL_OK
+                           : option->parse(option, copy, (char *)&changed + option->offset, error);
     if (status != LL_OK) {
         free(copy);
         return ll_error_within(status, error, "--%s", option->name);
@@ -111,8 +114,7 @@ ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
     return LL_OK;
 }
 
-/* A stored option gives way to a new one that sets the same thing by other means. */
-static bool is_displaced(const char *name, const ll_options *overriding)
+bool ll_option_is_displaced(const char *name, const ll_options *overriding)
 {
     enum {
         MOST_RIVALS = 11
@@ -146,7 +148,7 @@ static ll_status set_members(ll_options *options, json_object *object, const ll_
     struct json_object_iter entry;
     json_object_object_foreachC(object, entry)
     {
-        if (!is_displaced(entry.key, overriding))
+        if (!ll_option_is_displaced(entry.key, overriding))
             LL_TRY(ll_options_set(options, entry.key, json_object_get_string(entry.val), error));
     }
     return LL_OK;

@@ -9,6 +9,7 @@
 #include "planner/pack/pack.h"
 #include "planner/settings.h"
 #include "sim/policy.h"
+#include "sim/sizing/goals.h"
 #include "traces/traffic.h"
 
 /* Which commands take an option. */
@@ -27,6 +28,9 @@ enum {
     LL_FOR_MATERIALIZE = 1 << 11,
     LL_FOR_COMPARE = 1 << 12,
     LL_FOR_REPORT = 1 << 13,
+    LL_FOR_SIZE = 1 << 14,
+    LL_FOR_SWEEP = 1 << 15,
+    LL_FOR_MERGE = 1 << 16,
     LL_NOT_REPEATED = 1 << 20 /* it says where a run's results go, not what the run is */
 };
 
@@ -37,7 +41,8 @@ typedef enum ll_detail {
 } ll_detail;
 
 enum {
-    LL_MOST_OPTIONS = 128
+    LL_MOST_OPTIONS = 128,
+    LL_MOST_FINALISTS = 100
 };
 
 /* Zero means one replica, which does everything itself and does not speculate. */
@@ -49,11 +54,28 @@ typedef struct ll_serving_options {
     double acceptance;
 } ll_serving_options;
 
+typedef enum ll_serving_mode {
+    LL_EITHER_MODE,
+    LL_AGGREGATED,
+    LL_DISAGGREGATED
+} ll_serving_mode;
+
+/* Of `size` and `sweep`. */
+typedef struct ll_search_options {
+    const char *scenario, *shard, *slurm;
+    uint32_t jobs, tasks;
+    ll_goals goals;
+    uint32_t mode; /* an ll_serving_mode */
+    uint32_t most_gpus, finalists;
+    bool is_exhaustive;
+} ll_search_options;
+
 /* What no flag can give. Whoever lends these keeps them. */
 typedef struct ll_lent {
     char *trace; /* a file's bytes, read in place of --trace, which only names them */
     size_t trace_size;
     const ll_device *device; /* in place of --device */
+    const char *uid;         /* of the run, in place of a random one */
     bool keeps_nothing;      /* the store is read, for --repeat, and not written */
 } ll_lent;
 
@@ -64,12 +86,16 @@ struct ll_options {
     const char *const *operands; /* of a command that takes several; not owned */
     size_t operand_count;
     ll_lent lent;
+    bool takes_lists; /* then a flag that defines a simulation has only its text, for a grid to read */
 
     const char *workload, *device, *kernels;
     uint32_t threads;
     uint32_t questions; /* a bit for each ll_question */
     ll_plan_settings plan;
     ll_serving_options serving;
+
+    ll_search_options search;
+    const char *prices;
 
     ll_policy_list policies;
     ll_thresholds thresholds;
@@ -119,12 +145,20 @@ typedef struct ll_option {
 extern const ll_option ll_option_table[];
 extern const size_t ll_option_count;
 
+static inline bool ll_option_defines_sim(const ll_option *option)
+{
+    return (option->uses & (LL_FOR_SIM | LL_NOT_REPEATED)) == LL_FOR_SIM;
+}
+
 /* By name or alias. Otherwise the error gives the nearest. */
 ll_status ll_option_find(const char *name, const ll_option **option, ll_error *error);
 /* The text that it was given as, or NULL. */
 const char *ll_options_given(const ll_options *options, const char *name);
 /* Sets every option that `from` was given. */
 ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error *error);
+
+/* Whether an option gives way to one of `overriding` that sets the same thing by other means. */
+bool ll_option_is_displaced(const char *name, const ll_options *overriding);
 
 /* An ll_write_fn: the options that define a run, as a JSON object of strings. */
 ll_status ll_options_write(void *options, FILE *stream, ll_error *error);

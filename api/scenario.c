@@ -6,6 +6,7 @@
 #include "api/devices.h"
 #include "api/plan.h"
 #include "api/traffic.h"
+#include "planner/prices.h"
 #include "sim/store/query.h"
 
 const char *const ll_input_names[LL_INPUT_COUNT] = {
@@ -77,8 +78,11 @@ static ll_status load_device(const ll_options *given, const ll_bytes *stored, ll
         return LL_OK;
     }
     if (stored->data && !ll_options_given(given, "device") && !given->threads && !given->kernels)
-        return ll_device_parse(stored->data, stored->size, "the stored device", &scenario->device, error);
-    return ll_device_resolve(scenario->options, &scenario->device, error);
+        LL_TRY(ll_device_parse(stored->data, stored->size, "the stored device", &scenario->device, error));
+    else
+        LL_TRY(ll_device_resolve(scenario->options, &scenario->device, error));
+    return ll_prices_find(scenario->options->prices, scenario->device.name, &scenario->device.usd_per_hour,
+                          error);
 }
 
 /* Each stored input stands in for its flag, unless the caller gave that flag. */

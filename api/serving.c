@@ -48,8 +48,8 @@ static ll_status plan_prefill(const ll_scenario *scenario, const ll_memory_plan 
     return ll_advice_fail(prefill, &advice, error);
 }
 
-/* The fast links serve a deployment that fits one node. */
-static ll_status choose_link(const ll_device *device, uint64_t given, ll_replay_setup *setup, ll_error *error)
+ll_status ll_serving_choose_link(const ll_device *device, uint64_t given, ll_replay_setup *setup,
+                                 ll_error *error)
 {
     bool is_one_node = ll_replay_gpus(setup) <= device->gpus_per_node;
     setup->transfer_bytes_per_s = given         ? (double)given
@@ -90,7 +90,7 @@ ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *p
                            "the servers that prefill"));
     setup->prefill_fleet = ll_fleet_of(&prefill->plan, serving->prefill_replicas);
     setup->longest_tokens = ll_min(setup->longest_tokens, ll_served_tokens(&prefill->plan));
-    return choose_link(&plan->device, serving->transfer_bytes_per_s, setup, error);
+    return ll_serving_choose_link(&plan->device, serving->transfer_bytes_per_s, setup, error);
 }
 
 ll_status ll_serving_price_prefill(const ll_scenario *scenario, ll_policy policy, ll_prefill_side *prefill,

@@ -16,6 +16,9 @@ typedef struct ll_prefill_side {
  * that prefill do not fit. The caller frees `prefill`, after a failure too. */
 ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *plan, bool executes,
                             ll_prefill_side *prefill, ll_replay_setup *setup, ll_error *error);
+/* Sets the rate of transfers, unless one is `given`. The fast links serve a deployment that fits one node. */
+ll_status ll_serving_choose_link(const ll_device *device, uint64_t given, ll_replay_setup *setup,
+                                 ll_error *error);
 /* Gives the servers that only prefill their stepper, if there are any, once the device is calibrated. */
 ll_status ll_serving_price_prefill(const ll_scenario *scenario, ll_policy policy, ll_prefill_side *prefill,
                                    ll_replay_setup *setup, ll_error *error);

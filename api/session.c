@@ -160,8 +160,9 @@ ll_status ll_session_commit(const ll_session *session, const ll_saved_replay *sa
         };
         options.data[strcspn(options.data, "\n")] = '\0';
         ll_shown engine = ll_engine_show(results->plan.settings.engine);
-        ll_prediction prediction = {session->executes ? "run" : "sim", engine.text, options.data, inputs,
-                                    LL_INPUT_COUNT};
+        ll_prediction prediction = {
+            session->executes ? "run" : "sim", engine.text, options.data, inputs, LL_INPUT_COUNT,
+            scenario->options->lent.uid};
         status = ll_store_save_prediction(session->store, &prediction, saved, &results->run_id, error);
     }
     free(device.data);

@@ -25,6 +25,7 @@ extern const command plan_command, sim_command, run_command, calibrate_command, 
 extern const command materialize_command;
 extern const command trace_info_command, trace_make_command, trace_convert_command;
 extern const command compare_command, report_command;
+extern const command size_command, sweep_command, merge_command;
 extern const command runs_command, export_command, devices_command, models_command, targets_command;
 
 /* Neither absent nor a name of standard output. */
@@ -34,6 +35,11 @@ void print_written(const ll_options *options, const char *path, const char *thin
 
 /* Says that the plan is corrected, or that its device has a correction that is not for it. */
 void print_correction(const ll_memory_plan *plan);
+/* Says how far the times that are predicted for it can be trusted. */
+void print_expected_error(const ll_device *device);
+/* Keeps freed memory for reuse, which spares a command of many short replays most of its page faults. */
+void keep_freed_memory(void);
+
 /* Says so if the budget is more than the device has. */
 void warn_of_budget(const ll_memory_plan *plan);
 

@@ -8,10 +8,10 @@
 #include "cli/terminal.h"
 
 static const command *const commands[] = {
-    &plan_command,       &sim_command,        &run_command,           &calibrate_command,
-    &trace_info_command, &trace_make_command, &trace_convert_command, &runs_command,
-    &compare_command,    &report_command,     &export_command,        &devices_command,
-    &models_command,     &targets_command,    &pack_command,          &materialize_command,
+    &plan_command,      &sim_command,        &run_command,        &size_command,          &sweep_command,
+    &calibrate_command, &trace_info_command, &trace_make_command, &trace_convert_command, &runs_command,
+    &compare_command,   &report_command,     &export_command,     &merge_command,         &devices_command,
+    &models_command,    &targets_command,    &pack_command,       &materialize_command,
 };
 
 static bool is_help(const char *word)
@@ -35,11 +35,6 @@ static ll_status find_command(char ***words, const command **found, ll_error *er
         return LL_OK;
     if (has_two_words)
         ll_append(name, sizeof name, " %s", *(*words)++);
-    static const char *const unsupported[] = {"size", "sweep", "merge"};
-    for (size_t i = 0; i < LL_COUNT(unsupported); i++)
-        if (strcmp(unsupported[i], name) == 0)
-            return LL_REFUSE(error, "the command %s is not supported; loadline --help lists those that are",
-                             name);
     size_t index = 0;
     LL_TRY(ll_name_find(LL_NAME_LIST(names), "command", name, &index, error));
     *found = commands[index];
@@ -95,6 +90,7 @@ static ll_status run(const command *c, char **words, ll_error *error)
     progress_meter meter = {0};
     LL_TRY(ll_options_create(&options, error));
     options->progress = (ll_progress){show_progress, &meter};
+    options->takes_lists = c->use & (LL_FOR_SIZE | LL_FOR_SWEEP);
     ll_status status = read_words(c, words, options, error);
     if (status == LL_OK)
         status = ll_check_output(options, "out", NULL, error);

@@ -72,25 +72,6 @@ static void print_servers(const ll_serving_options *serving)
         printf("Servers: %u replicas behind a %s router\n", serving->replicas, router);
 }
 
-static void print_expected_error(const ll_device *device)
-{
-    const ll_expected_error *expected = &device->expected_error;
-    if (ll_same_name(device->engine, "native") && !isnan(expected->tpot))
-        printf(
-            "The calibration misses its own microbenchmarks by %.0f%%; loadline run checks a prediction.\n",
-            100 * expected->tpot);
-    else if (isnan(expected->tpot) || isnan(expected->ttft))
-        puts(
-            "The error is unknown: the native engine was not measured here. --engine vllm predicts a real server.");
-    else
-        printf(
-            "Expect mean TPOT to be off by %.0f%% and TTFT by %.0f%%, as on benchmarks that the fit never saw.\n",
-            100 * expected->tpot, 100 * expected->ttft);
-    if (device->scaled_from[0])
-        printf("This device was not measured: its kernels are %s's, scaled by the data sheets.\n",
-               device->scaled_from);
-}
-
 static ll_status print(const ll_results *results, ll_error *error)
 {
     const ll_memory_plan *plan = &results->plan;

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/prices.h"
 
 enum {
     GB10_SM = 121
@@ -51,6 +52,7 @@ ll_device ll_catalog_device(size_t index)
 {
     ll_device device = ll_device_blank((ll_processor){gpus[index].sm, gpus[index].multiprocessors});
     ll_copy(device.name, sizeof device.name, gpus[index].name);
+    device.usd_per_hour = ll_assumed_price(device.name);
     device.memory_bytes = (uint64_t)(gpus[index].usable_gib * (double)LL_GIB);
     device.memory_bytes_per_s = gpus[index].gb_per_s * 1e9;
     device.f32_flops = gpus[index].f32_tflops * 1e12;

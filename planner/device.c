@@ -27,6 +27,7 @@ const ll_field ll_device_fields[] = {
     LL_FIELD(ll_device, memory_bytes),
     LL_FIELD(ll_device, driver_bytes),
     LL_FIELD(ll_device, granularity_bytes),
+    LL_FIELD(ll_device, usd_per_hour),
     LL_FIELD(ll_device, memory_bytes_per_s),
     LL_FIELD(ll_device, f32_flops),
     LL_FIELD(ll_device, bf16_flops),
@@ -64,6 +65,7 @@ ll_device ll_device_blank(ll_processor processor)
 {
     ll_device device = {
         .processor = processor,
+        .usd_per_hour = NAN,
         /* A CUDA context, as the start-up logs of serving engines show it. */
         .driver_bytes = processor.sm ? 512 * LL_MIB : 0,
         .granularity_bytes = processor.sm ? 2 * LL_MIB : 4 * LL_KIB,
@@ -93,6 +95,8 @@ static ll_status check(const ll_device *device, ll_error *error)
 {
     if (device->memory_bytes == 0)
         return LL_REFUSE(error, "memory_bytes is missing or 0");
+    if (device->usd_per_hour <= 0)
+        return LL_REFUSE(error, "usd_per_hour must be above 0, or left out");
     if (device->memory_bytes_per_s < 1)
         return LL_REFUSE(error, "memory_bytes_per_s is missing or 0");
     if (ll_device_flops(device, LL_F32) < 1)

@@ -24,6 +24,7 @@ typedef struct ll_device {
     uint64_t memory_bytes;      /* what the driver reports, which is a little under the nominal size */
     uint64_t driver_bytes;      /* what the driver takes of that for one process */
     uint64_t granularity_bytes; /* of an allocation */
+    double usd_per_hour;        /* to rent one GPU, or NaN */
     double memory_bytes_per_s;
     double f32_flops, bf16_flops, fp8_flops, fp4_flops;    /* dense peaks; 0 where it has no such units */
     double intra_node_bytes_per_s, inter_node_bytes_per_s; /* for one GPU, in one direction */

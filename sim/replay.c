@@ -6,13 +6,17 @@
 #include "base/size.h"
 #include "sim/serving/cluster.h"
 
+enum {
+    LOOKS = 128 /* that a watcher gets */
+};
+
 typedef struct loop {
     const ll_replay_setup *setup;
     ll_replay *replay;
     ll_cluster cluster;
     uint32_t arrived;
     uint64_t now_ns;
-    size_t next_report;
+    size_t next_report, next_look;
     ll_step_hinter hinter;
 } loop;
 
@@ -164,13 +168,22 @@ static void report(loop *l)
     ll_progress_report(l->setup->progress, l->setup->pricer.advance ? "running" : "simulating", ended, count);
 }
 
+static bool is_called_off(loop *l)
+{
+    const ll_replay_watcher *watcher = &l->setup->watcher;
+    if (!watcher->has_seen_enough || l->arrived < l->next_look)
+        return false;
+    l->next_look = l->arrived + l->setup->traffic->count / LOOKS + 1;
+    return watcher->has_seen_enough(watcher->self, l->replay->outcomes, l->arrived, l->now_ns);
+}
+
 static ll_status serve(loop *l, ll_error *error)
 {
     for (;;) {
         end_steps(l);
         LL_TRY(route(l, error));
         report(l);
-        if (l->cluster.registry.ended == l->setup->traffic->count)
+        if (l->cluster.registry.ended == l->setup->traffic->count || is_called_off(l))
             return LL_OK;
         uint64_t next_ns = LL_NEVER;
         LL_TRY(start_steps(l, &next_ns, error));

@@ -13,6 +13,13 @@ typedef struct ll_fleet {
     uint32_t replicas, gpus_each;
 } ll_fleet;
 
+/* Looks at the outcomes of the requests that have arrived, now and then, and may end the replay there. The
+ * times that have not come yet are 0. */
+typedef struct ll_replay_watcher {
+    bool (*has_seen_enough)(void *self, const ll_outcome *outcomes, size_t arrived, uint64_t now_ns);
+    void *self;
+} ll_replay_watcher;
+
 typedef struct ll_replay_setup {
     const ll_traffic *traffic;
     uint64_t longest_tokens; /* a longer request is rejected; each pool must hold any other */
@@ -33,6 +40,7 @@ typedef struct ll_replay_setup {
     bool keeps_dispatches, keeps_timeline;
     ll_step_hinter hinter; /* for the dispatches that are kept; without a plan, they have no hints */
     ll_progress progress;
+    ll_replay_watcher watcher; /* optional */
 } ll_replay_setup;
 
 typedef struct ll_dispatch_log {

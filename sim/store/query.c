@@ -19,6 +19,7 @@ static const struct {
     {"dispatches", "run_id, seq"},
     {"timeline", "run_id, side, start_ns"},
     {"dense_passes", "run_id, side, pass"},
+    {"points", "run_id, point"},
     {"comparisons", "comparison_id, seq"},
 };
 

@@ -46,6 +46,7 @@ static const ll_field prediction_fields[] = {
     LL_FIELD(ll_prediction, command),
     LL_FIELD(ll_prediction, engine),
     LL_FIELD(ll_prediction, options),
+    LL_FIELD(ll_prediction, uid),
     LL_END_OF_FIELDS,
 };
 

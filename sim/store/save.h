@@ -33,6 +33,7 @@ typedef struct ll_prediction {
     const char *options; /* as JSON */
     const ll_run_input *inputs;
     size_t input_count;
+    const char *uid; /* NULL for a random one; the store refuses one that it has */
 } ll_prediction;
 
 typedef struct ll_measurement {

@@ -6,6 +6,7 @@
 static const char run_table[] =
     "CREATE TABLE run (\n"
     "  run_id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
+    "  uid TEXT NOT NULL ON CONFLICT REPLACE UNIQUE DEFAULT ('run-' || lower(hex(randomblob(16)))),\n"
     "  created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),\n"
     "  version TEXT NOT NULL, command TEXT NOT NULL, options TEXT NOT NULL,\n"
     "  arch TEXT NOT NULL, model TEXT NOT NULL, quant TEXT NOT NULL, checkpoint TEXT, stored_format TEXT,\n"
@@ -119,6 +120,16 @@ static const char runs_view[] =
     "  LEFT JOIN summary s ON s.run_id = r.run_id\n"
     "    AND s.side = CASE command WHEN 'sim' THEN 'predicted' ELSE 'measured' END";
 
+/* A sweep's point that was simulated is a run, with the point's key for its uid. */
+static const char point_tables[] =
+    "CREATE TABLE infeasible (uid TEXT PRIMARY KEY, options TEXT NOT NULL, reason TEXT NOT NULL) WITHOUT ROWID;\n"
+    "CREATE VIEW points AS SELECT\n"
+    "  uid AS point, run_id, status, NULL AS reason, runs.options, gpus, completed, rejected, duration_ms,\n"
+    "  output_tokens_per_s, ttft_ms_p50, ttft_ms_p99, tpot_ms_p50, tpot_ms_p99, overloaded\n"
+    "FROM run JOIN runs USING (run_id) WHERE uid LIKE 'point-%'\n"
+    "UNION ALL SELECT uid, NULL, 'infeasible', reason, options, NULL, NULL, NULL, NULL,\n"
+    "  NULL, NULL, NULL, NULL, NULL, NULL FROM infeasible";
+
 static const char other_views[] =
     "CREATE VIEW summaries AS SELECT * FROM summary;\n"
     "CREATE VIEW node_memory AS SELECT * FROM node;\n"
@@ -132,9 +143,9 @@ static const char other_views[] =
     "FROM dispatch";
 
 static const char *const version_1[] = {
-    run_table,      measurement_table, summary_table, node_table, request_table, dispatch_table,
-    interval_table, dense_pass_table,  input_tables,  runs_view,  other_views,   comparison_tables,
-    NULL,
+    run_table,      measurement_table, summary_table,    node_table,   request_table,
+    dispatch_table, interval_table,    dense_pass_table, input_tables, runs_view,
+    other_views,    comparison_tables, point_tables,     NULL,
 };
 
 const char *const *const ll_store_migrations[LL_STORE_VERSION] = {version_1};

@@ -12,12 +12,13 @@ enum {
     MOST_TEXT = 2048
 };
 
-ll_options *test_options(const char *words)
+static ll_options *read_options(const char *words, bool takes_lists)
 {
     ll_options *options = NULL;
     char copy[MOST_TEXT];
     REQUIRE(ll_copy(copy, sizeof copy, words));
     REQUIRE_OK(ll_options_create(&options, &test_error));
+    options->takes_lists = takes_lists;
     for (char *rest = copy; rest;) {
         char *value = strsep(&rest, " ");
         const char *name = strsep(&value, "=");
@@ -25,6 +26,16 @@ ll_options *test_options(const char *words)
             REQUIRE_OK(ll_options_set(options, name, value, &test_error));
     }
     return options;
+}
+
+ll_options *test_options(const char *words)
+{
+    return read_options(words, false);
+}
+
+ll_options *test_listed_options(const char *words)
+{
+    return read_options(words, true);
 }
 
 __attribute__((format(printf, 1, 0))) static ll_options *format_options(const char *words, va_list arguments)

@@ -6,6 +6,7 @@
 
 /* Each takes options as "name=value name=value". What they make, the caller destroys. */
 ll_options *test_options(const char *words);
+ll_options *test_listed_options(const char *words); /* as size and sweep take them */
 LL_PRINTF(2) ll_status test_plan(ll_plan **plan, const char *words, ...);
 LL_PRINTF(2) ll_status test_simulate(ll_results **results, const char *words, ...);
 LL_PRINTF(2) ll_status test_run(ll_results **results, const char *words, ...);

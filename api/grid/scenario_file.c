@@ -1,0 +1,119 @@
+/* Scenario files: a flag on each line, as "name = values". */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/grid/grid.h"
+#include "base/array.h"
+#include "base/lines.h"
+#include "base/path.h"
+
+typedef struct reading {
+    const ll_options *given;
+    unsigned use;
+    ll_options *options;
+    bool seen[LL_MOST_OPTIONS];
+} reading;
+
+/* Without the spaces, the comment after it, or one pair of quotes or brackets round it. */
+static char *bare(char *text)
+{
+    static const char *const pairs[] = {"\"\"", "''", "[]"};
+    text += strspn(text, " \t");
+    size_t length = 0;
+    while (text[length] && (text[length] != '#' || (length > 0 && !strchr(" \t", text[length - 1]))))
+        length++;
+    text[length] = '\0';
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        text[--length] = '\0';
+    for (size_t i = 0; length > 1 && i < LL_COUNT(pairs); i++)
+        if (text[0] == pairs[i][0] && text[length - 1] == pairs[i][1]) {
+            text[length - 1] = '\0';
+            return text + 1;
+        }
+    return text;
+}
+
+/* A name that is a file beside the scenario means that file, wherever the command is run. */
+static ll_status set_files(reading *r, const ll_axis *axis, ll_error *error)
+{
+    ll_path folder = ll_path_folder(r->given->search.scenario);
+    char *list = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&list, &size);
+    if (!stream)
+        return LL_NO_MEMORY(error);
+    for (uint32_t i = 0; i < axis->values.count; i++) {
+        const char *name = axis->values.names[i];
+        ll_path beside = ll_path_join(folder.text, name);
+        bool is_beside = *name != '/' && strcmp(folder.text, ".") != 0 && ll_path_exists(beside.text);
+        fprintf(stream, "%s%s", i ? "," : "", is_beside ? beside.text : name);
+    }
+    ll_status status = fclose(stream) == 0 ? ll_options_set(r->options, axis->option->name, list, error)
+                                           : LL_NO_MEMORY(error);
+    free(list);
+    return status;
+}
+
+static ll_status set(reading *r, const ll_option *option, const char *value, ll_error *error)
+{
+    if (!ll_option_defines_sim(option))
+        return ll_options_set(r->options, option->name, value, error);
+    ll_axis axis;
+    ll_status status = ll_axis_parse(option, value, &axis, error);
+    if (status == LL_OK)
+        status = ll_option_names_files(option) ? set_files(r, &axis, error)
+                                               : ll_options_set(r->options, option->name, value, error);
+    ll_name_table_free(&axis.values);
+    return status;
+}
+
+static ll_status read_line(reading *r, char *line, ll_error *error)
+{
+    line += strspn(line, " \t");
+    if (ll_is_comment(line) || !line[strspn(line, "-")])
+        return LL_OK;
+    char *name = line + strspn(line, "-");
+    char *end = name + strcspn(name, " \t=:");
+    char *value = end + strspn(end, " \t");
+    value = bare(value + (*value == '=' || *value == ':'));
+    *end = '\0';
+    const ll_option *option = NULL;
+    LL_TRY(ll_option_find(ll_excerpt_of(name).text, &option, error));
+    if (!(option->uses & r->use) || strcmp(option->name, "scenario") == 0)
+        return LL_REFUSE(error, "a scenario for this command cannot set %s", option->name);
+    if (r->seen[option - ll_option_table])
+        return LL_REFUSE(error, "%s is set twice; give its values as one list", option->name);
+    r->seen[option - ll_option_table] = true;
+    if (ll_option_is_displaced(option->name, r->given))
+        return LL_OK;
+    return set(r, option, *value || option->value ? value : "true", error);
+}
+
+static ll_status read_lines(reading *r, ll_input *input, ll_error *error)
+{
+    for (ll_lines lines = {input, 0};;) {
+        char *line = NULL;
+        size_t length = 0;
+        LL_TRY(ll_lines_next(&lines, &line, &length, error));
+        if (!line)
+            return LL_OK;
+        LL_TRY(ll_at_line(read_line(r, line, error), input, lines.number, error));
+    }
+}
+
+ll_status ll_grid_options(const ll_options *given, unsigned use, ll_options **options, ll_error *error)
+{
+    LL_TRY(ll_options_create(options, error));
+    (*options)->takes_lists = true;
+    if (given->search.scenario) {
+        ll_input *input = NULL;
+        LL_TRY(ll_input_open(given->search.scenario, &input, error));
+        ll_status status = read_lines(&(reading){given, use, *options, {false}}, input, error);
+        ll_input_close(input);
+        LL_TRY(status);
+    }
+    LL_TRY(ll_options_merge(*options, given, error));
+    if ((*options)->repeat)
+        return LL_REFUSE(error, "--repeat is for sim and run; give the model and the traffic, or --scenario");
+    return LL_OK;
+}

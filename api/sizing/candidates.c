@@ -1,0 +1,139 @@
+/* From kinds of server to candidates, each with the fewest servers that its ceilings allow. */
+#include "api/sizing/candidates.h"
+
+#include <math.h>
+
+#include "base/array.h"
+
+enum {
+    MOST_CANDIDATES = 1000000
+};
+
+/* The kind that `sim` makes of --prefill-tp, if the space has planned it. */
+static const ll_server_kind *prefill_kind(const ll_space *space, const ll_server_kind *kind, uint32_t tp)
+{
+    for (const ll_server_kind *other = &space->kinds[kind->kin];
+         other < space->kinds + space->grid.point_count; other++)
+        if (other->kin == kind->kin && other->is_planned && other->tp == tp && other->pp * other->dp == 1 &&
+            other->ep == (kind->ep > 1 ? tp : 1))
+            return other;
+    return NULL;
+}
+
+/* With several devices, the answer is the best of each device and format. With one, it is that of each
+ * layout. */
+static uint32_t group_of(const ll_space *space, const ll_recipe *recipe)
+{
+    const ll_server_kind *kind = recipe->kind;
+    uint32_t alike = space->device_count > 1 ? kind->device * LL_FORMAT_COUNT + kind->weights : kind->point;
+    return 2 * alike + (recipe->prefill_tp > 0);
+}
+
+static uint32_t fewest(double servers, uint32_t most)
+{
+    return (uint32_t)fmin(fmax(ceil(servers), 1), most + 1);
+}
+
+/* `prefill` is the ceiling of whichever servers prefill, or NULL if that is not known. */
+static ll_status add(ll_candidates *c, ll_recipe recipe, const ll_ceiling *own, const ll_ceiling *prefill,
+                     ll_error *error)
+{
+    const ll_space *space = c->space;
+    const ll_server_kind *kind = recipe.kind;
+    if (c->count == MOST_CANDIDATES)
+        return LL_REFUSE(error, "the lists make more than %s candidates; shorten some",
+                         ll_show_count(MOST_CANDIDATES).text);
+    if (!LL_RESERVE(c->list, c->capacity, c->count + 1) ||
+        !LL_RESERVE(c->recipes, c->recipe_capacity, c->count + 1))
+        return LL_NO_MEMORY(error);
+    double rate = ll_load_least_rate(&space->load, &space->goals);
+    double replicas = rate / (recipe.prefill_tp ? own->decode_rate : own->mixed_rate);
+    double prefills = recipe.prefill_tp && prefill ? rate / prefill->prefill_rate : 0;
+    double price = space->devices[kind->device].usd_per_hour;
+    ll_candidate *candidate = &c->list[c->count];
+    *candidate = (ll_candidate){
+        .id = (uint32_t)c->count,
+        .group = group_of(space, &recipe),
+        .gpu_cost = isnan(price) ? 1 : price,
+        .gpus_each = {kind->tp * kind->pp * kind->dp, recipe.prefill_tp},
+        .least = {fewest(replicas, space->most_gpus),
+                  recipe.prefill_tp ? fewest(prefills, space->most_gpus) : 0},
+    };
+    candidate->promise = -(replicas * candidate->gpus_each.replicas + prefills * recipe.prefill_tp);
+    double idle =
+        fmax(own->tpot_ms / space->goals.tpot_ms, prefill ? prefill->ttft_ms / space->goals.ttft_ms : 0);
+    recipe.strain = fmax(idle, -candidate->promise / space->most_gpus);
+    if (idle > 1)
+        candidate->least.replicas = space->most_gpus + 1;
+    c->recipes[c->count++] = recipe;
+    return LL_OK;
+}
+
+static ll_status add_limits(ll_candidates *c, const ll_server_kind *kind, uint32_t prefill_tp,
+                            ll_error *error)
+{
+    const ll_space *space = c->space;
+    const ll_server_kind *prefill = prefill_tp ? prefill_kind(space, kind, prefill_tp) : kind;
+    if (prefill ? !prefill->fits : space->has_usual_ranks)
+        return LL_OK;
+    for (size_t s = 0; s < space->sequences.count; s++)
+        for (size_t t = 0; t < space->tokens.count; t++) {
+            ll_recipe recipe = {kind, space->sequences.values[s], space->tokens.values[t], prefill_tp, 0};
+            if (recipe.sequences <= recipe.tokens)
+                LL_TRY(add(c, recipe, &kind->ceilings[s], prefill ? prefill->ceilings : NULL, error));
+        }
+    return LL_OK;
+}
+
+ll_status ll_candidates_list(const ll_space *space, ll_serving_mode mode, ll_candidates *candidates,
+                             ll_error *error)
+{
+    candidates->space = space;
+    for (const ll_server_kind *kind = space->kinds; kind < space->kinds + space->grid.point_count; kind++) {
+        if (kind->fits && mode != LL_DISAGGREGATED)
+            LL_TRY(add_limits(candidates, kind, 0, error));
+        bool splits = kind->fits && mode != LL_AGGREGATED && (kind->pp == 1 || !space->has_usual_ranks);
+        for (size_t i = 0; splits && i < space->prefill_tps.count; i++)
+            LL_TRY(add_limits(candidates, kind, space->prefill_tps.values[i], error));
+    }
+    return LL_OK;
+}
+
+void ll_candidates_free(ll_candidates *candidates)
+{
+    free(candidates->list);
+    free(candidates->recipes);
+}
+
+static ll_status make_options(const ll_space *space, const ll_recipe *recipe, ll_fleets servers,
+                              ll_options **options, ll_error *error)
+{
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {
+        {"max-num-seqs", recipe->sequences},
+        {"max-num-batched-tokens", recipe->tokens},
+        {"replicas", servers.replicas},
+        {"prefill-replicas", servers.prefill},
+        {"prefill-tp", recipe->prefill_tp},
+        {"kv-transfer-rate", servers.prefill ? space->scenario->options->serving.transfer_bytes_per_s : 0},
+    };
+    LL_TRY(ll_grid_point(&space->grid, recipe->kind->point, options, error));
+    for (size_t i = 0; i < LL_COUNT(counts); i++)
+        if (counts[i].count)
+            LL_TRY(ll_options_set_count(*options, counts[i].name, counts[i].count, error));
+    return LL_OK;
+}
+
+ll_status ll_candidates_open(const ll_candidates *candidates, ll_offer offer, ll_stand *stand,
+                             ll_error *error)
+{
+    const ll_space *space = candidates->space;
+    const ll_recipe *recipe = &candidates->recipes[offer.candidate->id];
+    ll_options **options = &stand->results.scenario.options;
+    LL_TRY(make_options(space, recipe, offer.servers, options, error));
+    LL_TRY(ll_stand_open(stand, space->scenario, *options, &space->devices[recipe->kind->device], error));
+    bool is_tight = stand->results.plan.verdict != LL_FITS || stand->session.prefill.plan.verdict != LL_FITS;
+    return is_tight ? LL_FAIL(error, LL_DOES_NOT_FIT, "its plan is tight") : LL_OK;
+}

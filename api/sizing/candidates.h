@@ -1,0 +1,33 @@
+/* The candidates of a space: its kinds of server with their batch limits, alone or behind servers that
+ * prefill. */
+#ifndef LL_API_SIZING_CANDIDATES_H
+#define LL_API_SIZING_CANDIDATES_H
+
+#include "api/sizing/space.h"
+#include "api/sizing/stand.h"
+
+typedef struct ll_recipe {
+    const ll_server_kind *kind;
+    uint32_t sequences, tokens;
+    uint32_t prefill_tp; /* 0 unless it is disaggregated */
+    double strain;       /* the least share of a goal, or of the GPUs allowed, that it could need */
+} ll_recipe;
+
+/* Starts zeroed. */
+typedef struct ll_candidates {
+    const ll_space *space;
+    ll_candidate *list;
+    ll_recipe *recipes; /* by a candidate's id */
+    size_t count, capacity, recipe_capacity;
+} ll_candidates;
+
+/* The caller frees them, after a failure too. */
+ll_status ll_candidates_list(const ll_space *space, ll_serving_mode mode, ll_candidates *candidates,
+                             ll_error *error);
+void ll_candidates_free(ll_candidates *candidates);
+
+/* As ll_stand_open. A plan that is tight fails too, since its engine might not start. */
+ll_status ll_candidates_open(const ll_candidates *candidates, ll_offer offer, ll_stand *stand,
+                             ll_error *error);
+
+#endif

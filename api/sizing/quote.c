@@ -1,0 +1,132 @@
+/* What is said of finalists: their cost, their limits, their commands, and all that as JSON. */
+#include <math.h>
+
+#include "api/sizing/sizing.h"
+#include "base/clock.h"
+#include "planner/prices.h"
+
+/* Traffic is brief if it arrives within so many of its own mean latencies. */
+enum {
+    BRIEF_LATENCIES = 4
+};
+
+ll_quote ll_finalist_quote(const ll_sizing *sizing, const ll_finalist *finalist)
+{
+    const ll_results *results = &finalist->stand.results;
+    const ll_summary *summary = &results->predicted.summary;
+    const ll_traffic *traffic = &sizing->scenario.traffic;
+    const ll_headroom *headroom = &finalist->headroom;
+    double span_s = (double)traffic->requests[traffic->count - 1].arrival_ns / (double)LL_NS_PER_S;
+    double rate = results->scenario.options->rate;
+    ll_quote quote = {.usd_per_hour = results->plan.device.usd_per_hour * (double)summary->gpus,
+                      .rate = rate > 0 ? rate : (double)traffic->count / span_s,
+                      .headroom = headroom->factor - 1};
+    double output_tokens = (double)summary->output_tokens / (double)summary->requests;
+    quote.usd_per_million_tokens = ll_usd_per_million(quote.usd_per_hour, summary->output_tokens_per_s);
+    ll_parse_real(ll_show_rate(quote.rate * headroom->factor).text, &quote.highest_rate);
+    if (!headroom->is_open) {
+        quote.limiting_goal = headroom->beyond.misses_tpot ? "TPOT" : "TTFT";
+        quote.bottleneck = ll_bottleneck_name(headroom->beyond.bottleneck);
+    }
+    double latency_ms = summary->ttft_ms.mean + fmax(summary->tpot_ms.mean, 0) * output_tokens;
+    quote.is_brief = headroom->is_open || span_s * 1000 < BRIEF_LATENCIES * latency_ms * headroom->factor;
+    return quote;
+}
+
+void ll_finalist_startup(const ll_finalist *finalist, bool prefills, ll_startup *startup)
+{
+    static const char nixl[] =
+        " --kv-transfer-config '{\"kv_connector\":\"NixlConnector\",\"kv_role\":\"kv_both\"}'";
+    static const char *const roles[LL_ENGINE_COUNT][2] = {
+        [LL_VLLM] = {nixl, nixl},
+        [LL_SGLANG] = {" --disaggregation-mode decode", " --disaggregation-mode prefill"},
+    };
+    const ll_stand *stand = &finalist->stand;
+    const ll_options *options = stand->results.scenario.options;
+    ll_startup_describe(prefills ? &stand->session.prefill.plan : &stand->results.plan, options->workload,
+                        startup);
+    const char *role = roles[options->plan.engine.kind][prefills];
+    if (!options->serving.prefill_replicas || !startup->command[0])
+        return;
+    LL_COMMAND(startup, "%s", role ? role : "");
+    LL_NOTE(startup, "Put the engine's disaggregation router in front%s.",
+            role ? "" : ", and give each server its settings for sending the KV cache");
+}
+
+static const ll_field goal_fields[] = {LL_FIELD(ll_goals, ttft_ms), LL_FIELD(ll_goals, tpot_ms),
+                                       LL_END_OF_FIELDS};
+
+static const ll_field quote_fields[] = {
+    LL_FIELD(ll_quote, usd_per_hour),
+    LL_FIELD(ll_quote, usd_per_million_tokens),
+    LL_FIELD(ll_quote, rate),
+    LL_FIELD(ll_quote, highest_rate),
+    LL_FIELD(ll_quote, headroom),
+    LL_FIELD(ll_quote, limiting_goal),
+    LL_FIELD(ll_quote, bottleneck),
+    LL_FIELD_AS("brief", ll_quote, is_brief),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field finalist_fields[] = {
+    LL_FIELD_AS("run_id", ll_finalist, stand.results.run_id),
+    LL_FIELD(ll_finalist, meets_goals),
+    LL_FIELD_AS("device", ll_finalist, stand.results.plan.device.name),
+    LL_FIELD_AS("weights", ll_finalist, stand.results.plan.target.quant),
+    LL_FIELD_AS("tp", ll_finalist, stand.results.plan.resolved.ranks),
+    LL_FIELD_AS("pp", ll_finalist, stand.results.plan.resolved.stages),
+    LL_FIELD_AS("dp", ll_finalist, stand.results.plan.resolved.data_ranks),
+    LL_FIELD_AS("ep", ll_finalist, stand.results.plan.resolved.expert_ranks),
+    LL_FIELD_AS("max_model_len", ll_finalist, stand.results.plan.limits.length),
+    LL_FIELD_AS("max_num_seqs", ll_finalist, stand.results.plan.limits.sequences),
+    LL_FIELD_AS("max_num_batched_tokens", ll_finalist, stand.results.plan.limits.tokens),
+    LL_FIELD_AS("replicas", ll_finalist, stand.session.setup.fleet.replicas),
+    LL_FIELD_AS("prefill_replicas", ll_finalist, stand.session.setup.prefill_fleet.replicas),
+    LL_FIELD_AS("prefill_tp", ll_finalist, stand.session.prefill.plan.resolved.ranks),
+    LL_FIELD_AS("correction", ll_finalist, stand.results.plan.correction),
+    LL_END_OF_FIELDS,
+};
+
+static void put_command(ll_json_writer *json, const char *key, const ll_finalist *finalist, bool prefills)
+{
+    ll_startup startup = {.figure_count = 0};
+    if (!prefills || finalist->stand.session.setup.prefill_fleet.replicas)
+        ll_finalist_startup(finalist, prefills, &startup);
+    ll_json_put(json, key, ll_text(startup.command[0] ? startup.command : NULL));
+}
+
+static void put_finalist(ll_json_writer *json, const ll_sizing *sizing, const ll_finalist *finalist)
+{
+    const ll_results *results = &finalist->stand.results;
+    ll_quote quote = ll_finalist_quote(sizing, finalist);
+    ll_json_begin_object(json, NULL);
+    ll_json_put_fields(json, finalist_fields, finalist);
+    ll_json_put(json, "engine", ll_text(ll_engine_show(results->plan.settings.engine).text));
+    ll_json_put(json, "kv_cache_dtype", ll_text(ll_format_name(results->plan.resolved.cache)));
+    ll_json_put_fields(json, quote_fields, &quote);
+    put_command(json, "command", finalist, false);
+    put_command(json, "prefill_command", finalist, true);
+    ll_json_put_fields(json, ll_summary_fields, &results->predicted.summary);
+    ll_json_end(json);
+}
+
+ll_status ll_sizing_write_json(void *sizing, FILE *stream, ll_error *error)
+{
+    const ll_sizing *s = sizing;
+    (void)error;
+    ll_json_writer json = {.stream = stream};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put(&json, "verdict", ll_text(s->finalists->meets_goals ? "meets" : "misses"));
+    ll_json_begin_line(&json, "goals");
+    ll_json_put_fields(&json, goal_fields, &s->goals);
+    ll_json_put(&json, "percentile", ll_whole((uint64_t)round(100 * ll_goals_share(&s->goals))));
+    ll_json_end(&json);
+    ll_json_put(&json, "candidates", ll_whole(s->candidates));
+    ll_json_put(&json, "replays", ll_whole(s->replays));
+    ll_json_begin_array(&json, "results");
+    for (size_t i = 0; i < s->finalist_count; i++)
+        put_finalist(&json, s, &s->finalists[i]);
+    ll_json_end(&json);
+    ll_json_end(&json);
+    return LL_OK;
+}

@@ -1,0 +1,208 @@
+/* The question that is put to `size`, its traffic, and the confirmation of its answers. */
+#include "api/sizing/sizing.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "api/sizing/space.h"
+#include "base/array.h"
+#include "base/workers.h"
+
+/* Generated traffic lasts for so many of the slowest requests that the goals allow, within these bounds. */
+enum {
+    SETTLING_LATENCIES = 8,
+    FEWEST_REQUESTS = 1000,
+    MOST_REQUESTS = 100000
+};
+
+static ll_status refuse_useless(const ll_options *options, ll_error *error)
+{
+    static const char *const names[] = {"concurrency", "explain", "tune", "source", "stream"};
+    for (size_t i = 0; i < LL_COUNT(names); i++)
+        if (ll_options_given(options, names[i]))
+            return LL_REFUSE(error, "size does not take --%s; sim and sweep do", names[i]);
+    return LL_OK;
+}
+
+/* Only what goes into a server's plan is searched. */
+static ll_status check_lists(const ll_grid *grid, bool is_given, ll_error *error)
+{
+    for (const ll_axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
+        const char *name = axis->option->name;
+        size_t offset = axis->option->offset - offsetof(ll_options, plan);
+        bool is_searched = (offset < sizeof(ll_plan_settings) && strcmp(name, "max-model-len") != 0) ||
+                           strcmp(name, "device") == 0 || strcmp(name, "prefill-tp") == 0 ||
+                           strcmp(name, "policy") == 0 || strcmp(name, "router") == 0;
+        if (axis->values.count > 1 && !is_searched)
+            return LL_REFUSE(error, "--%s: size takes one value; sweep takes several", name);
+        if (axis->values.count > 1 && is_given)
+            return LL_REFUSE(error, "--%s has several values; to search them, give --rate and no --replicas",
+                             name);
+    }
+    return LL_OK;
+}
+
+/* The options of the grid's first point, which hold the model and the traffic of them all. */
+static ll_status first_point(const ll_sizing *sizing, ll_options **options, ll_error *error)
+{
+    ll_grid grid;
+    ll_status status = ll_grid_make(sizing->options, NULL, &grid, error);
+    if (status == LL_OK)
+        status = check_lists(&grid, sizing->is_given, error);
+    if (status == LL_OK)
+        status = ll_grid_point(&grid, 0, options, error);
+    ll_grid_free(&grid);
+    return status == LL_OK ? ll_options_set(*options, "db", sizing->options->db, error) : status;
+}
+
+static ll_status load_point(ll_sizing *sizing, ll_options *first, bool counts_requests, ll_error *error)
+{
+    if (counts_requests) {
+        double lasting_s =
+            SETTLING_LATENCIES * ll_goals_latency_s(&sizing->goals, first->shape.output_tokens);
+        uint64_t requests = (uint64_t)fmin(fmax(first->rate * lasting_s, FEWEST_REQUESTS), MOST_REQUESTS);
+        LL_TRY(ll_options_set_count(first, "requests", requests, error));
+        LL_TRY(ll_options_set_count(sizing->options, "requests", requests, error));
+    }
+    if (!first->trace && (!first->shape.input_tokens || !first->shape.output_tokens))
+        return LL_REFUSE(error,
+                         "give the traffic: --trace FILE, or --rate R --input-tokens N --output-tokens N");
+    ll_scenario_free(&sizing->scenario);
+    LL_TRY(ll_scenario_load(first, false, &sizing->scenario, error));
+    return sizing->scenario.kind == LL_WORKLOAD_MODEL
+               ? LL_OK
+               : LL_REFUSE(error, "size takes a model and its requests");
+}
+
+static ll_status load(ll_sizing *sizing, bool counts_requests, ll_error *error)
+{
+    ll_options *first = NULL;
+    ll_status status = first_point(sizing, &first, error);
+    if (status == LL_OK)
+        status = load_point(sizing, first, counts_requests, error);
+    ll_options_destroy(first);
+    return status;
+}
+
+static ll_status open_given(ll_sizing *sizing, ll_error *error)
+{
+    ll_stand *stand = &sizing->finalists->stand;
+    ll_stand_close(stand);
+    sizing->finalist_count = 1;
+    LL_TRY(first_point(sizing, &stand->results.scenario.options, error));
+    return ll_stand_open(stand, &sizing->scenario, stand->results.scenario.options, &sizing->scenario.device,
+                         error);
+}
+
+/* Paces the given deployment's traffic anew. With `counts_requests`, it also makes as much as that rate
+ * needs. */
+static ll_status set_rate(ll_sizing *sizing, double rate, bool counts_requests, ll_error *error)
+{
+    ll_stand_close(&sizing->finalists->stand);
+    LL_TRY(ll_options_set(sizing->options, "rate", ll_show_rate(rate).text, error));
+    if (counts_requests)
+        LL_TRY(load(sizing, true, error));
+    LL_TRY(ll_options_set(sizing->scenario.options, "rate", ll_show_rate(rate).text, error));
+    LL_TRY(ll_traffic_set_rate(&sizing->scenario.traffic, sizing->scenario.options->rate,
+                               sizing->scenario.options->seed, error));
+    return open_given(sizing, error);
+}
+
+/* The ceiling says where to start looking, and how many requests it takes to tell. */
+static ll_status seek_rate(ll_sizing *sizing, bool counts_requests, ll_error *error)
+{
+    ll_finalist *given = sizing->finalists;
+    const ll_replay_setup *setup = &given->stand.session.setup;
+    ll_load_profile load;
+    ll_ceiling ceiling;
+    LL_TRY(ll_session_price(&given->stand.session, error));
+    sizing->scenario.device = given->stand.results.plan.device;
+    LL_TRY(ll_load_profile_of(setup, &sizing->goals, &load, error));
+    LL_TRY(ll_ceilings_of(&given->stand.results.plan, &load, &sizing->goals, &setup->fleet.shape.seats, 1,
+                          &ceiling, error));
+    double guess = ceiling.mixed_rate * (setup->fleet.replicas + setup->prefill_fleet.replicas);
+    LL_TRY(set_rate(sizing, guess, counts_requests, error));
+    LL_TRY(ll_stand_headroom(&given->stand, &sizing->goals, false, &given->headroom, error));
+    double factor = given->headroom.factor > 0 ? given->headroom.factor : LL_LEAST_RATE_FACTOR;
+    given->headroom.factor = given->headroom.factor > 0;
+    return set_rate(sizing, sizing->scenario.options->rate * factor, false, error);
+}
+
+typedef struct measuring {
+    ll_sizing *sizing;
+    ll_headroom *headrooms;
+} measuring;
+
+static ll_status measure(void *self, size_t index, ll_error *error)
+{
+    measuring *m = self;
+    ll_finalist *finalist = &m->sizing->finalists[index];
+    return ll_stand_headroom(&finalist->stand, &m->sizing->goals, finalist->meets_goals, &m->headrooms[index],
+                             error);
+}
+
+static ll_status measure_headrooms(ll_sizing *sizing, ll_error *error)
+{
+    size_t bytes = sizing->finalist_count * sizeof(ll_headroom);
+    measuring m = {sizing, ll_shared_create(bytes)};
+    if (!m.headrooms)
+        return LL_NO_MEMORY(error);
+    ll_tasks tasks = {"measuring headroom", sizing->finalist_count, measure, NULL, &m};
+    ll_status status = ll_workers_run(&tasks, sizing->options->search.jobs, sizing->options->progress, error);
+    for (size_t i = 0; i < sizing->finalist_count; i++)
+        sizing->finalists[i].headroom = m.headrooms[i];
+    ll_shared_free(m.headrooms, bytes);
+    return status;
+}
+
+static ll_status confirm(ll_sizing *sizing, ll_error *error)
+{
+    for (ll_finalist *f = sizing->finalists; f < sizing->finalists + sizing->finalist_count; f++) {
+        f->stand.session.setup.keeps_timeline = !ll_store_keeps_nothing(sizing->options->db);
+        LL_TRY(ll_stand_confirm(&f->stand, sizing->options->db, error));
+        f->verdict = ll_goals_judge(&sizing->goals, &f->stand.results.predicted.summary);
+        f->meets_goals = ll_attempt_passed(f->verdict);
+    }
+    return LL_OK;
+}
+
+ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error)
+{
+    *sizing = (ll_sizing){0};
+    LL_TRY(ll_grid_options(given, LL_FOR_SIM | LL_FOR_SIZE, &sizing->options, error));
+    ll_options *options = sizing->options;
+    LL_TRY(refuse_useless(options, error));
+    sizing->goals = options->search.goals;
+    sizing->finalists = ll_array(options->search.finalists, sizeof *sizing->finalists);
+    if (!sizing->finalists)
+        return LL_NO_MEMORY(error);
+    bool has_trace = ll_options_given(options, "trace");
+    bool counts_requests = !has_trace && !ll_options_given(options, "requests");
+    sizing->is_given = ll_options_given(options, "replicas") ||
+                       ll_options_given(options, "prefill-replicas") ||
+                       (!has_trace && !ll_options_given(options, "rate"));
+    if (sizing->is_given && !ll_options_given(options, "device"))
+        return LL_REFUSE(error,
+                         "give --rate R to search for a deployment, or --device D for one's highest rate");
+    LL_TRY(ll_space_default_devices(options, error));
+    LL_TRY(load(sizing, counts_requests, error));
+    const ll_traffic *traffic = &sizing->scenario.traffic;
+    sizing->seeks_rate = traffic->requests[traffic->count - 1].arrival_ns == 0;
+    if (sizing->seeks_rate && !sizing->is_given)
+        return LL_REFUSE(
+            error, "the requests all arrive at once; give --rate R, or --replicas N for the highest rate");
+    LL_TRY((sizing->is_given ? open_given : ll_size_search)(sizing, error));
+    if (sizing->seeks_rate)
+        LL_TRY(seek_rate(sizing, counts_requests, error));
+    LL_TRY(confirm(sizing, error));
+    return sizing->seeks_rate ? LL_OK : measure_headrooms(sizing, error);
+}
+
+void ll_sizing_free(ll_sizing *sizing)
+{
+    for (size_t i = 0; i < sizing->finalist_count; i++)
+        ll_stand_close(&sizing->finalists[i].stand);
+    free(sizing->finalists);
+    ll_scenario_free(&sizing->scenario);
+    ll_options_destroy(sizing->options);
+}

@@ -1,0 +1,51 @@
+/* Sizing: the cheapest deployments that meet latency goals, or the highest rate at which a given one does. */
+#ifndef LL_API_SIZING_SIZING_H
+#define LL_API_SIZING_SIZING_H
+
+#include "api/sizing/stand.h"
+#include "planner/engines/startup.h"
+
+/* A deployment that was simulated in full, and stored. */
+typedef struct ll_finalist {
+    ll_stand stand;
+    bool meets_goals;
+    ll_attempt verdict;
+    ll_headroom headroom;
+} ll_finalist;
+
+typedef struct ll_sizing {
+    ll_options *options; /* with the scenario file's and the defaults */
+    ll_scenario scenario;
+    ll_goals goals;
+    bool is_given;   /* the deployment was, so nothing was searched */
+    bool seeks_rate; /* the traffic had no rate, and now has the highest that meets the goals */
+    uint64_t candidates, replays;
+    ll_finalist *finalists; /* cheapest first; if none meets the goals, the nearest */
+    size_t finalist_count;
+} ll_sizing;
+
+/* `given` may hold lists. If no server fits at all, it fails with advice. The caller frees the sizing, after
+ * a failure too. */
+ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error);
+void ll_sizing_free(ll_sizing *sizing);
+
+/* Its search, for a sizing with a scenario and room for its finalists, whose stands it opens. */
+ll_status ll_size_search(ll_sizing *sizing, ll_error *error);
+
+/* What is said of a finalist. Prices are NaN for a device that has none. */
+typedef struct ll_quote {
+    double usd_per_hour, usd_per_million_tokens; /* of output, over the whole run */
+    double rate, highest_rate;                   /* in requests a second */
+    double headroom;                             /* the second over the first, less 1 */
+    const char *limiting_goal, *bottleneck;      /* at the first rate that is too high; NULL without one */
+    bool is_brief;                               /* the traffic ends before queues could settle */
+} ll_quote;
+
+ll_quote ll_finalist_quote(const ll_sizing *sizing, const ll_finalist *finalist);
+/* The command and the notes for its replicas, or for its servers that only prefill. */
+void ll_finalist_startup(const ll_finalist *finalist, bool prefills, ll_startup *startup);
+
+/* An ll_write_fn for an ll_sizing. */
+ll_status ll_sizing_write_json(void *sizing, FILE *stream, ll_error *error);
+
+#endif

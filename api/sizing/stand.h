@@ -1,0 +1,32 @@
+/* A test stand: one deployment, planned as `sim` plans it, that can be replayed again and again. */
+#ifndef LL_API_SIZING_STAND_H
+#define LL_API_SIZING_STAND_H
+
+#include "api/session.h"
+#include "sim/sizing/search.h"
+
+/* Starts zeroed, and must not be moved once it is open. */
+typedef struct ll_stand {
+    ll_results results; /* its scenario has its own options and device, and borrows the rest */
+    ll_session session;
+} ll_stand;
+
+/* Takes the options over, after a failure too. The scenario must outlive the stand, which the caller closes,
+ * after a failure too. */
+ll_status ll_stand_open(ll_stand *stand, const ll_scenario *scenario, ll_options *options,
+                        const ll_device *device, ll_error *error);
+void ll_stand_close(ll_stand *stand);
+
+/* Changes the numbers of servers. */
+ll_status ll_stand_scale(ll_stand *stand, ll_fleets servers, ll_error *error);
+ll_status ll_stand_attempt(ll_stand *stand, const ll_goals *goals, ll_attempt *attempt, ll_error *error);
+ll_status ll_stand_headroom(ll_stand *stand, const ll_goals *goals, bool passes, ll_headroom *headroom,
+                            ll_error *error);
+/* Simulates it in full, and stores the run in `db`. */
+ll_status ll_stand_confirm(ll_stand *stand, const char *db, ll_error *error);
+
+ll_status ll_options_set_count(ll_options *options, const char *name, uint64_t count, ll_error *error);
+/* To the three digits in which rates are tried and shown. */
+ll_shown ll_show_rate(double rate);
+
+#endif

@@ -1,0 +1,10 @@
+/* Writing for a POSIX shell. */
+#ifndef LL_BASE_SHELL_H
+#define LL_BASE_SHELL_H
+
+#include <stdio.h>
+
+/* Writes text that a shell reads back as that one word, whatever is in it. */
+void ll_shell_write(FILE *stream, const char *word);
+
+#endif

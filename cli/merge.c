@@ -1,0 +1,74 @@
+/* loadline merge: joins stores. */
+#include "sim/store/merge.h"
+#include "base/json_writer.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "cli/command.h"
+
+static const ll_field merged_fields[] = {LL_FIELD(ll_merged, added), LL_FIELD(ll_merged, known),
+                                         LL_FIELD(ll_merged, infeasible), LL_END_OF_FIELDS};
+
+/* Without a store to merge into, it only checks that the other is one. */
+static ll_status merge_one(ll_store *store, const char *path, ll_merged *merged, ll_error *error)
+{
+    ll_store *other = NULL;
+    ll_status status = ll_store_open(path, LL_STORE_READ, &other, error);
+    if (status == LL_OK && store)
+        status = ll_store_merge(store, other, merged, error);
+    ll_store_close(other);
+    return status;
+}
+
+/* A pattern such as *.db may name the store itself too. */
+static ll_status merge_all(const ll_options *options, ll_store *store, ll_merged *merged, ll_error *error)
+{
+    for (size_t i = 0; i < options->operand_count; i++) {
+        if (!store || !ll_path_same(options->operands[i], options->db))
+            LL_TRY(merge_one(store, options->operands[i], merged, error));
+        if (store)
+            ll_progress_report(options->progress, "merging", i + 1, options->operand_count);
+    }
+    return LL_OK;
+}
+
+static void print(const ll_options *options, const ll_merged *merged)
+{
+    if (options->json) {
+        ll_json_put_record(&(ll_json_writer){.stream = stdout}, NULL, merged_fields, merged);
+        return;
+    }
+    printf("Added %s run%s", ll_show_count(merged->added).text, merged->added == 1 ? "" : "s");
+    if (merged->infeasible)
+        printf(" and %s infeasible point%s", ll_show_count(merged->infeasible).text,
+               merged->infeasible == 1 ? "" : "s");
+    printf(" to %s", options->db);
+    if (merged->known)
+        printf(", which had %s already", ll_show_count(merged->known).text);
+    puts(".");
+}
+
+static ll_status run(const ll_options *options, ll_error *error)
+{
+    if (options->operand_count == 0)
+        return LL_REFUSE(error, "name the stores to add to --db");
+    ll_merged merged = {0};
+    LL_TRY(merge_all(options, NULL, &merged, error));
+    ll_store *store = NULL;
+    ll_status status = ll_store_open(options->db, LL_STORE_WRITE, &store, error);
+    if (status == LL_OK)
+        status = merge_all(options, store, &merged, error);
+    ll_store_close(store);
+    if (status == LL_OK)
+        print(options, &merged);
+    return status;
+}
+
+const command merge_command = {
+    "merge",
+    "STORE...",
+    LL_FOR_MERGE,
+    "add other stores' runs to this one, each once",
+    "merge loadline.shard-*.db\n"
+    "merge theirs.db --db ours.db",
+    run,
+};

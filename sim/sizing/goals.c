@@ -1,0 +1,130 @@
+/* Holding a replay against latency goals. */
+#include "sim/sizing/goals.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/size.h"
+
+/* Of the pool or of the seats, the share in use at which they count as full. */
+#define FULL 0.97
+
+ll_names ll_percentile_names(void)
+{
+    static const char *const names[] = {[LL_P99] = "99", [LL_P90] = "90", [LL_P50] = "50"};
+    return LL_NAME_LIST(names);
+}
+
+const char *ll_bottleneck_name(ll_bottleneck bottleneck)
+{
+    static const char *const names[] = {
+        [LL_BY_KV_POOL] = "KV pool",          [LL_BY_SEQUENCES] = "batch limit",
+        [LL_BY_COMPUTE] = "compute",          [LL_BY_BANDWIDTH] = "memory bandwidth",
+        [LL_BY_LAUNCHES] = "kernel launches", [LL_BY_COMMUNICATION] = "communication",
+        [LL_BY_HOST] = "host overhead",
+    };
+    return names[bottleneck];
+}
+
+double ll_goals_share(const ll_goals *goals)
+{
+    return (const double[]){[LL_P99] = 0.99, [LL_P90] = 0.9, [LL_P50] = 0.5}[goals->percentile];
+}
+
+double ll_goals_figure(const ll_goals *goals, const ll_distribution *distribution)
+{
+    const ll_distribution *d = distribution;
+    return (const double[]){[LL_P99] = d->p99, [LL_P90] = d->p90, [LL_P50] = d->p50}[goals->percentile];
+}
+
+double ll_goals_latency_s(const ll_goals *goals, double output_tokens)
+{
+    return (goals->ttft_ms + goals->tpot_ms * output_tokens) / 1000;
+}
+
+ll_attempt ll_goals_judge(const ll_goals *goals, const ll_summary *summary)
+{
+    return (ll_attempt){.misses_ttft = summary->overloaded || summary->completed == 0 ||
+                                       ll_goals_figure(goals, &summary->ttft_ms) > goals->ttft_ms,
+                        .misses_tpot = ll_goals_figure(goals, &summary->tpot_ms) > goals->tpot_ms};
+}
+
+typedef struct watch {
+    const ll_goals *goals;
+    const ll_traffic *traffic;
+    size_t fatal; /* late requests that put the percentile beyond its goal */
+    size_t settled, late_starts,
+        late_ends; /* the leading requests that have ended, and the late among them */
+    size_t most_decoding;
+    ll_attempt verdict;
+} watch;
+
+/* What has not happened yet will happen now at the earliest. */
+static bool has_lost(void *watcher, const ll_outcome *outcomes, size_t arrived, uint64_t now_ns)
+{
+    watch *w = watcher;
+    size_t late_starts = w->late_starts;
+    size_t late_ends = w->late_ends;
+    size_t decoding = 0;
+    for (size_t i = w->settled; i < arrived; i++) {
+        ll_outcome best = outcomes[i];
+        bool has_ended = best.finished_ns || best.fate != LL_SERVED;
+        decoding += best.first_token_ns && !has_ended;
+        best.first_token_ns = best.first_token_ns ? best.first_token_ns : now_ns;
+        best.finished_ns = has_ended ? best.finished_ns : best.first_token_ns;
+        late_starts += ll_ttft_ms(&w->traffic->requests[i], &best) > w->goals->ttft_ms;
+        late_ends += ll_tpot_ms(&w->traffic->requests[i], &best) > w->goals->tpot_ms;
+        if (has_ended && i == w->settled) {
+            w->settled++;
+            w->late_starts = late_starts;
+            w->late_ends = late_ends;
+        }
+    }
+    w->most_decoding = ll_max(w->most_decoding, decoding);
+    w->verdict = (ll_attempt){.misses_ttft = late_starts >= w->fatal, .misses_tpot = late_ends >= w->fatal};
+    return !ll_attempt_passed(w->verdict);
+}
+
+static ll_bottleneck bottleneck_of(const ll_fleet *fleet, const ll_replay *replay, size_t most_decoding)
+{
+    const ll_server_shape *shape = &fleet->shape;
+    if (shape->blocks && (double)replay->peak_kv_tokens >= FULL * (double)shape->pool_tokens)
+        return LL_BY_KV_POOL;
+    if ((double)most_decoding >= FULL * shape->seats * shape->ranks * fleet->replicas)
+        return shape->seats < shape->limits.sequences ? LL_BY_KV_POOL : LL_BY_SEQUENCES;
+    const ll_time_split *spent = &replay->spent;
+    const double ns[] = {[LL_BY_COMPUTE] = spent->compute_ns,
+                         [LL_BY_BANDWIDTH] = spent->memory_ns,
+                         [LL_BY_LAUNCHES] = spent->launch_ns,
+                         [LL_BY_COMMUNICATION] = spent->communication_ns,
+                         [LL_BY_HOST] = spent->host_ns};
+    ll_bottleneck most = LL_BY_COMPUTE;
+    for (ll_bottleneck other = LL_BY_BANDWIDTH; other <= LL_BY_HOST; other++)
+        most = ns[other] > ns[most] ? other : most;
+    return most;
+}
+
+ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, ll_attempt *attempt,
+                           ll_error *error)
+{
+    size_t count = setup->traffic->count;
+    watch w = {.goals = goals,
+               .traffic = setup->traffic,
+               .fatal = count - (size_t)floor(ll_goals_share(goals) * (double)(count - 1))};
+    ll_replay_setup watched = *setup;
+    watched.keeps_timeline = false;
+    watched.progress = (ll_progress){0};
+    watched.watcher = (ll_replay_watcher){has_lost, &w};
+    ll_replay replay;
+    ll_status status = ll_replay_run(&watched, &replay, error);
+    if (status == LL_OK && ll_attempt_passed(w.verdict)) {
+        ll_summary summary;
+        status = ll_summarize(setup, &replay, &summary, error);
+        if (status == LL_OK)
+            w.verdict = ll_goals_judge(goals, &summary);
+    }
+    *attempt = w.verdict;
+    attempt->bottleneck = bottleneck_of(&setup->fleet, &replay, w.most_decoding);
+    ll_replay_free(&replay);
+    return status;
+}

@@ -1,0 +1,187 @@
+/* Candidates are taken in the order of their least cost. Once there is an answer to beat, most need one
+ * replay, of the largest deployment that would beat it, and that replay is lost early. */
+#include "sim/sizing/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/size.h"
+
+/* Costs that differ by less than this share are equal. */
+#define ROUNDING 1e-9
+
+#define RATE_PRECISION 1.02
+#define FIRST_RATE_STEP 1.15
+
+uint64_t ll_offer_gpus(ll_offer offer)
+{
+    ll_fleets each = offer.candidate->gpus_each;
+    return (uint64_t)offer.servers.replicas * each.replicas + (uint64_t)offer.servers.prefill * each.prefill;
+}
+
+double ll_offer_cost(ll_offer offer)
+{
+    return (double)ll_offer_gpus(offer) * offer.candidate->gpu_cost;
+}
+
+static ll_offer least_of(const ll_candidate *candidate)
+{
+    return (ll_offer){candidate, candidate->least};
+}
+
+static int by_least_cost(const void *left, const void *right)
+{
+    const ll_candidate *a = left;
+    const ll_candidate *b = right;
+    double dearer = ll_offer_cost(least_of(a)) - ll_offer_cost(least_of(b));
+    if (dearer != 0)
+        return dearer > 0 ? 1 : -1;
+    if (a->promise != b->promise)
+        return a->promise < b->promise ? 1 : -1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* The place of the offer that a cheaper one of this group would push out, or the first free place. */
+static size_t rival_of(const ll_search *s, uint32_t group)
+{
+    for (size_t i = 0; i < s->found; i++)
+        if (s->best[i].candidate->group == group)
+            return i;
+    return ll_min(s->found, s->wanted - 1);
+}
+
+/* The most GPUs with which the candidate would be among the best. */
+static uint64_t affordable_gpus(const ll_search *s, const ll_candidate *candidate)
+{
+    size_t rival = rival_of(s, candidate->group);
+    if (rival == s->found)
+        return s->most_gpus;
+    return (uint64_t)fmin(ll_offer_cost(s->best[rival]) * (1 - ROUNDING) / candidate->gpu_cost, s->most_gpus);
+}
+
+static void keep(ll_search *s, ll_offer offer)
+{
+    size_t place = rival_of(s, offer.candidate->group);
+    s->found += place == s->found;
+    for (; place > 0 && ll_offer_cost(s->best[place - 1]) > ll_offer_cost(offer); place--)
+        s->best[place] = s->best[place - 1];
+    s->best[place] = offer;
+}
+
+static ll_status attempt(ll_search *s, ll_offer offer, ll_attempt *result, ll_error *error)
+{
+    s->attempts++;
+    return s->attempt(s->self, offer, result, error);
+}
+
+/* Takes servers from one fleet of an offer that passes, for as long as it does. */
+static ll_status shrink(ll_search *s, ll_offer *offer, uint32_t *fleet, uint32_t least, ll_error *error)
+{
+    uint32_t passing = *fleet;
+    while (least < passing) {
+        ll_attempt result;
+        *fleet = (least + passing) / 2;
+        LL_TRY(attempt(s, *offer, &result, error));
+        if (ll_attempt_passed(result))
+            passing = *fleet;
+        else
+            least = *fleet + 1;
+    }
+    *fleet = passing;
+    return LL_OK;
+}
+
+/* A request's first token also waits for room where it will be decoded. */
+static bool lacks_replicas(ll_attempt result)
+{
+    return result.misses_tpot || result.bottleneck == LL_BY_KV_POOL || result.bottleneck == LL_BY_SEQUENCES;
+}
+
+/* Divides so many GPUs between the fleets, by bisection towards the one that falls short. */
+static ll_status try_gpus(ll_search *s, const ll_candidate *c, uint64_t gpus, bool *passed, ll_error *error)
+{
+    ll_fleets each = c->gpus_each;
+    uint64_t spare = gpus - ll_offer_gpus(least_of(c));
+    uint32_t low = c->least.prefill;
+    uint32_t high = each.prefill ? low + (uint32_t)(spare / each.prefill) : 0;
+    for (*passed = false; low <= high;) {
+        uint32_t prefill = (low + high) / 2;
+        ll_offer offer = {c, {(uint32_t)(gpus - (uint64_t)prefill * each.prefill) / each.replicas, prefill}};
+        ll_attempt result;
+        LL_TRY(attempt(s, offer, &result, error));
+        *passed = ll_attempt_passed(result);
+        if (*passed) {
+            LL_TRY(shrink(s, &offer, &offer.servers.replicas, c->least.replicas, error));
+            LL_TRY(shrink(s, &offer, &offer.servers.prefill, c->least.prefill, error));
+            keep(s, offer);
+        }
+        if (*passed || prefill == 0)
+            break;
+        if (lacks_replicas(result))
+            high = prefill - 1;
+        else
+            low = prefill + 1;
+    }
+    return LL_OK;
+}
+
+/* Doubles the GPUs until it passes. Two fleets that have passed may yet do with fewer, divided otherwise. */
+static ll_status try_bounded(ll_search *s, const ll_candidate *c, ll_error *error)
+{
+    uint64_t least = ll_offer_gpus(least_of(c));
+    for (uint64_t gpus = 2 * least; affordable_gpus(s, c) >= least; gpus *= 2) {
+        bool passed = false;
+        uint64_t most = affordable_gpus(s, c);
+        gpus = ll_min(gpus, most);
+        LL_TRY(try_gpus(s, c, gpus, &passed, error));
+        if (passed ? c->gpus_each.prefill == 0 : gpus == most)
+            break;
+    }
+    return LL_OK;
+}
+
+static ll_status try_all(ll_search *s, const ll_candidate *c, ll_error *error)
+{
+    uint32_t is_split = c->gpus_each.prefill > 0;
+    for (uint32_t prefill = is_split; prefill <= is_split * s->most_gpus; prefill++)
+        for (ll_offer offer = {c, {1, prefill}}; ll_offer_gpus(offer) <= affordable_gpus(s, c);
+             offer.servers.replicas++) {
+            ll_attempt result;
+            LL_TRY(attempt(s, offer, &result, error));
+            if (ll_attempt_passed(result))
+                keep(s, offer);
+        }
+    return LL_OK;
+}
+
+ll_status ll_search_run(ll_search *search, ll_candidate *candidates, size_t count, ll_error *error)
+{
+    qsort(candidates, count, sizeof *candidates, by_least_cost);
+    for (size_t i = 0; i < count; i++) {
+        LL_TRY((search->is_exhaustive ? try_all : try_bounded)(search, &candidates[i], error));
+        ll_progress_report(search->progress, "searching", i + 1, count);
+    }
+    return LL_OK;
+}
+
+ll_status ll_search_headroom(ll_paced_attempt_fn *attempt_at, void *self, double passing,
+                             ll_headroom *headroom, ll_error *error)
+{
+    *headroom = (ll_headroom){.factor = passing};
+    double failing = INFINITY;
+    double step = FIRST_RATE_STEP;
+    while (failing > headroom->factor * RATE_PRECISION && failing > LL_LEAST_RATE_FACTOR &&
+           headroom->factor < 1 / LL_LEAST_RATE_FACTOR) {
+        double factor = headroom->factor == 0 ? (isinf(failing) ? 1 : failing / step)
+                        : isinf(failing)      ? headroom->factor * step
+                                              : sqrt(headroom->factor * failing);
+        step = fmin(step * step, 4);
+        ll_attempt result;
+        LL_TRY(attempt_at(self, factor, &result, error));
+        *(ll_attempt_passed(result) ? &headroom->factor : &failing) = factor;
+        if (!ll_attempt_passed(result))
+            headroom->beyond = result;
+    }
+    headroom->is_open = isinf(failing);
+    return LL_OK;
+}

@@ -1,0 +1,62 @@
+/* The search for the cheapest deployments: branch and bound over candidates and their numbers of servers.
+ * It knows a candidate only by its costs, its bounds, and what a replay says of it. */
+#ifndef LL_SIM_SIZING_SEARCH_H
+#define LL_SIM_SIZING_SEARCH_H
+
+#include "sim/sizing/goals.h"
+
+/* A figure for each of a deployment's two fleets. `prefill` is 0 where the replicas do everything. */
+typedef struct ll_fleets {
+    uint32_t replicas, prefill;
+} ll_fleets;
+
+/* Everything about a deployment but its numbers of servers. */
+typedef struct ll_candidate {
+    uint32_t id;
+    uint32_t group; /* only the cheapest of a group is wanted */
+    double gpu_cost;
+    ll_fleets gpus_each;
+    ll_fleets least; /* fewer servers than these are ruled out */
+    double promise;  /* of two candidates with the same least cost, the one with more is tried first */
+} ll_candidate;
+
+typedef struct ll_offer {
+    const ll_candidate *candidate;
+    ll_fleets servers;
+} ll_offer;
+
+uint64_t ll_offer_gpus(ll_offer offer);
+double ll_offer_cost(ll_offer offer);
+
+typedef struct ll_search {
+    ll_status (*attempt)(void *self, ll_offer offer, ll_attempt *attempt, ll_error *error);
+    void *self;
+    uint32_t most_gpus;
+    bool is_exhaustive; /* it ignores the bounds, and does not take it that more servers never hurt */
+    ll_progress progress;
+
+    ll_offer *best; /* cheapest first, with room for `wanted` */
+    size_t wanted, found;
+    uint64_t attempts;
+} ll_search;
+
+/* Sorts the candidates, which the offers then point to. */
+ll_status ll_search_run(ll_search *search, ll_candidate *candidates, size_t count, ll_error *error);
+
+/* The rates that are tried lie between this multiple of the traffic's and its inverse. */
+#define LL_LEAST_RATE_FACTOR 0.001
+
+/* The highest multiple of the traffic's rate at which a deployment meets the goals. */
+typedef struct ll_headroom {
+    double factor; /* 0 if it meets them at no rate */
+    bool is_open;  /* it met them at the highest that was tried, as it may if the traffic is short */
+    ll_attempt beyond;
+} ll_headroom;
+
+typedef ll_status ll_paced_attempt_fn(void *self, double factor, ll_attempt *attempt, ll_error *error);
+
+/* `passing` is a factor that is known to pass, or 0. The result is within 2% of one that fails. */
+ll_status ll_search_headroom(ll_paced_attempt_fn *attempt, void *self, double passing, ll_headroom *headroom,
+                             ll_error *error);
+
+#endif

@@ -1,0 +1,148 @@
+/* `size`, against plain simulations of the same deployments. */
+#include <math.h>
+
+#include "api/sizing/sizing.h"
+#include "base/array.h"
+#include "planner/catalog.h"
+#include "planner/prices.h"
+#include "tests/support/calls.h"
+#include "tests/support/test.h"
+
+#define MODEL "model=llama-3.2-1b engine=vllm max-model-len=2048 "
+#define LENGTHS "requests=300 input-tokens=1500 output-tokens=30 range-ratio=0.3 "
+#define LIMITS "max-num-seqs=64 max-num-batched-tokens=2048 weights=bf16 "
+#define GOALS "ttft-ms=150 tpot-ms=25 "
+
+static ll_status size(ll_sizing *sizing, const char *words)
+{
+    ll_options *options = test_listed_options(words);
+    ll_status status = ll_size(options, sizing, &test_error);
+    ll_options_destroy(options);
+    return status;
+}
+
+static bool simulation_meets(const char *device, unsigned tp, unsigned replicas, double rate)
+{
+    ll_results *results = NULL;
+    REQUIRE_OK(test_simulate(&results, MODEL LENGTHS LIMITS "db=:memory: device=%s tp=%u replicas=%u rate=%g",
+                             device, tp, replicas, rate));
+    bool meets = test_figure(results, "ttft_ms.p99") <= 150 && test_figure(results, "tpot_ms.p99") <= 25 &&
+                 test_figure(results, "overloaded") == 0;
+    ll_results_destroy(results);
+    return meets;
+}
+
+static void the_cheapest_is_that_of_simulating_everything(void)
+{
+    static const struct {
+        const char *name;
+        double price;
+    } devices[] = {{"l4", 0.5}, {"l40s", 1.3}};
+    double cheapest = INFINITY;
+    for (size_t i = 0; i < LL_COUNT(devices); i++)
+        for (unsigned tp = 1; tp <= 2; tp++)
+            for (unsigned replicas = 1; replicas * tp <= 8; replicas++)
+                if (simulation_meets(devices[i].name, tp, replicas, 100))
+                    cheapest = fmin(cheapest, devices[i].price * tp * replicas);
+    REQUIRE(cheapest > 1.3 && isfinite(cheapest));
+    ll_sizing sizing;
+    REQUIRE_OK(size(&sizing,
+                    MODEL LENGTHS LIMITS GOALS "db=sized.db rate=100 device=l4,l40s tp=1,2 max-gpus=8 "
+                                               "serving-mode=aggregated usd-per-hour=0.5,l40s=1.3"));
+    CHECK(sizing.finalists->meets_goals);
+    CHECK_NEAR(ll_finalist_quote(&sizing, sizing.finalists).usd_per_hour, cheapest, 1e-9);
+
+    ll_results *again = NULL;
+    REQUIRE_OK(test_simulate(&again, "db=sized.db repeat=1"));
+    CHECK_NEAR(test_figure(again, "ttft_ms.p99"),
+               sizing.finalists->stand.results.predicted.summary.ttft_ms.p99, 0);
+    ll_results_destroy(again);
+    ll_sizing_free(&sizing);
+}
+
+static void two_fleets_cost_what_an_exhaustive_search_finds(void)
+{
+#define SPLIT                                                                                                \
+    MODEL LENGTHS LIMITS GOALS                                                                               \
+        "db=:memory: rate=100 device=l40s tp=1,2 prefill-tp=1,2 max-gpus=8 top=1 serving-mode=disaggregated"
+    ll_sizing bounded;
+    ll_sizing exhaustive;
+    REQUIRE_OK(size(&bounded, SPLIT));
+    REQUIRE_OK(size(&exhaustive, SPLIT " exhaustive=true"));
+    CHECK(bounded.finalists->meets_goals &&
+          bounded.finalists->stand.session.setup.prefill_fleet.replicas > 0);
+    CHECK_EQUAL(bounded.finalists->stand.results.predicted.summary.gpus,
+                exhaustive.finalists->stand.results.predicted.summary.gpus);
+    ll_startup startup;
+    ll_finalist_startup(bounded.finalists, true, &startup);
+    CHECK_CONTAINS(startup.command, "--kv-transfer-config");
+    ll_sizing_free(&bounded);
+    ll_sizing_free(&exhaustive);
+}
+
+static void the_highest_rate_meets_the_goals_and_a_higher_one_does_not(void)
+{
+    ll_sizing sizing;
+    REQUIRE_OK(size(&sizing, MODEL LENGTHS LIMITS GOALS "db=:memory: device=l40s replicas=2"));
+    double rate = ll_finalist_quote(&sizing, sizing.finalists).highest_rate;
+    CHECK(sizing.finalists->meets_goals);
+    CHECK(simulation_meets("l40s", 1, 2, rate));
+    CHECK(!simulation_meets("l40s", 1, 2, rate * 1.1));
+    ll_sizing_free(&sizing);
+}
+
+/* An L4 takes 8 ms to read the model's 2.5 GB, and an L40S 3. */
+static void impossible_goals_get_the_nearest_deployment(void)
+{
+    ll_sizing sizing;
+    REQUIRE_OK(
+        size(&sizing, MODEL LENGTHS LIMITS "db=:memory: rate=5 device=l4,l40s tp=1 tpot-ms=1 max-gpus=4"));
+    CHECK_EQUAL(sizing.finalist_count, 1);
+    CHECK(!sizing.finalists->meets_goals && sizing.finalists->verdict.misses_tpot);
+    CHECK(sizing.finalists->headroom.factor == 0);
+    CHECK_TEXT(sizing.finalists->stand.results.plan.device.name, "l40s");
+    ll_sizing_free(&sizing);
+}
+
+static void a_question_without_an_answer_says_why(void)
+{
+    static const struct {
+        const char *words;
+        ll_status status;
+        const char *message;
+    } cases[] = {
+        {"model=llama-3.1-70b " LENGTHS "rate=1 device=l4 max-gpus=2", LL_DOES_NOT_FIT, "the weights alone"},
+        {MODEL LENGTHS "rate=1 device=l4 tp=3", LL_BAD_INPUT, "--tp 3 does not divide"},
+        {MODEL LENGTHS "rate=1,2", LL_BAD_INPUT, "--rate: size takes one value"},
+        {MODEL LENGTHS "device=l4,l40s", LL_BAD_INPUT, "give --rate"},
+        {MODEL "rate=1 input-tokens=5000 output-tokens=1", LL_BAD_INPUT, "longer than 2,048 tokens"},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_sizing sizing;
+        CHECK_FAILS(size(&sizing, cases[i].words), cases[i].status, cases[i].message);
+        ll_sizing_free(&sizing);
+    }
+}
+
+static void every_gpu_has_a_price_that_the_user_can_override(void)
+{
+    for (size_t i = 0; i < ll_catalog_count(); i++)
+        CHECK(ll_catalog_device(i).usd_per_hour > 0);
+    double price = 9;
+    REQUIRE_OK(ll_prices_find("t4=1", "l4", &price, &test_error));
+    CHECK_NEAR(price, 9, 0);
+    REQUIRE_OK(ll_prices_find("L4=2, 3", "l4", &price, &test_error));
+    CHECK_NEAR(price, 2, 0);
+    CHECK_FAILS(ll_prices_find("l4=free", "l4", &price, &test_error), LL_BAD_INPUT, "l4=free");
+    CHECK_NEAR(ll_usd_per_million(3.6, 1000), 1, 1e-12);
+}
+
+const test_case tests[] = {
+    TEST(the_cheapest_is_that_of_simulating_everything),
+    TEST(two_fleets_cost_what_an_exhaustive_search_finds),
+    TEST(the_highest_rate_meets_the_goals_and_a_higher_one_does_not),
+    TEST(impossible_goals_get_the_nearest_deployment),
+    TEST(a_question_without_an_answer_says_why),
+    TEST(every_gpu_has_a_price_that_the_user_can_override),
+    END_OF_TESTS,
+};

@@ -1,0 +1,91 @@
+/* The search, against brute force over deployments whose needs are known. */
+#include <math.h>
+
+#include "base/array.h"
+#include "base/random.h"
+#include "base/statistics.h"
+#include "sim/sizing/search.h"
+#include "tests/support/test.h"
+
+enum {
+    CANDIDATES = 40,
+    GROUPS = 6,
+    WANTED = 3,
+    MOST_GPUS = 64
+};
+
+static ll_status meets_needs(void *needs, ll_offer offer, ll_attempt *attempt, ll_error *error)
+{
+    (void)error;
+    ll_fleets need = ((const ll_fleets *)needs)[offer.candidate->id];
+    CHECK(ll_offer_gpus(offer) <= MOST_GPUS);
+    *attempt = (ll_attempt){offer.servers.prefill < need.prefill, offer.servers.replicas < need.replicas,
+                            LL_BY_COMPUTE};
+    return LL_OK;
+}
+
+static void draw(ll_random *random, uint32_t id, ll_candidate *candidate, ll_fleets *need)
+{
+    uint32_t is_split = ll_random_between(random, 0, 1);
+    *need = (ll_fleets){ll_random_between(random, 1, 40), is_split * ll_random_between(random, 1, 20)};
+    *candidate = (ll_candidate){
+        .id = id,
+        .group = ll_random_between(random, 1, GROUPS) - 1,
+        .gpu_cost = ll_random_between(random, 1, 30) / 10.0,
+        .gpus_each = {1U << ll_random_between(random, 0, 2), is_split << ll_random_between(random, 0, 2)},
+        .least = {ll_random_between(random, 1, need->replicas),
+                  is_split ? ll_random_between(random, 1, need->prefill) : 0},
+    };
+}
+
+static void it_finds_the_cheapest_of_the_cheapest_groups(void)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        ll_random random = {seed};
+        ll_candidate candidates[CANDIDATES];
+        ll_fleets needs[CANDIDATES];
+        double costs[GROUPS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
+        for (uint32_t i = 0; i < CANDIDATES; i++) {
+            const ll_candidate *c = &candidates[i];
+            draw(&random, i, &candidates[i], &needs[i]);
+            uint32_t gpus =
+                needs[i].replicas * c->gpus_each.replicas + needs[i].prefill * c->gpus_each.prefill;
+            if (gpus <= MOST_GPUS)
+                costs[c->group] = fmin(costs[c->group], gpus * c->gpu_cost);
+        }
+        ll_sort_reals(costs, GROUPS);
+        ll_offer best[WANTED];
+        ll_search search = {meets_needs, needs, MOST_GPUS, seed % 10 == 0, {0}, best, WANTED, 0, 0};
+        REQUIRE_OK(ll_search_run(&search, candidates, CANDIDATES, &test_error));
+        for (size_t i = 0; i < WANTED; i++)
+            CHECK(i < search.found ? fabs(ll_offer_cost(best[i]) - costs[i]) < 1e-6 : isinf(costs[i]) != 0);
+    }
+}
+
+static ll_status is_below(void *limit, double factor, ll_attempt *attempt, ll_error *error)
+{
+    (void)error;
+    *attempt = (ll_attempt){false, factor > *(double *)limit, LL_BY_BANDWIDTH};
+    return LL_OK;
+}
+
+static void headroom_is_just_under_the_limit(void)
+{
+    double limits[] = {0.01, 0.7, 1, 1.01, 3, 400};
+    ll_headroom headroom;
+    for (size_t i = 0; i < LL_COUNT(limits); i++) {
+        REQUIRE_OK(ll_search_headroom(is_below, &limits[i], 0, &headroom, &test_error));
+        CHECK(headroom.factor <= limits[i] && headroom.factor * 1.02 >= limits[i]);
+        CHECK(!headroom.is_open && headroom.beyond.bottleneck == LL_BY_BANDWIDTH);
+    }
+    REQUIRE_OK(ll_search_headroom(is_below, &(double){0}, 0, &headroom, &test_error));
+    CHECK(headroom.factor == 0);
+    REQUIRE_OK(ll_search_headroom(is_below, &(double){INFINITY}, 1, &headroom, &test_error));
+    CHECK(headroom.is_open);
+}
+
+const test_case tests[] = {
+    TEST(it_finds_the_cheapest_of_the_cheapest_groups),
+    TEST(headroom_is_just_under_the_limit),
+    END_OF_TESTS,
+};
