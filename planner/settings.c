@@ -1,8 +1,6 @@
 /* The defaults of a plan. */
 #include "planner/settings.h"
 
-#include <string.h>
-
 #include "base/size.h"
 
 enum {
@@ -87,8 +85,12 @@ ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload
 }
 
 /* The other engines load an f32 checkpoint in 16 bits, unless they are told not to. */
-static ll_format weight_format(const ll_plan_settings *settings, const ll_model *model)
+static ll_format weight_format(const ll_plan_settings *settings, const ll_model *model,
+                               const ll_device *device)
 {
+    bool widens = device->processor.sm < 80 && ll_engine_avoids_f16(settings->engine, model->model_type);
+    if (widens && !settings->weights && ll_format_is_float(ll_model_weights(model)))
+        return LL_F32;
     bool narrows = settings->engine.kind != LL_NATIVE && ll_model_weights(model) == LL_F32;
     return settings->weights || !narrows ? settings->weights : LL_BF16;
 }
@@ -105,17 +107,13 @@ static ll_format activation_format(ll_format weights, const ll_model *model, con
     return format == LL_BF16 && device->processor.sm < 80 ? LL_F16 : format;
 }
 
-/* The other engines take up the format that a ModelOpt checkpoint was calibrated for; vLLM from 0.14 on. */
 static ll_format cache_format(const ll_plan_settings *settings, const ll_model *model, ll_format activations)
 {
-    ll_engine engine = settings->engine;
     const ll_quantization *quantization = &model->quantization;
-    bool follows = engine.kind == LL_VLLM ? engine.version >= LL_RELEASE(0, 14, 0) : engine.kind != LL_NATIVE;
     if (settings->kv_cache_dtype)
         return settings->kv_cache_dtype;
-    return follows && quantization->cache == LL_FP8 && strcmp(quantization->method, "modelopt") == 0
-               ? LL_FP8
-               : activations;
+    bool follows = quantization->cache && ll_engine_follows_cache(settings->engine, quantization->method);
+    return follows ? quantization->cache : activations;
 }
 
 static ll_format state_format(const ll_plan_settings *settings, const ll_model *model, ll_format activations)
@@ -146,7 +144,7 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
                                 ll_error *error)
 {
     const ll_model *model = &workload->model;
-    ll_format weights = weight_format(settings, model);
+    ll_format weights = weight_format(settings, model, device);
     ll_format activations = activation_format(weights, model, device);
     bool native = settings->engine.kind == LL_NATIVE;
     ll_format native_convolution = settings->state_dtype ? settings->state_dtype : LL_F32;

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/size.h"
 
 static ll_engine_defaults native_defaults(uint32_t version, const ll_device *device)
@@ -128,6 +129,24 @@ bool ll_engine_is_known(ll_engine engine)
 bool ll_engine_evicts(ll_engine engine)
 {
     return engine.kind == LL_NATIVE || (engine.kind == LL_VLLM && engine.version >= LL_RELEASE(0, 9, 1));
+}
+
+bool ll_engine_follows_cache(ll_engine engine, const char *method)
+{
+    bool is_modelopt = strcmp(method, "modelopt") == 0;
+    if (engine.kind != LL_VLLM)
+        return engine.kind != LL_NATIVE && is_modelopt;
+    return is_modelopt ? engine.version >= LL_RELEASE(0, 14, 0)
+                       : engine.version >= LL_RELEASE(0, 16, 0) && strcmp(method, "compressed-tensors") == 0;
+}
+
+bool ll_engine_avoids_f16(ll_engine engine, const char *model_type)
+{
+    static const char *const overflowing[] = {"gemma2", "gemma3", "glm4"};
+    for (size_t i = 0; engine.kind == LL_VLLM && i < LL_COUNT(overflowing); i++)
+        if (strcmp(model_type, overflowing[i]) == 0)
+            return true;
+    return false;
 }
 
 ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device)

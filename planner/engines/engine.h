@@ -41,6 +41,11 @@ bool ll_engine_is_known(ll_engine engine);
 /* Whether a sliding or chunked layer gives back the blocks that it no longer sees. */
 bool ll_engine_evicts(ll_engine engine);
 
+/* Whether it takes up the fp8 cache that a checkpoint of this quantization method was calibrated for. */
+bool ll_engine_follows_cache(ll_engine engine, const char *method);
+/* Whether it computes this model_type in f32 where there is no bf16, since f16 overflows. */
+bool ll_engine_avoids_f16(ll_engine engine, const char *model_type);
+
 /* Those of its server, which for some engines depend on the device. */
 ll_engine_defaults ll_engine_defaults_on(ll_engine engine, const ll_device *device);
 

@@ -241,6 +241,34 @@ static void vllm_stretches_a_length_by_yarn_until_0_30(void)
                 LL_FITS);
 }
 
+#define CACHE(method, bits)                                                                                  \
+    "\"quantization_config\": {\"quant_method\": \"" method                                                  \
+    "\", \"kv_cache_scheme\": {\"type\": \"float\", \"num_bits\": " bits "}}"
+
+static void the_formats_are_those_that_vllm_would_choose(void)
+{
+    static const struct {
+        const char *members, *options;
+        ll_format activations, cache;
+    } cases[] = {
+        {CACHE("compressed-tensors", "8"), "device=l4 engine=vllm@0.19", LL_BF16, LL_FP8},
+        {CACHE("compressed-tensors", "8"), "device=l4 engine=vllm@0.11", LL_BF16, LL_BF16},
+        {CACHE("compressed-tensors", "8"), "device=l4", LL_BF16, LL_BF16},
+        {CACHE("modelopt", "8"), "device=l4 engine=vllm@0.14", LL_BF16, LL_FP8},
+        {CACHE("modelopt", "4"), "device=l4 engine=vllm@0.19", LL_BF16, LL_BF16},
+        {"\"model_type\": \"gemma3\"", "device=t4 engine=vllm", LL_F32, LL_F32},
+        {"\"model_type\": \"gemma3\"", "device=l4 engine=vllm", LL_BF16, LL_BF16},
+        {"", "device=t4 engine=vllm", LL_F16, LL_F16},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_plan *plan = NULL;
+        REQUIRE_OK(test_plan(&plan, "workload=%s %s", test_config(cases[i].members), cases[i].options));
+        CHECK_EQUAL(plan->memory.resolved.activations, cases[i].activations);
+        CHECK_EQUAL(plan->memory.resolved.cache, cases[i].cache);
+        ll_plan_destroy(plan);
+    }
+}
+
 const test_case tests[] = {
     TEST(vllm_logs_what_was_planned),
     TEST(vllm_charges_its_graphs_from_0_20_and_takes_the_device_from_0_34),
@@ -253,5 +281,6 @@ const test_case tests[] = {
     TEST(settings_that_an_engine_cannot_take_are_refused),
     TEST(vllm_splits_fp8_only_between_blocks),
     TEST(vllm_stretches_a_length_by_yarn_until_0_30),
+    TEST(the_formats_are_those_that_vllm_would_choose),
     END_OF_TESTS,
 };
