@@ -36,6 +36,8 @@ static void add_rule(reading *r, const char *modules, ll_scheme scheme)
     }
     ll_quantization_rule *rule = &q->rules[q->count++];
     rule->scheme = scheme;
+    if (scheme.format && strstr(modules, "lm_head"))
+        q->head = scheme;
     r->config.status = ll_pattern_compile(modules, &rule->modules, r->config.error);
 }
 
@@ -128,6 +130,8 @@ static void read_gptq(reading *r)
     read_awq(r);
     r->quantization->others.column_bytes = 4;
     for_each_member(r, "dynamic", read_gptq_override);
+    if (ll_json_flag(&r->config, "lm_head", false))
+        r->quantization->head = ll_scheme_of(r->quantization, "lm_head", UINT32_MAX);
     read_gptq_modules(r);
 }
 

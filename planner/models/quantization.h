@@ -16,6 +16,7 @@ typedef struct ll_quantization {
     ll_quantization_rule *rules; /* the first that matches holds */
     size_t count, capacity;
     ll_scheme others; /* of the matrices that no rule matches */
+    ll_scheme head;   /* which is quantized only where the config singles it out */
     ll_format format; /* that it goes by: of those others, or else the narrowest */
     ll_format cache;  /* the KV cache's, if the checkpoint was calibrated for one */
 } ll_quantization;

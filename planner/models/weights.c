@@ -205,6 +205,8 @@ static void add_part(ll_builder *builder, const ll_matrix *matrix, const ll_slic
         match_checkpoint(builder, &s);
     else if (is_quantizable(&s) && !builder->elsewhere)
         s.scheme = configured_scheme(builder, &s);
+    else if (slice->module == builder->model->names.head && !bias)
+        s.scheme = builder->model->quantization.head;
     size_part(builder, &s, weight);
     uint64_t parameters = ll_mul(ll_max(matrix->experts, 1), (uint64_t)slice->rows * part->module_columns);
     builder->graph.parameters = ll_add(builder->graph.parameters, matrix->buffer ? 0 : parameters);

@@ -24,16 +24,21 @@ static ll_status try_plan(ll_plan **plan, const char *quantization, const char *
     return test_plan(plan, "workload=%s device=b200-sxm %s", test_config(members), options);
 }
 
-static uint64_t down_bytes(const char *quantization, const char *options)
+static uint64_t node_bytes(const char *node, const char *quantization, const char *options)
 {
     ll_plan *plan = NULL;
     uint64_t stored = 0;
     REQUIRE_OK(try_plan(&plan, quantization, options));
     for (uint32_t i = 0; i < plan->memory.graph.node_count; i++)
-        if (strcmp(plan->memory.graph.nodes[i].name, "layers.1.down") == 0)
+        if (strcmp(plan->memory.graph.nodes[i].name, node) == 0)
             stored = plan->memory.nodes[i].stored;
     ll_plan_destroy(plan);
     return stored;
+}
+
+static uint64_t down_bytes(const char *quantization, const char *options)
+{
+    return node_bytes("layers.1.down", quantization, options);
 }
 
 #define GROUP(weights, more)                                                                                    \
@@ -119,6 +124,17 @@ static void a_tools_own_file_becomes_part_of_the_config(void)
         ll_workload_free(&first);
         ll_workload_free(&again);
     }
+}
+
+/* The head is 1000 by 256. */
+static void the_head_is_quantized_only_where_the_config_says_so(void)
+{
+    const char *listed =
+        "'quant_algo': 'MIXED_PRECISION', 'quantized_layers': {'lm_head': {'quant_algo': 'FP8'}}";
+    CHECK_EQUAL(node_bytes("head", "'quant_method': 'gptq'", ""), 512000);
+    CHECK_EQUAL(node_bytes("head", "'quant_method': 'gptq', 'lm_head': true", ""),
+                128000 + 2000 * 2 + 1000 + 256 * 4);
+    CHECK_EQUAL(node_bytes("head", listed, ""), 256000 + 4 + 4);
 }
 
 static void patterns_match_as_their_tools_mean_them(void)
@@ -215,6 +231,7 @@ const test_case tests[] = {
     TEST(a_module_that_is_left_alone_stays_so_under_another_format),
     TEST(the_older_key_of_compressed_tensors_is_read),
     TEST(a_tools_own_file_becomes_part_of_the_config),
+    TEST(the_head_is_quantized_only_where_the_config_says_so),
     TEST(patterns_match_as_their_tools_mean_them),
     TEST(what_cannot_be_sized_is_refused_by_name),
     TEST(the_headers_overrule_the_config),
