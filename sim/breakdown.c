@@ -20,22 +20,18 @@ ll_breakdown ll_break_down(const ll_replay_setup *setup, const ll_replay *replay
     const ll_time_split *spent = &replay->spent;
     if (summary->completed == 0 || ll_time_split_ns(spent) == 0)
         return (ll_breakdown){NAN, NAN, NAN, NAN, NAN, NAN};
-    double all_ns = 0;
-    for (const ll_outcome *outcome = replay->outcomes; outcome < replay->outcomes + summary->requests;
-         outcome++)
-        all_ns += outcome->fate == LL_SERVED ? (double)(outcome->finished_ns - outcome->arrival_ns) : 0;
     double count = (double)summary->completed;
     double front_ms = (setup->stepper.request_ns +
                        setup->stepper.request_token_ns * (double)summary->input_tokens / count) /
                       NS_PER_MS;
-    double handover_ms = isnan(summary->handover_ms) ? 0 : summary->handover_ms;
-    double steps_ms = fdim(all_ns / count / NS_PER_MS, front_ms + handover_ms + summary->queue_ms.mean);
+    double transfer_ms = replay->transfer_ns / count / NS_PER_MS;
+    double steps_ms = fdim(summary->request_ms, front_ms + transfer_ms + summary->queue_ms.mean);
     double scale = steps_ms / ll_time_split_ns(spent);
     return (ll_breakdown){
         .compute = scale * spent->compute_ns,
         .memory = scale * spent->memory_ns,
         .launch = scale * spent->launch_ns,
-        .communication = scale * spent->communication_ns + handover_ms,
+        .communication = scale * spent->communication_ns + transfer_ms,
         .host = scale * spent->host_ns + front_ms,
         .queueing = summary->queue_ms.mean,
     };

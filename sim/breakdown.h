@@ -12,7 +12,7 @@ typedef struct ll_breakdown {
 extern const ll_field ll_breakdown_fields[];
 
 /* The time that it spends in steps is divided as that of all steps is. The front end counts as the host, and
- * a cache's handover as communication. */
+ * a cache's time on a link as communication. */
 ll_breakdown ll_break_down(const ll_replay_setup *setup, const ll_replay *replay, const ll_summary *summary);
 
 #endif

@@ -64,6 +64,7 @@ typedef struct ll_replay {
     uint64_t peak_kv_tokens; /* in the fullest pool that decodes */
     double accepted_drafts;  /* the mean of a step that verifies any; NaN without one */
     double handover_ns;      /* the mean, from the end of a prefill to the end of its transfer; or NaN */
+    double transfer_ns;      /* in all, that caches spent on a link */
     ll_timeline timeline;    /* the servers' figures, added up */
 } ll_replay;
 

@@ -95,6 +95,7 @@ static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
 
 static void count_outcomes(const ll_traffic *traffic, const ll_outcome *outcomes, ll_summary *summary)
 {
+    double all_ms = 0;
     for (size_t i = 0; i < traffic->count; i++) {
         summary->rejected_too_long += outcomes[i].fate == LL_TOO_LONG;
         summary->rejected_empty += outcomes[i].fate == LL_EMPTY;
@@ -105,7 +106,9 @@ static void count_outcomes(const ll_traffic *traffic, const ll_outcome *outcomes
         summary->output_tokens += traffic->requests[i].output_tokens;
         summary->cached_tokens += outcomes[i].cached_tokens;
         summary->preemptions += outcomes[i].preemptions;
+        all_ms += ll_milliseconds(outcomes[i].finished_ns - outcomes[i].arrival_ns);
     }
+    summary->request_ms = summary->completed ? all_ms / (double)summary->completed : NAN;
     summary->rejected = summary->rejected_too_long + summary->rejected_empty;
 }
 

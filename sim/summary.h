@@ -18,6 +18,7 @@ typedef struct ll_summary {
     uint64_t dispatches, prefill_dispatches, preemptions, peak_kv_tokens;
     double duration_ms; /* from the first arrival to the last token */
     double busy_ms;     /* the same without idle time, for the mean server */
+    double request_ms;  /* the mean, from a request's arrival to its last token */
     double output_tokens_per_s;
     ll_distribution ttft_ms, tpot_ms, queue_ms;
     double handover_ms, accepted_drafts; /* as the replay has them */

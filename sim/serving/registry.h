@@ -37,6 +37,7 @@ typedef struct ll_registry {
     uint64_t verifications, accepted_drafts;
     uint64_t handovers;
     double handover_ns; /* in all, from the end of a prefill to the end of its transfer */
+    double transfer_ns; /* of that, the time on the link; the rest is queueing */
 } ll_registry;
 
 static inline void ll_queue_append(ll_queue *queue, ll_ticket *tickets, uint32_t request)

@@ -30,6 +30,7 @@ void ll_transfer_start(ll_scheduler *receiver, ll_seat *seat, uint64_t now_ns)
     ll_kv_pool_cover(&receiver->pool, &seat->holding, seat->computed - 1, 1);
     seat->awaits =
         ll_max(occupy(sender, seat->computed, start_ns), occupy(receiver, seat->computed, start_ns));
+    receiver->registry->transfer_ns += (double)(seat->awaits - start_ns);
     receiver->next_fetched_ns = ll_min(receiver->next_fetched_ns, seat->awaits);
 }
 

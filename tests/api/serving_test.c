@@ -48,6 +48,14 @@ static void a_transfer_takes_the_larger_shards_bytes_over_the_link(void)
     CHECK_EQUAL(figure(APART, "gpus"), 7);
 }
 
+/* Four caches of 125 ms each take turns on one link, so they wait 0, 125, 250 and 375 ms for it. */
+static void a_wait_for_the_link_is_queueing_and_not_communication(void)
+{
+#define IN_TURN SMALL "requests=4 input-tokens=256 output-tokens=2 prefill-replicas=1 kv-transfer-rate=1MiB"
+    CHECK_NEAR(figure(IN_TURN, "time_ms.communication"), 125, 1e-3);
+    CHECK_NEAR(figure(IN_TURN, "time_ms.queueing"), 187.5, 1e-3);
+}
+
 static void perfect_guesses_divide_the_steps(void)
 {
 #define ONE SMALL "requests=1 input-tokens=8 output-tokens=41 "
@@ -94,6 +102,7 @@ const test_case tests[] = {
     TEST(a_shared_prefix_is_computed_once_on_each_replica),
     TEST(a_stored_run_remembers_who_shared_what),
     TEST(a_transfer_takes_the_larger_shards_bytes_over_the_link),
+    TEST(a_wait_for_the_link_is_queueing_and_not_communication),
     TEST(perfect_guesses_divide_the_steps),
     TEST(the_cost_models_strides_equal_its_single_steps),
     TEST(a_flag_that_could_have_no_effect_is_refused),
