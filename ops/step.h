@@ -36,6 +36,7 @@ typedef struct ll_step {
     const ll_sequence *sequences;
     uint32_t sequence_count;
     ll_topology topology;        /* that it is launched in, by the native engine */
+    ll_topology previous;        /* of its server's last step; LL_TOPOLOGY_EMPTY before the first */
     uint32_t speculative_tokens; /* that a drafter then guesses for each sequence, one after the other */
     uint32_t held_blocks;        /* of the fullest pool, at the first step of a stride */
 } ll_step;

@@ -27,7 +27,7 @@ struct ll_launcher {
     ll_sequence *pieces;
 
     ll_step_hinter hinter;
-    ll_topology last, previous; /* that was launched, and that the hints policy remembers */
+    ll_topology last; /* that was chosen */
     ll_time_split spent;
     choice cheapest[REMEMBERED_CHOICES];
 };
@@ -118,8 +118,8 @@ static ll_topology cheapest(ll_launcher *l, const ll_step *step)
 static ll_topology hinted(ll_launcher *l, const ll_step *step)
 {
     ll_step_hints next = ll_step_hinter_next(&l->hinter, ll_step_rows(step).tokens, step->held_blocks, 0);
-    ll_topology topology =
-        ll_choose_topology(&next.hints, next.queue_len, l->thresholds, &l->previous).topology;
+    ll_topology previous = step->previous;
+    ll_topology topology = ll_choose_topology(&next.hints, next.queue_len, l->thresholds, &previous).topology;
     if (topology >= LL_TOPOLOGY_MEMORY_CONSTRAINED)
         return LL_TOPOLOGY_MEMORY_CONSTRAINED;
     return fits(l, topology, fullest_rows(step).tokens) ? topology : LL_TOPOLOGY_HYBRID;
@@ -226,7 +226,6 @@ ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher)
 ll_stepper ll_launcher_predicting(ll_launcher *launcher)
 {
     launcher->hinter = ll_launcher_hinter(launcher);
-    launcher->previous = LL_TOPOLOGY_EMPTY;
     launcher->streamed.passes = (ll_dense_passes){0};
     ll_stepper stepper = launcher->costs[launcher->last];
     stepper.advance = predict;

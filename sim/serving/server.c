@@ -87,6 +87,11 @@ static uint64_t steps_alike(const ll_kv_pool *pool, const ll_draft *draft)
     return steps;
 }
 
+static ll_topology last_topology(const ll_server *server)
+{
+    return server->launched ? ll_server_flight(server, server->launched)->taken.topology : LL_TOPOLOGY_EMPTY;
+}
+
 /* Fills a step from the requests that had reached it by `heard_ns`, and gives how often it may be taken. */
 static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
 {
@@ -95,6 +100,7 @@ static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
         ll_scheduler_enqueue(choose_rank(server), ll_queue_take(&server->inbox, server->registry->tickets));
     uint64_t most_steps = UINT32_MAX;
     *step = (ll_step){.sequences = server->sequences,
+                      .previous = last_topology(server),
                       .speculative_tokens = server->only_prefills ? 0 : server->registry->speculation.tokens};
     server->prefills = false;
     server->seen = (ll_load){0};

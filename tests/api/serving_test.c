@@ -84,6 +84,20 @@ static void the_cost_models_strides_equal_its_single_steps(void)
     }
 }
 
+#define EXPERTS                                                                                              \
+    "workload=qwen3-30b-a3b device=h100-sxm weights=fp8 max-model-len=4096 policy=hints record=dispatches "
+
+/* One token goes to 8 of 128 experts, 625 bps, where a server keeps the topology that it had. The first
+ * replica starts with hybrid work, and the second with none. */
+static void each_replica_has_its_own_hysteresis(void)
+{
+    test_write("two.csv", "arrival_s,input_tokens,output_tokens\n0,3,1\n1,1,1\n2,1,1\n");
+    figure(EXPERTS "trace=two.csv replicas=2 router=round-robin thresholds=sparse_density_bps=700 db=own.db",
+           "switches");
+    CHECK_TEXT(test_sql("own.db", "SELECT group_concat(replica || ' ' || topology) FROM dispatches"),
+               "0 hybrid,1 sparse,0 hybrid");
+}
+
 static void a_flag_that_could_have_no_effect_is_refused(void)
 {
     ll_results *results = NULL;
@@ -105,6 +119,7 @@ const test_case tests[] = {
     TEST(a_wait_for_the_link_is_queueing_and_not_communication),
     TEST(perfect_guesses_divide_the_steps),
     TEST(the_cost_models_strides_equal_its_single_steps),
+    TEST(each_replica_has_its_own_hysteresis),
     TEST(a_flag_that_could_have_no_effect_is_refused),
     END_OF_TESTS,
 };
