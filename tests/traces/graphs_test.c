@@ -51,6 +51,7 @@ static void a_bad_edge_is_refused_with_its_line(void)
 {
     check_refused("bad.el", "1 2\n3 1O\n", "bad.el:2: the node \"1O\" is not a whole number");
     check_refused("bad.el", "1 2\n\n3\n", "bad.el:3: the edge has only one end");
+    check_refused("bad.el", ",2\n3,1\n", "bad.el:1: the edge has only one end");
     check_refused("bad.el", "NaN 2\n3 1\n", "bad.el:1: the node \"NaN\"");
     check_refused("bad.el", "from,to\n1,n/a\n3,1\n", "bad.el:2: the node \"n/a\"");
     check_refused("bad.el", "1,2\n#DIV/0!,1\n", "bad.el:2: the node \"#DIV/0!\"");

@@ -153,7 +153,8 @@ static ll_status take_row(reader *r, ll_names cells, ll_error *error)
             forget_title(r);
         return LL_OK;
     }
-    if (!is_decided && numbers[0] && (numbers[1] || !r->has_header)) {
+    bool lacks_start = !*cell(cells, r->from) && numbers[1];
+    if (!is_decided && (lacks_start || (numbers[0] && (numbers[1] || !r->has_header)))) {
         forget_title(r);
         r->numbered = true;
     }
