@@ -2,6 +2,7 @@
 #include "api/scenario.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/devices.h"
 #include "api/plan.h"
@@ -85,6 +86,29 @@ static ll_status load_device(const ll_options *given, const ll_bytes *stored, ll
                           error);
 }
 
+/* The default policy has no use for thresholds, but for those of scratch on a trace of hints. */
+static ll_status check_thresholds(const ll_options *options, ll_error *error)
+{
+    const ll_thresholds *given = &options->thresholds;
+    bool sets_scratch = given->scratch_bytes_per_item != LL_DEFAULT_THRESHOLDS.scratch_bytes_per_item ||
+                        given->least_scratch_items != LL_DEFAULT_THRESHOLDS.least_scratch_items;
+    bool are_used =
+        ll_options_given(options, "policy") || options->tune || (sets_scratch && !options->workload);
+    if (ll_options_given(options, "thresholds") && !are_used)
+        return LL_REFUSE(error, "--thresholds are those of the hints policy; add --policy hints");
+    return LL_OK;
+}
+
+/* The store keeps only the path of a graph or of a trace of hints. */
+static ll_status check_repeatable(const ll_options *given, const ll_options *options, ll_error *error)
+{
+    const char *path = options->workload ? options->workload : options->trace;
+    if (given->workload || given->trace || strcmp(path, "-") != 0)
+        return LL_OK;
+    return LL_REFUSE(error, "the run read standard input, which the store does not keep; %s",
+                     options->workload ? "name the graph again" : "give --trace again");
+}
+
 /* Each stored input stands in for its flag, unless the caller gave that flag. */
 static ll_status load(const ll_options *given, bool executes, stored_run *stored, ll_scenario *scenario,
                       ll_error *error)
@@ -101,8 +125,11 @@ static ll_status load(const ll_options *given, bool executes, stored_run *stored
         return LL_REFUSE(error, "%.800s is an operator graph, which only plan takes", options->workload);
     if (executes && !given->repeat)
         LL_TRY(ll_device_prefer_gpu(options, error));
-    if (scenario->kind != LL_WORKLOAD_MODEL)
+    LL_TRY(check_thresholds(options, error));
+    if (scenario->kind != LL_WORKLOAD_MODEL) {
+        LL_TRY(check_repeatable(given, options, error));
         return load_device(given, &stored->inputs[LL_INPUT_DEVICE], scenario, error);
+    }
     if (stored->inputs[LL_INPUT_TRACE].data && given->limit && !given->trace)
         return LL_REFUSE(error,
                          "--limit needs --trace again: the store keeps only the requests that the run read");

@@ -5,6 +5,7 @@
 #include "api/model_trace.h"
 #include "api/traffic.h"
 #include "api/workload_kind.h"
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/json_writer.h"
 #include "cli/command.h"
@@ -118,6 +119,24 @@ static ll_status write_hints(const ll_options *options, const char *out, ll_erro
     return LL_OK;
 }
 
+/* Requests are made without a model, a device or a graph. */
+static ll_status check_only_traffic(const ll_options *options, ll_error *error)
+{
+    static const char *const of_traffic[] = {
+        "trace",         "limit",         "speedup",     "requests", "input-tokens",
+        "output-tokens", "prefix-tokens", "range-ratio", "rate",     "seed",
+        "out",           "json",          "db"};
+    if (options->concurrency)
+        return LL_REFUSE(error, "a trace cannot hold a closed loop; give --concurrency to sim or run");
+    for (size_t i = 0; i < ll_option_count; i++)
+        if (options->texts[i] && ll_name_find(LL_NAME_LIST(of_traffic), "flag", ll_option_table[i].name,
+                                              &(size_t){0}, NULL) != LL_OK)
+            return LL_REFUSE(error,
+                             "--%s has no effect on requests; to record hints, name a model or a graph",
+                             ll_option_table[i].name);
+    return LL_OK;
+}
+
 static ll_status write_trace(const ll_options *options, ll_error *error)
 {
     const char *out = options->out ? options->out : "-";
@@ -125,6 +144,7 @@ static ll_status write_trace(const ll_options *options, ll_error *error)
         return LL_REFUSE(error, "--json needs --out FILE, since the trace would go to standard output");
     if (options->workload)
         return write_hints(options, out, error);
+    LL_TRY(check_only_traffic(options, error));
     ll_traffic traffic;
     ll_status status = ll_traffic_load(options, NULL, 0, &traffic, error);
     if (status == LL_OK)

@@ -151,6 +151,17 @@ static void a_recorded_traversal_replays_to_the_same_decisions(void)
     ll_options_destroy(options);
 }
 
+static void a_run_that_read_a_pipe_is_not_repeated_from_one(void)
+{
+    ll_results *results = NULL;
+    REQUIRE(freopen(test_write("piped", "queue_len\n5\n"), "r", stdin) != NULL);
+    REQUIRE_OK(test_simulate(&results, "trace=- device=l4 db=piped.db"));
+    ll_results_destroy(results);
+    CHECK_FAILS(test_simulate(&results, "repeat=1 db=piped.db"), LL_BAD_INPUT, "give --trace again");
+    REQUIRE_OK(test_simulate(&results, "repeat=1 trace=piped db=piped.db"));
+    ll_results_destroy(results);
+}
+
 const test_case tests[] = {
     TEST(hints_read_alike_from_csv_and_json),
     TEST(bad_hints_are_refused_with_the_line),
@@ -158,5 +169,6 @@ const test_case tests[] = {
     TEST(every_policy_traverses_a_grid),
     TEST(a_budget_decides_which_topologies_a_graph_has),
     TEST(a_recorded_traversal_replays_to_the_same_decisions),
+    TEST(a_run_that_read_a_pipe_is_not_repeated_from_one),
     END_OF_TESTS,
 };

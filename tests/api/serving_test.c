@@ -105,6 +105,8 @@ static void a_flag_that_could_have_no_effect_is_refused(void)
     CHECK_FAILS(test_simulate(&results, TRAFFIC "prefill-tp=2"), LL_BAD_INPUT, "needs --prefill-replicas");
     CHECK_FAILS(test_simulate(&results, TRAFFIC "num-speculative-tokens=2"), LL_BAD_INPUT,
                 "needs --acceptance-rate");
+    CHECK_FAILS(test_simulate(&results, TRAFFIC "thresholds=hysteresis_bps=0"), LL_BAD_INPUT,
+                "add --policy hints");
     CHECK_FAILS(test_simulate(&results, TRAFFIC "prefix-tokens=201"), LL_BAD_INPUT,
                 "more than --input-tokens");
     CHECK_FAILS(test_simulate(&results, TRAFFIC "prefill-replicas=1 prefill-tp=3"), LL_BAD_INPUT,
