@@ -21,36 +21,14 @@ static const ll_field graph_fields[] = {
 
 static const ll_field hints_fields[] = {LL_FIELD(ll_dispatch_details, queues_inferred), LL_END_OF_FIELDS};
 
-static const ll_field turn_fields[] = {
-    LL_FIELD(ll_turn, seq),
-    LL_FIELD(ll_turn, queue_len),
-    LL_FIELD(ll_turn, density_bps),
-    LL_FIELD(ll_turn, pressure_bps),
-    LL_FIELD(ll_turn, topology),
-    LL_FIELD(ll_turn, rule),
-    LL_END_OF_FIELDS,
-};
-
 static void write_details(ll_json_writer *json, const ll_results *result)
 {
     const ll_dispatch_details *details = ll_details_of(result);
-    const ll_explanation *explanation = &details->explanation;
     if (details->is_tuned) {
         ll_json_begin_object(json, "tuning");
         ll_json_put_fields(json, ll_tuning_fields, &details->tuning);
         ll_json_end(json);
     }
-    if (!result->scenario.options->explain)
-        return;
-    ll_json_begin_line(json, "rules");
-    for (size_t rule = 0; rule < LL_RULE_COUNT; rule++)
-        if (explanation->uses[rule])
-            ll_json_put(json, ll_rules[rule].name, ll_whole(explanation->uses[rule]));
-    ll_json_end(json);
-    ll_json_begin_array(json, "first_turns");
-    for (size_t i = 0; i < ll_min(explanation->turn_count, LL_MOST_EXPLAINED); i++)
-        ll_json_put_record(json, NULL, turn_fields, &explanation->turns[i]);
-    ll_json_end(json);
 }
 
 ll_status ll_dispatched_target(const ll_device *device, const char *name, ll_memory_plan *plan,
@@ -80,7 +58,7 @@ ll_status ll_dispatched_begin(ll_session *session, ll_policy policy, const char 
         details, scenario->kind == LL_WORKLOAD_GRAPH ? graph_fields : hints_fields, write_details};
     result->verdict = "simulated";
     *ledger = ll_ledger_for(policy, &scenario->options->thresholds);
-    ledger->explanation = scenario->options->explain ? &details->explanation : NULL;
+    ledger->explanation = scenario->options->explain ? &result->explanation : NULL;
     return ll_dispatched_target(&scenario->device, name, &result->plan, error);
 }
 

@@ -13,8 +13,6 @@ typedef struct ll_traversal_figures {
 
 /* A result's `details.record`. */
 typedef struct ll_dispatch_details {
-    ll_explanation explanation; /* under --explain */
-
     ll_traversal_figures frontier; /* of a graph */
     uint64_t traversals;           /* that a run timed */
     double igraph_ms;

@@ -91,6 +91,20 @@ ll_results *ll_results_append(ll_results *last)
     return last->next;
 }
 
+bool ll_results_go_by_requests(const ll_results *result)
+{
+    const ll_traffic *traffic = &result->scenario.traffic;
+    return result->predicted.summary.completed && !traffic->concurrency &&
+           traffic->requests[traffic->count - 1].arrival_ns > 0;
+}
+
+double ll_results_time_ms(const ll_results *result, bool measured)
+{
+    const ll_summary *summary = measured ? &result->measured.summary : &result->predicted.summary;
+    return ll_results_go_by_requests(result) && !isnan(summary->busy_ms) ? summary->request_ms
+                                                                         : summary->busy_ms;
+}
+
 static bool beats(const ll_results *a, const ll_results *b, bool measured)
 {
     uint64_t refused = a->tally.decisions[LL_TOPOLOGY_REFUSED];
@@ -98,8 +112,7 @@ static bool beats(const ll_results *a, const ll_results *b, bool measured)
         return refused < b->tally.decisions[LL_TOPOLOGY_REFUSED];
     if (measured && isnan(b->measured.summary.busy_ms))
         return true;
-    return (measured ? &a->measured : &a->predicted)->summary.busy_ms <
-           (measured ? &b->measured : &b->predicted)->summary.busy_ms;
+    return ll_results_time_ms(a, measured) < ll_results_time_ms(b, measured);
 }
 
 const ll_results *ll_results_winner(const ll_results *results, bool measured)
@@ -201,6 +214,17 @@ static void write_result(ll_json_writer *json, const ll_results *result)
         ll_json_put_fields(json, result->details.fields, result->details.record);
     if (result->details.write_json)
         result->details.write_json(json, result);
+    if (result->scenario.options->explain)
+        ll_explanation_write_json(json, &result->explanation);
+    ll_json_end(json);
+}
+
+static void write_left_out(ll_json_writer *json, uint32_t policies)
+{
+    ll_json_begin_array(json, "left_out");
+    for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
+        if (policies >> policy & 1)
+            ll_json_put(json, NULL, ll_text(ll_policy_name(policy)));
     ll_json_end(json);
 }
 
@@ -214,6 +238,8 @@ ll_status ll_results_write_json(void *results, FILE *stream, ll_error *error)
     for (const ll_results *result = first; result; result = result->next)
         write_result(&json, result);
     ll_json_end(&json);
+    if (first->left_out)
+        write_left_out(&json, first->left_out);
     ll_json_put(&json, "predicted_winner", ll_text(ll_policy_name(ll_results_winner(first, false)->policy)));
     if (first->executed)
         ll_json_put(&json, "measured_winner",

@@ -8,6 +8,7 @@
 #include "exec/machine.h"
 #include "ops/dense_pass.h"
 #include "sim/breakdown.h"
+#include "sim/explanation.h"
 
 /* What a run predicts, or what it measures. */
 typedef struct ll_side {
@@ -36,7 +37,9 @@ struct ll_results {
     ll_memory_plan plan; /* of any but a model, only the device, the target, the budget and the totals */
     ll_policy policy;
     ll_tally tally;
-    double regret; /* the predicted time over that of `best`, less 1; NaN if that is not known */
+    double regret;     /* the predicted time over that of `best`, less 1; NaN if that is not known */
+    uint32_t left_out; /* in the first result, a bit for each policy under which the model does not fit */
+    ll_explanation explanation; /* under --explain */
     ll_result_details details;
     uint64_t longest_tokens; /* of a request that is served */
     uint64_t run_id;
@@ -59,6 +62,11 @@ struct ll_results {
 
 /* Adds a result of the same scenario after `last`. NULL means no memory. */
 ll_results *ll_results_append(ll_results *last);
+
+/* Policies are ranked by their busy time. But where requests arrive at their own pace, a slow server only
+ * takes more of them in a step, so there they go by the mean time of a request. */
+bool ll_results_go_by_requests(const ll_results *result);
+double ll_results_time_ms(const ll_results *result, bool measured);
 
 /* The fastest, by its predicted time or by its measured one, of those that refuse the fewest dispatches. */
 const ll_results *ll_results_winner(const ll_results *results, bool measured);

@@ -67,6 +67,8 @@ ll_status ll_serving_set_up(const ll_scenario *scenario, const ll_memory_plan *p
     const ll_options *options = scenario->options;
     const ll_serving_options *serving = &options->serving;
     LL_TRY(check_flags(options, error));
+    if (options->explain && plan->settings.engine.kind != LL_NATIVE)
+        return LL_REFUSE(error, "--explain gives the rules of a policy, which only the native engine has");
     if (plan->settings.stream &&
         (serving->replicas > 1 || serving->prefill_replicas || plan->resolved.stages > 1))
         return LL_REFUSE(

@@ -22,19 +22,38 @@ ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *erro
     return LL_OK;
 }
 
+/* Drops the result at hand. The first is only emptied, since it owns the scenario. */
+static void leave_out(ll_session *session, ll_results *before)
+{
+    session->first->left_out |= 1U << session->results->policy;
+    if (before) {
+        ll_results_destroy(before->next);
+        before->next = NULL;
+    } else {
+        ll_memory_plan_free(&session->first->plan);
+    }
+    session->results = before;
+}
+
+/* It does not fit only if it fits under none of them. */
 static ll_status serve_under_each_policy(ll_session *session, ll_session_fn *work, ll_error *error)
 {
     ll_policy_list list = session->first->scenario.options->policies;
     if (list.count > 1 && session->first->scenario.options->logits)
         return LL_REFUSE(error, "--logits takes the logits of one policy; name only one");
     for (uint32_t i = 0; i < list.count; i++) {
+        ll_results *before = session->results;
         LL_TRY(ll_session_begin(session, list.policies[i], error));
-        LL_TRY(work(session, error));
+        ll_status status = work(session, error);
         ll_launcher_free(session->launcher);
         session->launcher = NULL;
         ll_prefill_side_free(&session->prefill);
+        if (status == LL_DOES_NOT_FIT && !session->results->run_id)
+            leave_out(session, before);
+        else
+            LL_TRY(status);
     }
-    return LL_OK;
+    return session->results ? LL_OK : LL_DOES_NOT_FIT;
 }
 
 static void set_regrets(ll_results *first)
@@ -44,7 +63,7 @@ static void set_regrets(ll_results *first)
         best = best->next;
     for (ll_results *result = first; best && result; result = result->next)
         if (isnan(result->regret) && !result->tally.decisions[LL_TOPOLOGY_REFUSED])
-            result->regret = result->predicted.summary.busy_ms / best->predicted.summary.busy_ms - 1;
+            result->regret = ll_results_time_ms(result, false) / ll_results_time_ms(best, false) - 1;
 }
 
 static ll_status work_on(ll_session *session, ll_session_fn *work, ll_error *error)
@@ -185,8 +204,13 @@ ll_status ll_session_price(ll_session *session, ll_error *error)
         ll_launcher_create(&results->plan, results->policy, &options->thresholds, &session->launcher, error));
     session->setup.stepper = ll_launcher_predicting(session->launcher);
     session->setup.hinter = ll_launcher_hinter(session->launcher);
-    return ll_serving_price_prefill(&results->scenario, results->policy, &session->prefill, &session->setup,
-                                    error);
+    LL_TRY(ll_serving_price_prefill(&results->scenario, results->policy, &session->prefill, &session->setup,
+                                    error));
+    if (options->explain)
+        ll_launcher_explain(session->launcher, &results->explanation);
+    if (options->explain && session->prefill.launcher)
+        ll_launcher_explain(session->prefill.launcher, &results->explanation);
+    return LL_OK;
 }
 
 ll_status ll_session_predict(ll_session *session, ll_error *error)

@@ -60,7 +60,7 @@ static bool has_effect(const char *flag, ll_workload_kind kind)
         "workload",         "source",         "seed",     "budget", "gpu-memory-utilization",
         "memory-tolerance", "time-tolerance", "all-nodes"};
     static const char *const of_hints[] = {"trace", "limit", "speedup", "tune"};
-    static const char *const not_of_models[] = {"source", "explain", "tune", "keep-order"};
+    static const char *const not_of_models[] = {"source", "tune", "keep-order"};
     static const char *const of_operators[] = {"workload",   "device",    "budget", "gpu-memory-utilization",
                                                "keep-order", "all-nodes", "db",     "json"};
     if (kind == LL_WORKLOAD_OPERATORS)
@@ -87,6 +87,9 @@ ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind,
         *kind = options->trace ? LL_WORKLOAD_HINTS : LL_WORKLOAD_MODEL;
     if (!options->workload && !options->trace)
         return LL_OK;
+    if (options->tune && options->workload)
+        return LL_REFUSE(error,
+                         "--tune takes a trace of hints, which loadline trace make records of a workload");
     for (size_t i = 0; i < ll_option_count; i++)
         if (options->texts[i] && !has_effect(ll_option_table[i].name, *kind))
             return LL_REFUSE(error, "--%s has no effect on %s", ll_option_table[i].name, described[*kind]);

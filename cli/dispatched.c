@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "cli/explanation.h"
 #include "cli/policies.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -40,30 +41,6 @@ static void print_oracle(const ll_results *results)
         printf("Every depth equals igraph's, whose search took %s: %.1f times as long as %s.\n",
                fine_ms_cell(igraph_ms).text, igraph_ms / fastest->measured.summary.busy_ms,
                ll_policy_name(fastest->policy));
-}
-
-static ll_status print_explanation(const ll_results *result, ll_error *error)
-{
-    const ll_explanation *explanation = &ll_details_of(result)->explanation;
-    printf("\nThe rules behind %s\n", ll_policy_name(result->policy));
-    table rules = {.layout = "lrl"};
-    for (size_t rule = 0; rule < LL_RULE_COUNT; rule++)
-        if (explanation->uses[rule])
-            table_add(&rules, "%s\t%s\t%s", ll_rules[rule].name, ll_show_count(explanation->uses[rule]).text,
-                      ll_rules[rule].meaning);
-    LL_TRY(table_print(&rules, error));
-    putchar('\n');
-    table turns = {.layout = "rrrrll"};
-    table_heading(&turns, "from dispatch\tqueue\tdensity bps\tpressure bps\ttopology\trule");
-    for (const ll_turn *turn = explanation->turns;
-         turn < explanation->turns + ll_min(explanation->turn_count, LL_MOST_EXPLAINED); turn++)
-        table_add(&turns, "%" PRIu64 "\t%s\t%u\t%u\t%s\t%s", turn->seq, ll_show_count(turn->queue_len).text,
-                  turn->density_bps, turn->pressure_bps, turn->topology, turn->rule);
-    LL_TRY(table_print(&turns, error));
-    if (explanation->turn_count > LL_MOST_EXPLAINED)
-        printf("and %s more turns. --record dispatches stores the rule of every dispatch.\n",
-               ll_show_count(explanation->turn_count - LL_MOST_EXPLAINED).text);
-    return LL_OK;
 }
 
 static void add_part(table *t, const char *name, const ll_tuned_part *part)
@@ -104,12 +81,7 @@ ll_status print_dispatched(const ll_results *results, ll_error *error)
         print_oracle(results);
     else if (!plan->device.calibrated)
         puts("Times come from the data sheet and assumed rates, not from measurements of this device.");
-    /* Beside others, a fixed policy has nothing to explain. */
-    for (const ll_results *result = results; result && results->scenario.options->explain;
-         result = result->next)
-        if (result->policy >= LL_TOPOLOGY_COUNT || !results->next ||
-            result->tally.decisions[LL_TOPOLOGY_REFUSED])
-            LL_TRY(print_explanation(result, error));
+    LL_TRY(print_explanations(results, error));
     const ll_dispatch_details *details = ll_details_of(results);
     return details->is_tuned ? print_tuning(&details->tuning, error) : LL_OK;
 }

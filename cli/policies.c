@@ -27,6 +27,7 @@ static ll_shown time_error(const ll_results *r) { return percent_cell(r->relativ
 static ll_shown regret(const ll_results *r) { return percent_cell(r->regret); }
 static ll_shown memory(const ll_results *r) { return bytes_cell(r->predicted.device_bytes); }
 static ll_shown memory_error(const ll_results *r) { return percent_cell(r->relative_error.device_bytes); }
+static ll_shown request_time(const ll_results *r) { return ms_cell(ll_results_time_ms(r, r->executed)); }
 static ll_shown ttft(const ll_results *r) { return ms_cell(r->predicted.summary.ttft_ms.mean); }
 static ll_shown tpot(const ll_results *r) { return ms_cell(r->predicted.summary.tpot_ms.mean); }
 static ll_shown switches(const ll_results *r) { return ll_show_count(r->tally.switches); }
@@ -45,12 +46,13 @@ static const struct {
     ll_shown (*cell)(const ll_results *result);
     bool (*applies)(const ll_results *result);
 } columns[] = {
-    {"busy time", predicted_time, simulated}, {"regret", regret, has_regret},
-    {"predicted", predicted_time, executed},  {"measured", measured_time, executed},
-    {"error", time_error, executed},          {"mean TTFT", ttft, has_requests},
-    {"mean TPOT", tpot, has_requests},        {"peak memory", memory, always},
-    {"error", memory_error, executed},        {"switches", switches, always},
-    {"refused", refused, simulated},          {"verdict", verdict, executed},
+    {"busy time", predicted_time, simulated}, {"a request", request_time, ll_results_go_by_requests},
+    {"regret", regret, has_regret},           {"predicted", predicted_time, executed},
+    {"measured", measured_time, executed},    {"error", time_error, executed},
+    {"mean TTFT", ttft, has_requests},        {"mean TPOT", tpot, has_requests},
+    {"peak memory", memory, always},          {"error", memory_error, executed},
+    {"switches", switches, always},           {"refused", refused, simulated},
+    {"verdict", verdict, executed},
 };
 
 /* Without a result, the headings. */
@@ -81,11 +83,39 @@ static void print_mix(const ll_results *result)
     puts(".");
 }
 
+static void print_overloaded(const ll_results *results)
+{
+    char names[128] = "";
+    for (const ll_results *result = results; result; result = result->next)
+        if ((result->executed ? &result->measured : &result->predicted)->summary.overloaded)
+            ll_append(names, sizeof names, "%s%s", names[0] ? ", " : "", ll_policy_name(result->policy));
+    if (names[0])
+        printf("Overloaded under %s: the last requests still met a long queue.\n", names);
+}
+
+/* Refusing is quick, so a policy that refuses more is out of the race. */
+static void print_fastest(const ll_results *results, const ll_results *winner)
+{
+    bool is_ahead_by_refusals = false;
+    for (const ll_results *result = results; result; result = result->next)
+        is_ahead_by_refusals |=
+            ended(result) && result->predicted.summary.busy_ms < winner->predicted.summary.busy_ms &&
+            result->tally.decisions[LL_TOPOLOGY_REFUSED] > winner->tally.decisions[LL_TOPOLOGY_REFUSED];
+    if (!winner->tally.launched || !ended(winner))
+        puts("No policy did the work.");
+    else
+        printf("%s is %s.\n",
+               is_ahead_by_refusals ? "Of those that refuse the fewest, the fastest" : "The fastest",
+               ll_policy_name(winner->policy));
+}
+
 static void print_winner(const ll_results *results)
 {
     const ll_results *predicted = ll_results_winner(results, false);
+    if (ll_results_go_by_requests(results))
+        puts("Requests arrive at their own pace, so policies are ranked by the mean time of one.");
     if (!results->executed) {
-        printf("The fastest is %s.\n", ll_policy_name(predicted->policy));
+        print_fastest(results, predicted);
         return;
     }
     const ll_results *measured = ll_results_winner(results, true);
@@ -97,7 +127,7 @@ static void print_winner(const ll_results *results)
         ll_append(line, sizeof line, "did not finish.\n");
     else
         ll_append(line, sizeof line, "took %.1f%% longer than %s, which won.\n",
-                  100 * (predicted->measured.summary.busy_ms / measured->measured.summary.busy_ms - 1),
+                  100 * (ll_results_time_ms(predicted, true) / ll_results_time_ms(measured, true) - 1),
                   ll_policy_name(measured->policy));
     print_coloured(predicted == measured ? GREEN : YELLOW, line);
 }
@@ -117,6 +147,7 @@ ll_status print_policies(const ll_results *results, ll_error *error)
     for (const ll_results *result = results; result; result = result->next)
         if (result->policy >= LL_TOPOLOGY_COUNT && result->tally.launched)
             print_mix(result);
+    print_overloaded(results);
     if (results->next)
         print_winner(results);
     return LL_OK;

@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "base/number.h"
 #include "cli/dispatched.h"
+#include "cli/explanation.h"
 #include "cli/gpu.h"
 #include "cli/policies.h"
 #include "sim/store/store.h"
@@ -48,6 +49,10 @@ static ll_status print_several(const ll_results *results, ll_error *error)
     printf("%s in %s on %s%s\n", plan->target.model, plan->target.quant, plan->device.name,
            results->executed ? "" : ", simulated");
     print_requests(results, results->executed ? &results->measured.summary : &results->predicted.summary);
+    for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
+        if (results->left_out >> policy & 1)
+            printf("Under %s it does not fit, so that is left out. --policy %s says why.\n",
+                   ll_policy_name(policy), ll_policy_name(policy));
     putchar('\n');
     return print_policies(results, error);
 }
@@ -77,11 +82,13 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
     warn_of_budget(&results->plan);
     if (results->scenario.kind != LL_WORKLOAD_MODEL)
         print = print_dispatched;
-    else if (results->next)
+    else if (results->next || results->left_out)
         print = print_several;
     status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
     if (!options->json)
         print_correction(&results->plan);
+    if (status == LL_OK && !options->json && results->scenario.kind == LL_WORKLOAD_MODEL)
+        status = print_explanations(results, error);
     if (!options->json)
         print_gpu(results);
     if (!options->json && !ll_store_keeps_nothing(options->db))

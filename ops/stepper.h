@@ -9,8 +9,9 @@
 typedef struct ll_stride {
     uint32_t steps;
     uint64_t ns;
-    ll_topology topology;  /* these two are a launcher's account of steps that were taken */
+    ll_topology topology;  /* the rest is a launcher's account of steps that were taken */
     uint32_t experts_used; /* as count_experts gave it, or 0 */
+    const char *rule;      /* that chose the topology */
 } ll_stride;
 
 /* What steps were spent on. */

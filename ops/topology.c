@@ -22,6 +22,8 @@ const ll_rule ll_rules[LL_RULE_COUNT] = {
     [LL_RULE_HIGH_DENSITY] = {"high-density", "density is at least dense_density_bps"},
     [LL_RULE_FUSABLE] = {"fusable", "density is at least dense_density_bps, and the work is large and hot"},
     [LL_RULE_HYSTERESIS] = {"hysteresis", "the previous topology stays, within hysteresis_bps of its range"},
+    [LL_RULE_SMALL_ARENA] = {"small-arena",
+                             "the step does not fit the arena in the topology that the rules chose"},
     [LL_RULE_CHEAPEST] = {"cheapest", "of those that fit, the cost model prices it lowest"},
     [LL_RULE_FIXED] = {"fixed", "the policy names it"},
 };

@@ -25,7 +25,8 @@ ll_breakdown ll_break_down(const ll_replay_setup *setup, const ll_replay *replay
                        setup->stepper.request_token_ns * (double)summary->input_tokens / count) /
                       NS_PER_MS;
     double transfer_ms = replay->transfer_ns / count / NS_PER_MS;
-    double steps_ms = fdim(summary->request_ms, front_ms + transfer_ms + summary->queue_ms.mean);
+    double queueing_ms = summary->queue_ms.mean + replay->preempted_ns / count / NS_PER_MS;
+    double steps_ms = fdim(summary->request_ms, front_ms + transfer_ms + queueing_ms);
     double scale = steps_ms / ll_time_split_ns(spent);
     return (ll_breakdown){
         .compute = scale * spent->compute_ns,
@@ -33,6 +34,6 @@ ll_breakdown ll_break_down(const ll_replay_setup *setup, const ll_replay *replay
         .launch = scale * spent->launch_ns,
         .communication = scale * spent->communication_ns + transfer_ms,
         .host = scale * spent->host_ns + front_ms,
-        .queueing = summary->queue_ms.mean,
+        .queueing = queueing_ms,
     };
 }

@@ -27,7 +27,8 @@ struct ll_launcher {
     ll_sequence *pieces;
 
     ll_step_hinter hinter;
-    ll_topology last; /* that was chosen */
+    ll_decision last;
+    ll_explanation *explanation;
     ll_time_split spent;
     choice cheapest[REMEMBERED_CHOICES];
 };
@@ -50,7 +51,7 @@ ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const
         if (!l->models[tasks])
             LL_TRY(ll_cost_model_compile(plan, tasks, &l->models[tasks], error));
         l->costs[topology] = ll_cost_model_stepper(l->models[tasks]);
-        l->last = topology;
+        l->last.topology = topology;
     }
     if (plan->streaming.layers)
         LL_TRY(ll_stream_model_init(&l->streamed, plan, error));
@@ -114,22 +115,45 @@ static ll_topology cheapest(ll_launcher *l, const ll_step *step)
     return known->topology;
 }
 
-/* A step's scratch is in the plan already, so one that the policy would refuse is only constrained. */
-static ll_topology hinted(ll_launcher *l, const ll_step *step)
+static ll_decision by_rule(ll_topology topology, int rule)
 {
-    ll_step_hints next = ll_step_hinter_next(&l->hinter, ll_step_rows(step).tokens, step->held_blocks, 0);
-    ll_topology previous = step->previous;
-    ll_topology topology = ll_choose_topology(&next.hints, next.queue_len, l->thresholds, &previous).topology;
-    if (topology >= LL_TOPOLOGY_MEMORY_CONSTRAINED)
-        return LL_TOPOLOGY_MEMORY_CONSTRAINED;
-    return fits(l, topology, fullest_rows(step).tokens) ? topology : LL_TOPOLOGY_HYBRID;
+    return (ll_decision){.topology = topology, .rule = ll_rules[rule].name};
 }
 
-static ll_topology choose(ll_launcher *l, const ll_step *step)
+/* A step's scratch is in the plan already, so one that the policy would refuse is only constrained. */
+static ll_decision hinted(const ll_launcher *l, const ll_step *step, const ll_step_hints *next)
 {
-    if (l->policy < LL_TOPOLOGY_COUNT)
-        return (ll_topology)l->policy;
-    return l->policy == LL_POLICY_BEST ? cheapest(l, step) : hinted(l, step);
+    ll_topology previous = step->previous;
+    ll_decision decision = ll_choose_topology(&next->hints, next->queue_len, l->thresholds, &previous);
+    if (decision.topology >= LL_TOPOLOGY_MEMORY_CONSTRAINED)
+        decision.topology = LL_TOPOLOGY_MEMORY_CONSTRAINED;
+    else if (!fits(l, decision.topology, fullest_rows(step).tokens))
+        decision = by_rule(LL_TOPOLOGY_HYBRID, LL_RULE_SMALL_ARENA);
+    return decision;
+}
+
+static ll_decision unhinted(ll_launcher *l, const ll_step *step)
+{
+    return l->policy == LL_POLICY_BEST ? by_rule(cheapest(l, step), LL_RULE_CHEAPEST)
+                                       : by_rule((ll_topology)l->policy, LL_RULE_FIXED);
+}
+
+/* Pressure grows with every step, so whoever reads hints takes the steps one by one. */
+static bool reads_hints(const ll_launcher *l)
+{
+    return l->policy == LL_POLICY_HINTS || l->explanation;
+}
+
+static void choose(ll_launcher *l, const ll_step *step)
+{
+    if (!reads_hints(l)) {
+        l->last = unhinted(l, step);
+        return;
+    }
+    ll_step_hints next = ll_step_hinter_next(&l->hinter, ll_step_rows(step).tokens, step->held_blocks, 0);
+    l->last = l->policy == LL_POLICY_HINTS ? hinted(l, step, &next) : unhinted(l, step);
+    if (l->explanation)
+        ll_explain(l->explanation, &next.hints, next.queue_len, l->last);
 }
 
 static ll_status hand_over(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride most,
@@ -164,11 +188,12 @@ static ll_status launch(ll_launcher *l, const ll_stepper *to, const ll_step *ste
                         ll_stride *taken, ll_error *error)
 {
     ll_step launched = *step;
-    launched.topology = l->last;
-    ll_status status = l->last == LL_TOPOLOGY_MEMORY_CONSTRAINED
+    launched.topology = l->last.topology;
+    ll_status status = launched.topology == LL_TOPOLOGY_MEMORY_CONSTRAINED
                            ? launch_slices(l, to, &launched, taken, error)
                            : hand_over(l, to, &launched, most, taken, error);
-    taken->topology = l->last;
+    taken->topology = launched.topology;
+    taken->rule = l->last.rule;
     taken->experts_used = 0;
     return status;
 }
@@ -177,17 +202,16 @@ static ll_status price(void *self, const ll_step *step, ll_stride most, ll_strid
 {
     ll_launcher *l = self;
     if (!l->plan->streaming.layers)
-        return launch(l, &l->costs[l->last], step, most, taken, error);
-    ll_stepper streamed = ll_stream_model_stepper(&l->streamed, &l->costs[l->last]);
+        return launch(l, &l->costs[l->last.topology], step, most, taken, error);
+    ll_stepper streamed = ll_stream_model_stepper(&l->streamed, &l->costs[l->last.topology]);
     return launch(l, &streamed, step, most, taken, error);
 }
 
-/* Pressure grows with every step, so the hints policy looks at each. */
 static ll_status predict(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
 {
     ll_launcher *l = self;
-    l->last = choose(l, step);
-    if (l->policy == LL_POLICY_HINTS)
+    choose(l, step);
+    if (reads_hints(l))
         most.steps = 1;
     return price(l, step, most, taken, error);
 }
@@ -197,7 +221,8 @@ static ll_status add_collectives(ll_launcher *l, const ll_step *step, ll_stride 
 {
     double before_ns = l->spent.communication_ns;
     ll_stride priced;
-    LL_TRY(launch(l, &l->costs[l->last], step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced, error));
+    LL_TRY(launch(l, &l->costs[l->last.topology], step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced,
+                  error));
     taken->ns += (uint64_t)(l->spent.communication_ns - before_ns);
     return LL_OK;
 }
@@ -205,11 +230,16 @@ static ll_status add_collectives(ll_launcher *l, const ll_step *step, ll_stride 
 static ll_status execute(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
 {
     ll_launcher *l = self;
-    l->last = choose(l, step);
+    choose(l, step);
     LL_TRY(launch(l, &l->executor, step, most, taken, error));
     if (ll_settings_gpus(&l->plan->settings) > 1)
         LL_TRY(add_collectives(l, step, taken, error));
     return l->executor.count_experts(l->executor.self, &taken->experts_used, error);
+}
+
+void ll_launcher_explain(ll_launcher *launcher, ll_explanation *explanation)
+{
+    launcher->explanation = explanation;
 }
 
 const ll_dense_passes *ll_launcher_passes(const ll_launcher *launcher)
@@ -219,15 +249,17 @@ const ll_dense_passes *ll_launcher_passes(const ll_launcher *launcher)
 
 ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher)
 {
-    const ll_cost_model *any = launcher->costs[launcher->last].self;
+    const ll_cost_model *any = launcher->costs[launcher->last.topology].self;
     return ll_step_hinter_start(launcher->plan, ll_cost_model_routing_skew(any));
 }
 
 ll_stepper ll_launcher_predicting(ll_launcher *launcher)
 {
     launcher->hinter = ll_launcher_hinter(launcher);
+    if (launcher->explanation)
+        *launcher->explanation = (ll_explanation){0};
     launcher->streamed.passes = (ll_dense_passes){0};
-    ll_stepper stepper = launcher->costs[launcher->last];
+    ll_stepper stepper = launcher->costs[launcher->last.topology];
     stepper.advance = predict;
     stepper.self = launcher;
     stepper.spent = &launcher->spent;

@@ -5,6 +5,7 @@
 
 #include "ops/dense_pass.h"
 #include "ops/stepper.h"
+#include "sim/explanation.h"
 #include "sim/policy.h"
 #include "sim/step_hints.h"
 
@@ -14,6 +15,9 @@ typedef struct ll_launcher ll_launcher;
 ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const ll_thresholds *thresholds,
                              ll_launcher **launcher, ll_error *error);
 void ll_launcher_free(ll_launcher *launcher);
+
+/* From now on it adds each decision to `explanation`, which must outlive it. */
+void ll_launcher_explain(ll_launcher *launcher, ll_explanation *explanation);
 
 /* Each of these two starts a replay afresh. The first predicts. The second chooses as the first would, and
  * lets `executor` take the step; `pricer` then gives the prediction for the step that was last taken. */

@@ -49,6 +49,7 @@ typedef struct ll_dispatch_log {
     uint32_t sequences, tokens, outputs;
     uint32_t waiting, kv_blocks; /* the blocks of its fullest rank */
     ll_topology topology;
+    const char *rule;
     ll_step_hints step;
 } ll_dispatch_log;
 
@@ -65,6 +66,7 @@ typedef struct ll_replay {
     double accepted_drafts;  /* the mean of a step that verifies any; NaN without one */
     double handover_ns;      /* the mean, from the end of a prefill to the end of its transfer; or NaN */
     double transfer_ns;      /* in all, that caches spent on a link */
+    double preempted_ns;     /* in all, that requests waited to be admitted again */
     ll_timeline timeline;    /* the servers' figures, added up */
 } ll_replay;
 

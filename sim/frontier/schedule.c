@@ -66,24 +66,6 @@ static void find_cheapest_way(const ll_ledger *ledger, const ll_priced_dispatch 
     }
 }
 
-static void explain(ll_explanation *e, uint64_t seq, const ll_hints_record *record, ll_decision decision)
-{
-    for (size_t rule = 0; rule < LL_RULE_COUNT; rule++)
-        e->uses[rule] += decision.rule == ll_rules[rule].name;
-    const char *topology = ll_topology_name(decision.topology);
-    if (topology == e->last_topology && decision.rule == e->last_rule)
-        return;
-    e->last_topology = topology;
-    e->last_rule = decision.rule;
-    if (e->turn_count++ >= LL_MOST_EXPLAINED)
-        return;
-    ll_topology none = LL_TOPOLOGY_EMPTY;
-    ll_decision inferred =
-        ll_choose_topology(&record->hints, record->queue_len, &LL_DEFAULT_THRESHOLDS, &none);
-    e->turns[e->turn_count - 1] = (ll_turn){
-        seq, record->queue_len, inferred.density_bps, inferred.pressure_bps, topology, decision.rule};
-}
-
 static ll_scheduled enter(ll_ledger *ledger, const ll_priced_dispatch *dispatch, ll_decision decision)
 {
     const ll_hints_record *record = &dispatch->record;
@@ -96,7 +78,7 @@ static ll_scheduled enter(ll_ledger *ledger, const ll_priced_dispatch *dispatch,
             ll_max(ledger->peak_bytes, ll_add(record->hints.resident_device_bytes, decision.scratch_bytes));
     }
     if (ledger->explanation)
-        explain(ledger->explanation, ledger->dispatches, record, decision);
+        ll_explain(ledger->explanation, &record->hints, record->queue_len, decision);
     if (ledger->dispatches++ == 0)
         ledger->first_ns = record->time_ns;
     ledger->clock_ns = ll_add(scheduled.start_ns, scheduled.ns);

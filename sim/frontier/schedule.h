@@ -3,13 +3,13 @@
 #ifndef LL_SIM_FRONTIER_SCHEDULE_H
 #define LL_SIM_FRONTIER_SCHEDULE_H
 
+#include "sim/explanation.h"
 #include "sim/frontier/price.h"
 #include "sim/policy.h"
 #include "traces/hints.h"
 
 enum {
-    LL_LOOKAHEAD = 1024, /* the dispatches that `best` plans together */
-    LL_MOST_EXPLAINED = 20
+    LL_LOOKAHEAD = 1024 /* the dispatches that `best` plans together */
 };
 
 typedef struct ll_priced_dispatch {
@@ -21,20 +21,6 @@ typedef struct ll_scheduled {
     ll_decision decision;
     uint64_t start_ns, ns;
 } ll_scheduled;
-
-/* A dispatch that is decided otherwise than the one before it. */
-typedef struct ll_turn {
-    uint64_t seq, queue_len;
-    uint16_t density_bps, pressure_bps;
-    const char *topology, *rule;
-} ll_turn;
-
-typedef struct ll_explanation {
-    uint64_t uses[LL_RULE_COUNT];     /* of each rule */
-    ll_turn turns[LL_MOST_EXPLAINED]; /* the first */
-    uint64_t turn_count;              /* of all */
-    const char *last_topology, *last_rule;
-} ll_explanation;
 
 /* One policy's way through the dispatches. */
 typedef struct ll_ledger {

@@ -88,6 +88,7 @@ void ll_cluster_add_up(const ll_cluster *cluster, ll_replay *replay)
         add_server(replay, &cluster->servers[i], cluster->server_count);
     replay->accepted_drafts =
         registry->verifications ? (double)registry->accepted_drafts / (double)registry->verifications : NAN;
+    replay->preempted_ns = registry->preempted_ns;
     replay->transfer_ns = registry->transfer_ns;
     replay->handover_ns = registry->handovers ? registry->handover_ns / (double)registry->handovers : NAN;
 }

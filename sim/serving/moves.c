@@ -79,6 +79,7 @@ void ll_preempt(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, bool ke
     ll_registry *registry = scheduler->registry;
     uint32_t request = seat->holding.request;
     registry->tickets[request].known = seat->known;
+    registry->tickets[request].due_ns = draft->now_ns;
     registry->outcomes[request].preemptions++;
     (keeps_place ? ll_queue_prepend : ll_queue_append)(&scheduler->waiting, registry->tickets, request);
     ll_kv_pool_leave(&scheduler->pool, &seat->holding, seat->computed);
@@ -167,8 +168,11 @@ void ll_admit(ll_scheduler *scheduler, ll_draft *draft, const ll_candidate *next
     ll_seat *seat = &scheduler->seats[scheduler->seated++];
     *seat = next->seat;
     seat->holding = ll_kv_pool_enter(&scheduler->pool, request, next->hit);
+    uint64_t waited_ns = draft->now_ns - registry->tickets[request].due_ns;
     if (seat->phase == LL_FETCHING || outcome->preemptions == 0)
-        outcome->queued_ns += draft->now_ns - registry->tickets[request].due_ns;
+        outcome->queued_ns += waited_ns;
+    else
+        registry->preempted_ns += (double)waited_ns;
     if (seat->phase == LL_FETCHING) {
         ll_transfer_start(scheduler, seat, draft->now_ns);
         return;

@@ -35,6 +35,7 @@ typedef struct ll_registry {
     ll_speculation speculation;
     double transfer_bytes_per_s;
     uint64_t verifications, accepted_drafts;
+    double preempted_ns; /* in all, from a preemption to the next admission */
     uint64_t handovers;
     double handover_ns; /* in all, from the end of a prefill to the end of its transfer */
     double transfer_ns; /* of that, the time on the link; the rest is queueing */

@@ -111,6 +111,7 @@ static const ll_field dispatch_fields[] = {
     LL_FIELD(saving, seq),
     LL_FIELD_AS("queue_len", saving, dispatch.step.queue_len),
     LL_FIELD(saving, topology),
+    LL_FIELD_AS("rule", saving, dispatch.rule),
     LL_END_OF_FIELDS,
 };
 

@@ -1,4 +1,5 @@
 /* Deployments through the public calls: the flags, the figures and the store. */
+#include "api/results.h"
 #include "base/array.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
@@ -56,6 +57,28 @@ static void a_wait_for_the_link_is_queueing_and_not_communication(void)
     CHECK_NEAR(figure(IN_TURN, "time_ms.queueing"), 187.5, 1e-3);
 }
 
+/* Both are admitted at once, and the pool holds one and a half of them. The second waits for the first to
+ * end. */
+static void a_wait_after_a_preemption_is_queueing(void)
+{
+    ll_plan *plan = NULL;
+    uint64_t pool_bytes = 0;
+    uint64_t budget_bytes = 0;
+    test_config("\"max_position_embeddings\": 8192");
+    REQUIRE_OK(test_plan(&plan, "workload=small.json device=h100-sxm"));
+    REQUIRE_OK(ll_plan_figure(plan, "kv_pool_bytes", &pool_bytes, &test_error));
+    REQUIRE_OK(ll_plan_figure(plan, "budget_bytes", &budget_bytes, &test_error));
+    ll_plan_destroy(plan);
+    ll_results *results = NULL;
+    REQUIRE_OK(test_simulate(
+        &results, SMALL "requests=2 input-tokens=8 output-tokens=8000 budget=%.0f",
+        (double)(budget_bytes - pool_bytes) + 512.0 * 12000));
+    CHECK_EQUAL(test_figure(results, "preemptions"), 1);
+    CHECK_NEAR(test_figure(results, "queue_ms.mean"), 0, 0);
+    CHECK(test_figure(results, "time_ms.queueing") > 0.05 * test_figure(results, "duration_ms"));
+    ll_results_destroy(results);
+}
+
 static void perfect_guesses_divide_the_steps(void)
 {
 #define ONE SMALL "requests=1 input-tokens=8 output-tokens=41 "
@@ -98,6 +121,59 @@ static void each_replica_has_its_own_hysteresis(void)
                "0 hybrid,1 sparse,0 hybrid");
 }
 
+/* The rules ask for dense, which has no room for 100 tokens in the arena of 128 for hybrid. */
+static void a_models_steps_are_explained_and_stored_with_their_rules(void)
+{
+    ll_results *results = NULL;
+    REQUIRE_OK(test_simulate(&results, EXPERTS "requests=1 input-tokens=100 output-tokens=4 max-num-seqs=1 "
+                                               "max-num-batched-tokens=128 explain=true db=rules.db"));
+    const ll_explanation *explanation = &results->explanation;
+    CHECK_EQUAL(explanation->uses[LL_RULE_SMALL_ARENA], 1);
+    CHECK_EQUAL(explanation->uses[LL_RULE_MIDDLE_DENSITY], 3);
+    REQUIRE(explanation->turn_count == 2);
+    CHECK_EQUAL(explanation->turns[1].seq, 1);
+    CHECK_EQUAL(explanation->turns[1].density_bps, 625);
+    CHECK_TEXT(test_sql("rules.db", "SELECT group_concat(rule, ' ') FROM dispatches WHERE seq < 2"),
+               "small-arena middle-density");
+    ll_results_destroy(results);
+}
+
+/* Either policy keeps the server busy nearly throughout, but under dense a request takes several times as
+ * long. */
+static void an_open_loop_ranks_policies_by_a_requests_time(void)
+{
+    ll_results *results = NULL;
+    REQUIRE_OK(test_simulate(
+        &results, EXPERTS
+        "policy=dense,best requests=60 rate=4 input-tokens=16 output-tokens=100 record=summary db=:memory:"));
+    const ll_summary *dense = &results->predicted.summary;
+    const ll_summary *best = &results->next->predicted.summary;
+    CHECK_NEAR(results->regret + 1,
+               (dense->ttft_ms.mean + 99 * dense->tpot_ms.mean) /
+                   (best->ttft_ms.mean + 99 * best->tpot_ms.mean),
+               1e-6);
+    CHECK(results->regret + 1 > 1.2 * dense->busy_ms / best->busy_ms);
+    ll_results_destroy(results);
+}
+
+/* Dense has a row for each of 128 experts, which for 128K tokens is more than the device. */
+static void a_policy_that_does_not_fit_is_left_out_of_several(void)
+{
+#define WIDE EXPERTS "max-num-batched-tokens=128K requests=1 input-tokens=8 output-tokens=2 db=:memory: "
+    static const char *const lists[] = {"dense,fused,sparse", "fused,dense,sparse", "fused,sparse,dense"};
+    ll_results *results = NULL;
+    for (size_t i = 0; i < LL_COUNT(lists); i++) {
+        REQUIRE_OK(test_simulate(&results, WIDE "policy=%s", lists[i]));
+        REQUIRE(ll_results_count(results) == 2);
+        CHECK_EQUAL(results->policy, LL_TOPOLOGY_FUSED);
+        CHECK_EQUAL(results->next->policy, LL_TOPOLOGY_SPARSE);
+        CHECK_EQUAL(results->left_out, 1 << LL_TOPOLOGY_DENSE);
+        ll_results_destroy(results);
+    }
+    CHECK_FAILS(test_simulate(&results, WIDE "policy=dense,fused budget=1GiB"), LL_DOES_NOT_FIT,
+                "does not fit");
+}
+
 static void a_flag_that_could_have_no_effect_is_refused(void)
 {
     ll_results *results = NULL;
@@ -119,9 +195,13 @@ const test_case tests[] = {
     TEST(a_stored_run_remembers_who_shared_what),
     TEST(a_transfer_takes_the_larger_shards_bytes_over_the_link),
     TEST(a_wait_for_the_link_is_queueing_and_not_communication),
+    TEST(a_wait_after_a_preemption_is_queueing),
     TEST(perfect_guesses_divide_the_steps),
     TEST(the_cost_models_strides_equal_its_single_steps),
     TEST(each_replica_has_its_own_hysteresis),
+    TEST(a_models_steps_are_explained_and_stored_with_their_rules),
+    TEST(an_open_loop_ranks_policies_by_a_requests_time),
+    TEST(a_policy_that_does_not_fit_is_left_out_of_several),
     TEST(a_flag_that_could_have_no_effect_is_refused),
     END_OF_TESTS,
 };

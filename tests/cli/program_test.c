@@ -338,10 +338,28 @@ static void compare_exits_1_beyond_its_tolerance(void)
         "\"verdict\": \"within\"");
 }
 
+static void policies_are_compared_without_misleading(void)
+{
+    check_command("sim gpt2 --device l4 --policy hints,fused --explain --db :memory:" TRAFFIC, 0,
+                  "The rules behind hints");
+    check_command(
+        "sim gpt2 --device l4 --policy dense,fused --requests 300 --rate 1e4 --input-tokens 900 --output-tokens 9 --db :memory:",
+        0, "Overloaded under dense, fused");
+    check_command("sim grid:3 --tune", 2, "trace make");
+    check_command("trace make --tp 2" TRAFFIC, 2, "--tp has no effect on requests");
+    check_command("trace make --concurrency 2" TRAFFIC, 2, "closed loop");
+    test_write("in", "queue_len,resident_device_bytes,device_memory_budget_bytes\n5,10,5\n");
+    check_command("sim --trace - --device l4 --policy all --db :memory:", 0, "No policy did the work.");
+    test_write("in", "queue_len,device_memory_budget_bytes\n3000,50000\n");
+    check_command("sim --trace - --device l4 --policy all --db :memory:", 0,
+                  "Of those that refuse the fewest, the fastest is memory-constrained.");
+}
+
 const test_case tests[] = {
     TEST(a_report_counts_every_request_and_does_not_grow_with_them),
     TEST(a_timeline_has_every_request_and_no_slices_that_cross),
     TEST(compare_exits_1_beyond_its_tolerance),
+    TEST(policies_are_compared_without_misleading),
     TEST(plan_takes_an_operator_graph),
     TEST(pack_writes_checks_and_draws_a_packing),
     TEST(pack_refuses_a_bad_row_by_its_line),
