@@ -78,18 +78,30 @@ static ll_distribution distribute(const ll_traffic *traffic, const ll_outcome *o
     return (ll_distribution){sum / (double)count, at[0], at[1], at[2]};
 }
 
-/* Whether the last tenth of the requests queued, on average, for more than a twentieth of the time over
- * which all of them arrived, beyond the two steps that any arrival may have to wait out. */
+static bool all_waited(const ll_outcome *first, const ll_outcome *end, uint64_t least_ns)
+{
+    while (first < end && (first->fate != LL_SERVED || first->queued_ns > least_ns))
+        first++;
+    return first == end;
+}
+
+/* Whether the last tenth of the requests queued, on average, for more than a share of the time over which all
+ * of them arrived, beyond the two steps that any arrival may have to wait out. A burst can leave such a
+ * queue, so the share is a twentieth. It is a hundredth if the queue has not cleared once in the second half.
+ */
 static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
 {
     double span_ms = ll_milliseconds(traffic->requests[traffic->count - 1].arrival_ns);
     if (traffic->concurrency > 0 || span_ms == 0)
         return false;
+    uint64_t usual_ns = 2 * replay->longest_prefill_ns;
+    bool persists =
+        all_waited(replay->outcomes + traffic->count / 2, replay->outcomes + traffic->count, usual_ns);
+    double allowed_ms = span_ms / (persists ? 100 : 20) + ll_milliseconds(usual_ns);
     double excess_ms = 0;
     for (size_t i = traffic->count * 9 / 10; i < traffic->count; i++)
         if (replay->outcomes[i].fate == LL_SERVED)
-            excess_ms += ll_queue_ms(&traffic->requests[i], &replay->outcomes[i]) - span_ms / 20 -
-                         2 * ll_milliseconds(replay->longest_prefill_ns);
+            excess_ms += ll_milliseconds(replay->outcomes[i].queued_ns) - allowed_ms;
     return excess_ms > 0;
 }
 

@@ -70,9 +70,8 @@ static void a_wait_after_a_preemption_is_queueing(void)
     REQUIRE_OK(ll_plan_figure(plan, "budget_bytes", &budget_bytes, &test_error));
     ll_plan_destroy(plan);
     ll_results *results = NULL;
-    REQUIRE_OK(test_simulate(
-        &results, SMALL "requests=2 input-tokens=8 output-tokens=8000 budget=%.0f",
-        (double)(budget_bytes - pool_bytes) + 512.0 * 12000));
+    REQUIRE_OK(test_simulate(&results, SMALL "requests=2 input-tokens=8 output-tokens=8000 budget=%.0f",
+                             (double)(budget_bytes - pool_bytes) + 512.0 * 12000));
     CHECK_EQUAL(test_figure(results, "preemptions"), 1);
     CHECK_NEAR(test_figure(results, "queue_ms.mean"), 0, 0);
     CHECK(test_figure(results, "time_ms.queueing") > 0.05 * test_figure(results, "duration_ms"));

@@ -45,16 +45,18 @@ static void the_way_to_the_scheduler_counts_in_ttft_and_keeps_the_order(void)
     CHECK(w.summary.ttft_ms.mean == 7 && w.summary.queue_ms.mean == 0);
 }
 
+/* A request takes 10 ms, so the second gap is only 3% too short. */
 static void arrivals_faster_than_service_overload_it(void)
 {
-    for (uint64_t gap_ms = 3; gap_ms <= 5; gap_ms += 2) {
+    static const uint64_t gaps_us[] = {7500, 9700, 10000, 12500};
+    for (const uint64_t *gap_us = gaps_us; gap_us < gaps_us + LL_COUNT(gaps_us); gap_us++) {
         ll_request requests[WITNESS_REQUESTS];
         for (size_t i = 0; i < WITNESS_REQUESTS; i++)
-            requests[i] = (ll_request){i * gap_ms * MS, 1, 4, 0, 0};
+            requests[i] = (ll_request){i * *gap_us * 1000, 1, 10, 0, 0};
         ll_replay_setup setup = SETUP(requests);
         setup.fleet.shape.seats = 1;
         witness_replay(&w, &setup, NULL);
-        CHECK_EQUAL(w.summary.overloaded, gap_ms < 4);
+        CHECK_EQUAL(w.summary.overloaded, *gap_us < 10000);
     }
 }
 
