@@ -103,7 +103,7 @@ static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
                       .previous = last_topology(server),
                       .speculative_tokens = server->only_prefills ? 0 : server->registry->speculation.tokens};
     server->prefills = false;
-    server->seen = (ll_load){0};
+    server->seen = (ll_server_load){0};
     for (uint32_t i = 0; i < server->shape->ranks; i++) {
         const ll_scheduler *rank = &server->ranks[i];
         ll_draft draft;

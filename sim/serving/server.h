@@ -17,7 +17,7 @@ typedef struct ll_flight {
     ll_stride taken;
     ll_time_split spent;
     bool prefills;
-    ll_load load;
+    ll_server_load load;
 } ll_flight;
 
 /* What has been done so far. */
@@ -44,7 +44,7 @@ typedef struct ll_server {
     ll_sequence *sequences;
     ll_step step;            /* the last that was drafted */
     bool prefills;           /* in that step */
-    ll_load seen;            /* by that step, but for its tokens */
+    ll_server_load seen;     /* by that step, but for its tokens */
     ll_flight *flights;      /* step n is at n % stages */
     uint64_t *stage_free_ns; /* for each stage */
     uint64_t launched, landed;

@@ -5,22 +5,23 @@
 
 #include "base/size.h"
 
-static ll_load higher(ll_load a, ll_load b)
+static ll_server_load higher(ll_server_load a, ll_server_load b)
 {
-    return (ll_load){(uint32_t)ll_max(a.waiting, b.waiting), (uint32_t)ll_max(a.running, b.running),
-                     ll_max(a.kv_tokens, b.kv_tokens)};
+    return (ll_server_load){(uint32_t)ll_max(a.waiting, b.waiting), (uint32_t)ll_max(a.running, b.running),
+                            ll_max(a.kv_tokens, b.kv_tokens)};
 }
 
 static void widen(ll_timeline *timeline)
 {
-    ll_load *loads = timeline->intervals;
+    ll_server_load *loads = timeline->intervals;
     for (size_t i = 0; i < LL_TIMELINE_INTERVALS; i++)
-        loads[i] = 2 * i < LL_TIMELINE_INTERVALS ? higher(loads[2 * i], loads[2 * i + 1]) : (ll_load){0};
+        loads[i] =
+            2 * i < LL_TIMELINE_INTERVALS ? higher(loads[2 * i], loads[2 * i + 1]) : (ll_server_load){0};
     timeline->count = (timeline->count + 1) / 2;
     timeline->doublings++;
 }
 
-void ll_timeline_note(ll_timeline *timeline, uint64_t start_ns, uint64_t end_ns, ll_load load)
+void ll_timeline_note(ll_timeline *timeline, uint64_t start_ns, uint64_t end_ns, ll_server_load load)
 {
     while ((end_ns - 1) / LL_TIMELINE_INTERVALS >= ll_timeline_width_ns(timeline))
         widen(timeline);

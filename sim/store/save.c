@@ -22,7 +22,7 @@ typedef struct saving {
     const char *topology;
     ll_dispatch_log dispatch;
     uint64_t start_ns;
-    ll_load load;
+    ll_server_load load;
     const char *pass;
     ll_dense_pass_report report;
 } saving;

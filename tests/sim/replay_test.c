@@ -145,7 +145,7 @@ static void the_timeline_keeps_each_intervals_peak(void)
     setup.fleet.shape.seats = 1;
     setup.keeps_timeline = true;
     witness_replay(&w, &setup, NULL);
-    const ll_load *loads = w.replay.timeline.intervals;
+    const ll_server_load *loads = w.replay.timeline.intervals;
     CHECK(w.replay.timeline.count == 151 && ll_timeline_width_ns(&w.replay.timeline) == UINT64_C(2) * MS);
     CHECK(loads[0].waiting == 1 && loads[0].running == 1 && loads[0].kv_tokens == 8);
     CHECK(loads[1].waiting == 0 && loads[1].kv_tokens == 4 && loads[2].running == 0 &&
