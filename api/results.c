@@ -234,12 +234,12 @@ ll_status ll_results_write_json(void *results, FILE *stream, ll_error *error)
     (void)error;
     ll_json_writer json = {.stream = stream};
     ll_json_begin_object(&json, NULL);
+    if (first->left_out)
+        write_left_out(&json, first->left_out);
     ll_json_begin_array(&json, "results");
     for (const ll_results *result = first; result; result = result->next)
         write_result(&json, result);
     ll_json_end(&json);
-    if (first->left_out)
-        write_left_out(&json, first->left_out);
     ll_json_put(&json, "predicted_winner", ll_text(ll_policy_name(ll_results_winner(first, false)->policy)));
     if (first->executed)
         ll_json_put(&json, "measured_winner",
