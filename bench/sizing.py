@@ -71,7 +71,7 @@ def time_size(program: Path, peer: Path | None) -> None:
             f"{run.wall_s:.2f} s, {run.cpu_s:.2f} s of CPU"
         )
     if peer:
-        theirs, same = fastest(peer, PEER), ours["the peer's question"]
+        theirs, same = timed(peer, PEER), ours["the peer's question"]
         print(
             f"AIConfigurator: {theirs.wall_s:.1f} s, {theirs.cpu_s:.1f} s of CPU; "
             f"{theirs.wall_s / same.wall_s:.0f} and {theirs.cpu_s / same.cpu_s:.0f} times as long"

@@ -59,7 +59,9 @@ static void add_row(table *t, const ll_sizing *sizing, const ll_finalist *finali
 
 static void print_miss(const char *name, double ms, double goal_ms)
 {
-    if (ms > goal_ms)
+    if (ms > 2 * goal_ms)
+        printf("Its %s is %s, %s times the goal.\n", name, ms_cell(ms).text, ll_show_rate(ms / goal_ms).text);
+    else if (ms > goal_ms)
         printf("Its %s is %s, %.0f%% over the goal.\n", name, ms_cell(ms).text, 100 * (ms / goal_ms - 1));
 }
 

@@ -2,6 +2,7 @@
 #include "api/sizing/space.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "api/devices.h"
 #include "api/sizing/stand.h"
@@ -120,6 +121,24 @@ static size_t device_axis(const ll_grid *grid)
     return axis;
 }
 
+/* A misspelt name would leave its device at the assumed price. */
+static ll_status check_priced_names(const ll_space *s, ll_error *error)
+{
+    for (const char *list = s->scenario->options->prices; list;) {
+        ll_item name = ll_take_item(&list);
+        char *equals = strrchr(name.text, '=');
+        bool is_searched = !equals;
+        if (equals)
+            *equals = '\0';
+        for (uint32_t i = 0; i < s->device_count; i++)
+            is_searched |= ll_same_name(s->devices[i].name, name.text);
+        ll_device unused;
+        if (!is_searched)
+            LL_TRY(ll_error_within(ll_catalog_find(name.text, &unused, error), error, "--usd-per-hour"));
+    }
+    return LL_OK;
+}
+
 /* Calibrating happens here, before there are workers to disturb it. */
 static ll_status resolve_devices(ll_space *s, ll_error *error)
 {
@@ -210,6 +229,7 @@ ll_status ll_space_survey(ll_space *space, ll_options *options, ll_error *error)
         return LL_REFUSE(error, "the lists make more than %s kinds of server; shorten some",
                          ll_show_count(MOST_KINDS).text);
     LL_TRY(resolve_devices(space, error));
+    LL_TRY(check_priced_names(space, error));
     space->kinds = ll_shared_create(space->grid.point_count * sizeof *space->kinds);
     if (!space->kinds)
         return LL_NO_MEMORY(error);

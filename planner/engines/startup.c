@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/shell.h"
 #include "planner/engines/profile.h"
 #include "planner/models/builtin.h"
 
@@ -19,18 +20,15 @@ char *ll_startup_next_note(ll_startup *startup)
     return startup->notes[startup->note_count - 1];
 }
 
-/* Between single quotes a shell interprets nothing. A leading dash would make a flag of a path. */
+/* A leading dash would make a flag of a path. */
 void ll_startup_word(ll_startup *startup, const char *word)
 {
-    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./:+@,";
-    const char *quote = *word && word[strspn(word, plain)] == '\0' ? "" : "'";
-    LL_COMMAND(startup, " %s%s", quote, *word == '-' ? "./" : "");
-    while (*word) {
-        int length = (int)strcspn(word, "'");
-        LL_COMMAND(startup, "%.*s%s", length, word, word[length] ? "'\\''" : "");
-        word += length + (word[length] != '\0');
-    }
-    LL_COMMAND(startup, "%s", quote);
+    LL_COMMAND(startup, " %s", *word == '-' ? "./" : "");
+    FILE *stream = fmemopen(startup->command, sizeof startup->command, "a");
+    if (!stream)
+        return;
+    ll_shell_write(stream, word);
+    fclose(stream);
 }
 
 void ll_startup_ranks(ll_startup *startup, const char *flag, uint32_t count)

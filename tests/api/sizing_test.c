@@ -80,6 +80,22 @@ static void two_fleets_cost_what_an_exhaustive_search_finds(void)
     ll_sizing_free(&exhaustive);
 }
 
+/* TensorRT-LLM runs any step with a prompt eagerly, which costs far more if prompts are spread over all
+ * steps. */
+static void prompts_that_come_in_lumps_are_not_ruled_out(void)
+{
+#define LUMPY                                                                                                \
+    "model=qwen3-30b-a3b engine=trtllm device=h100-sxm tp=1 rate=4 requests=200 input-tokens=300 output-tokens=300 tpot-ms=35 serving-mode=aggregated db=:memory: " LIMITS
+    uint64_t gpus[2];
+    for (int i = 0; i < 2; i++) {
+        ll_sizing sizing;
+        REQUIRE_OK(size(&sizing, i ? LUMPY "exhaustive=true" : LUMPY));
+        gpus[i] = sizing.finalists->stand.results.predicted.summary.gpus;
+        ll_sizing_free(&sizing);
+    }
+    CHECK_EQUAL(gpus[0], gpus[1]);
+}
+
 static void the_highest_rate_meets_the_goals_and_a_higher_one_does_not(void)
 {
     ll_sizing sizing;
@@ -113,6 +129,7 @@ static void a_question_without_an_answer_says_why(void)
     } cases[] = {
         {"model=llama-3.1-70b " LENGTHS "rate=1 device=l4 max-gpus=2", LL_DOES_NOT_FIT, "the weights alone"},
         {MODEL LENGTHS "rate=1 device=l4 tp=3", LL_BAD_INPUT, "--tp 3 does not divide"},
+        {MODEL LENGTHS "rate=1 device=l4 usd-per-hour=l44=1", LL_BAD_INPUT, "did you mean l4"},
         {MODEL LENGTHS "rate=1,2", LL_BAD_INPUT, "--rate: size takes one value"},
         {MODEL LENGTHS "device=l4,l40s", LL_BAD_INPUT, "give --rate"},
         {MODEL "rate=1 input-tokens=5000 output-tokens=1", LL_BAD_INPUT, "longer than 2,048 tokens"},
@@ -140,6 +157,7 @@ static void every_gpu_has_a_price_that_the_user_can_override(void)
 const test_case tests[] = {
     TEST(the_cheapest_is_that_of_simulating_everything),
     TEST(two_fleets_cost_what_an_exhaustive_search_finds),
+    TEST(prompts_that_come_in_lumps_are_not_ruled_out),
     TEST(the_highest_rate_meets_the_goals_and_a_higher_one_does_not),
     TEST(impossible_goals_get_the_nearest_deployment),
     TEST(a_question_without_an_answer_says_why),
