@@ -7,12 +7,16 @@
 #include "kernels/cuda/families.h"
 
 /* Launches are compared as bytes, so padding can at worst cost a capture. */
+static bool same_launches(const ll_dispatch *a, const ll_dispatch *b)
+{
+    return a->launch_count == b->launch_count && memcmp((const char *)a->launches, (const char *)b->launches,
+                                                        a->launch_count * sizeof *a->launches) == 0;
+}
+
 static bool same_step(const ll_dispatch *a, const ll_dispatch *b)
 {
-    return a->launch_count == b->launch_count && a->rows.tokens == b->rows.tokens &&
-           a->rows.outputs == b->rows.outputs && memcmp(&a->batch, &b->batch, sizeof a->batch) == 0 &&
-           memcmp((const char *)a->launches, (const char *)b->launches,
-                  a->launch_count * sizeof *a->launches) == 0;
+    return a->rows.tokens == b->rows.tokens && a->rows.outputs == b->rows.outputs &&
+           memcmp(&a->batch, &b->batch, sizeof a->batch) == 0 && same_launches(a, b);
 }
 
 /* The runtime lets a graph that is still running finish. */
@@ -30,6 +34,15 @@ void ll_graphs_clear(ll_graphs *graphs)
         forget(&graphs->graphs[i]);
 }
 
+/* A list that has been rewritten does not bring its old steps again. A calibration rewrites one for every
+ * probe, and would otherwise count hundreds of graphs that no run has in the driver's share of memory. */
+static void forget_outdated(ll_graphs *graphs, const ll_dispatch *dispatch)
+{
+    for (ll_step_graph *graph = graphs->graphs; graph < graphs->graphs + LL_MOST_GRAPHS; graph++)
+        if (graph->source == (uintptr_t)dispatch->launches && !same_launches(&graph->dispatch, dispatch))
+            forget(graph);
+}
+
 static ll_status remember(ll_graphs *graphs, const ll_dispatch *dispatch, ll_error *error)
 {
     ll_step_graph *oldest = graphs->graphs;
@@ -41,7 +54,7 @@ static ll_status remember(ll_graphs *graphs, const ll_dispatch *dispatch, ll_err
     ll_launch *launches = malloc(bytes);
     if (!launches)
         return LL_NO_MEMORY(error);
-    *oldest = (ll_step_graph){*dispatch, NULL, ++graphs->uses};
+    *oldest = (ll_step_graph){*dispatch, (uintptr_t)dispatch->launches, NULL, ++graphs->uses};
     oldest->dispatch.launches = memcpy(launches, dispatch->launches, bytes);
     return LL_OK;
 }
@@ -95,5 +108,6 @@ ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll
         *executable = graph->executable;
         return LL_OK;
     }
+    forget_outdated(graphs, dispatch);
     return remember(graphs, dispatch, error);
 }

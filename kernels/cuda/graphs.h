@@ -13,6 +13,7 @@ enum {
 
 typedef struct ll_step_graph {
     ll_dispatch dispatch; /* with a copy of the launches of its own */
+    uintptr_t source;     /* where the caller had them */
     cudaGraphExec_t executable;
     uint64_t last_use;
 } ll_step_graph;

@@ -188,6 +188,27 @@ static void a_decode_becomes_one_launch_and_no_step_allocates(void)
     gpu_close(&g);
 }
 
+static void a_list_keeps_a_graph_for_each_size_until_it_is_rewritten(void)
+{
+    emulator_control *control = emulator_reset();
+    gpu g;
+    REQUIRE_OK(gpu_open(&g, (ll_backend_settings){0}));
+    uint64_t objects = control->objects;
+    ll_launch launch;
+    for (size_t version = 0; version < 4; version++) {
+        launch = launch_of(&g, (ll_op){LL_OP_SCALE, .input_width = WIDTH});
+        launch.output = part(&g, version);
+        for (uint32_t i = 0; i < 6; i++) {
+            uint32_t rows = 1 + i % 3;
+            ll_dispatch step = {&launch, 1, {.tokens = rows, .outputs = rows}, .sequence_count = rows};
+            REQUIRE_OK(g.backend->dispatch(g.context, &step, &test_error));
+        }
+        REQUIRE_OK(g.backend->wait(g.context, &(uint64_t){0}, &test_error));
+        CHECK_EQUAL(control->objects, objects + 3);
+    }
+    gpu_close(&g);
+}
+
 static void what_has_no_kernel_is_refused_by_name(void)
 {
     ll_status (*supports)(const ll_op *, ll_error *) = emulated_backend()->supports;
@@ -203,6 +224,7 @@ const test_case tests[] = {
     TEST(a_machine_that_cannot_run_the_kernels_says_which_piece_is_missing),
     TEST(the_granularity_and_the_memory_in_use_are_the_drivers),
     TEST(a_decode_becomes_one_launch_and_no_step_allocates),
+    TEST(a_list_keeps_a_graph_for_each_size_until_it_is_rewritten),
     TEST(what_has_no_kernel_is_refused_by_name),
     END_OF_TESTS,
 };
