@@ -143,7 +143,9 @@ compare_logits() {
 compare() {
     loadline run $large --device cuda --requests "$2" --concurrency "$3" --input-tokens "$4" --output-tokens "$5" --json
     local status=$?
-    judge $((status == 1 ? 0 : status)) "running $1 of $large"
+    # Status 1 is a missed prediction, which has figures, or a lack of memory, which has none.
+    [[ $status != 1 || ! $(figure relative_error duration_ms) =~ ^-?[0-9] ]] || status=0
+    judge $status "running $1 of $large"
     target "$1, memory within 0.01" "$(figure relative_error device_bytes)" 'x * x <= 0.01 ^ 2'
     target "$1, time within 0.1" "$(figure relative_error duration_ms)" 'x * x <= 0.1 ^ 2'
 }
@@ -172,6 +174,20 @@ time_kernels() {
             "$(calculate "$(sed -n 's/^eager_prefill_ms //p' $folder/last) / $prefill_ms")" 'x >= 1'
 }
 
+# Under WSL, gVisor and some virtual GPUs the tool refuses the device. The first test launches no kernel, and has passed.
+sanitize() {
+    local memcheck=(compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1)
+    stage "starting compute-sanitizer" 30 "${memcheck[@]}" $folder/tests/cuda/gpu_conformance allocations
+    case $? in
+    0)
+        conform "memcheck:" 60 "${memcheck[@]}"
+        conform "racecheck:" 30 compute-sanitizer --tool racecheck --error-exitcode 1
+        ;;
+    124) note unfinished "starting compute-sanitizer" ;;
+    *) note skipped "compute-sanitizer, which does not work on this machine" ;;
+    esac
+}
+
 build_module
 if ! stage "opening the GPU" 120 $folder/tests/cuda/gpu_conformance allocations; then
     note FAILED "opening the GPU: $(head -n 1 $folder/last | sed 's/^ *[^ ]*:[0-9]*: //')"
@@ -190,8 +206,7 @@ else
     note FAILED "starting $programs/loadline; a bundle must be made on the same kind of CPU"
 fi
 if command -v compute-sanitizer >/dev/null; then
-    conform "memcheck:" 60 compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1
-    conform "racecheck:" 30 compute-sanitizer --tool racecheck --error-exitcode 1
+    sanitize
 else
     note skipped "compute-sanitizer, which is not on PATH"
 fi
