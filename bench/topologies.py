@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs every policy on some graphs and mixtures of experts, and says how near `best` came to the fastest that was measured."""
+"""Runs every policy on graphs and mixtures of experts, and says how near `best` came to the fastest."""
 
 import argparse
 import json
