@@ -118,8 +118,8 @@ static bool beats(const ll_results *a, const ll_results *b, bool measured)
 const ll_results *ll_results_winner(const ll_results *results, bool measured)
 {
     const ll_results *winner = results;
-    for (const ll_results *result = results->next; result; result = result->next)
-        if (beats(result, winner, measured))
+    for (const ll_results *result = results; result; result = result->next)
+        if (result != winner && beats(result, winner, measured))
             winner = result;
     return winner;
 }

@@ -72,7 +72,10 @@ static ll_status measure(bench *b, uint64_t duration_ns, ll_progress progress, l
     uint64_t part_ns = duration_ns / ROUNDS / 20;
     uint64_t large = ll_min(b->slot_bytes, b->file_bytes);
     uint64_t small = ll_min(LL_PINNED_ALIGNMENT, b->file_bytes);
-    tally disk = {0}, host = {0}, disk_trips = {0}, host_trips = {0};
+    tally disk = {0};
+    tally host = {0};
+    tally disk_trips = {0};
+    tally host_trips = {0};
     for (uint32_t round = 0; round < ROUNDS; round++) {
         LL_TRY(ship(b, true, SLOTS, large, 15 * part_ns, &disk, error));
         LL_TRY(ship(b, false, SLOTS, large, 3 * part_ns, &host, error));

@@ -35,8 +35,9 @@ static float element(const uint8_t *row, ll_format format, unsigned bits, size_t
 {
     if (bits > 8)
         return ll_load(row, format, column);
-    return ll_code_value(format,
-                         (uint8_t)(bits == 8 ? row[column] : row[column / 2] >> column % 2 * 4 & 0xf));
+    if (bits == 8)
+        return ll_code_value(format, row[column]);
+    return ll_code_value(format, (uint8_t)((unsigned)row[column / 2] >> column % 2 * 4 & 0xfU));
 }
 
 void ll_decode(float *to, const ll_encoded *matrix, size_t row, size_t first, size_t count)

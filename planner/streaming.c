@@ -166,7 +166,7 @@ void ll_streaming_place(ll_streaming *streaming, ll_layer_caching caching, uint6
     unpin_all(streaming, LL_ON_HOST);
     streaming->slot_bytes = ll_streaming_largest_bytes(streaming);
     if (caching == LL_CACHING_LRU)
-        give_slots(streaming, LL_ON_DEVICE, ll_max(device_bytes / streaming->slot_bytes, 1));
+        give_slots(streaming, LL_ON_DEVICE, ll_max(device_bytes / ll_max(streaming->slot_bytes, 1), 1));
     else
         pin_on_device(streaming, device_bytes);
     if (pin_on_host(streaming, host_bytes) > 0 && caching == LL_CACHING_LRU) {

@@ -68,6 +68,7 @@ static ll_status add_run_that_fits(ll_memory_plan *plan, ll_topology topology, l
             break;
         tokens = (uint32_t)ll_min(tokens - 1, (uint64_t)(tokens * ((double)room / (double)run->arena_bytes)));
         free(run->tensors);
+        run->tensors = NULL;
         plan->run_count--;
     }
     return LL_OK;

@@ -35,9 +35,9 @@ static void keep_best_groups(const ll_job *job, float *merits)
         groups[group] = group_merit(merits + group * size, size, op->sigmoid);
     for (size_t i = 0; i < op->top_groups; i++)
         groups[job->set->argmax(groups, op->groups)] = -INFINITY;
-    for (size_t expert = 0; expert < op->experts; expert++)
-        if (groups[expert / size] != -INFINITY)
-            merits[expert] = -INFINITY;
+    for (size_t group = 0; group < op->groups; group++)
+        for (size_t i = 0; groups[group] != -INFINITY && i < size; i++)
+            merits[group * size + i] = -INFINITY;
 }
 
 void ll_cpu_route(const ll_job *job, size_t row)
@@ -67,8 +67,8 @@ void ll_cpu_route(const ll_job *job, size_t row)
 void ll_add_weighted(const ll_job *job, float *y, const float *x, float weight)
 {
     size_t width = job->launch->op.output_width;
-    ll_product product = {
-        .a = &weight, .b = x, .c = y, .rows = 1, .columns = width, .depth = 1, .accumulates = true};
+    ll_product product = {.a = &weight, .b = x, .rows = 1, .columns = width, .depth = 1, .accumulates = true};
+    product.c = y;
     job->set->multiply(&product, &(ll_lookahead){0});
 }
 

@@ -118,7 +118,8 @@ static ll_status match_expert(ll_builder *builder, source *s, uint32_t expert)
     uint64_t wanted = ll_mul(matrix->stacked ? matrix->own_experts : 1,
                              (uint64_t)s->part->rows * (s->bias ? 1 : matrix->own_columns));
     s->bytes = ll_add(s->bytes, take_share(builder, module, elements, wanted));
-    if (!LL_RESERVE(graph->stored, builder->stored_capacity, graph->stored_count + 1U))
+    if (!ll_reserve((void *)&graph->stored, &builder->stored_capacity, graph->stored_count + 1U,
+                    sizeof(void *)))
         return LL_NO_MEMORY(builder->error);
     graph->stored[graph->stored_count++] = module.elements;
     return LL_OK;

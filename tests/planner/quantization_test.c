@@ -9,11 +9,9 @@
 #include "tests/support/test.h"
 
 /* The `down` matrix of test_config is 256 by 512. */
-enum {
-    ROWS = 256,
-    COLUMNS = 512,
-    ELEMENTS = ROWS * COLUMNS
-};
+#define ROWS UINT64_C(256)
+#define COLUMNS UINT64_C(512)
+#define ELEMENTS (ROWS * COLUMNS)
 
 static ll_status try_plan(ll_plan **plan, const char *quantization, const char *options)
 {
@@ -59,11 +57,11 @@ static void each_method_counts_its_scales_zeros_and_indices(void)
         {"'quant_method': 'gptq', 'dynamic': {'+:.*down_proj': {'bits': 2}}",
          ELEMENTS / 4 + ROWS * 4 * 2 + ROWS + COLUMNS * 4},
         {"'w_bit': 8, 'q_group_size': 64", ELEMENTS + ROWS * 8 * 2 + ROWS * 8},
-        {"'quant_method': 'gptq', 'modules_in_block_to_quantize': [['mlp.up_proj']]", UINT64_C(2) * ELEMENTS},
+        {"'quant_method': 'gptq', 'modules_in_block_to_quantize': [['mlp.up_proj']]", 2 * ELEMENTS},
         {"'desc_act': true, 'group_size': -1, 'modules_in_block_to_quantize': [['mlp.up_proj'], ['mlp.down_proj']]",
          ELEMENTS / 2 + ROWS * 2 + ROWS / 2 + COLUMNS * 4},
         {"'quant_method': 'compressed-tensors', 'kv_cache_scheme': {'num_bits': 8, 'type': 'float'}",
-         UINT64_C(2) * ELEMENTS},
+         2 * ELEMENTS},
         {"'quant_method': 'mxfp4'", ELEMENTS / 2 + ELEMENTS / 32},
         {"'quant_algo': 'NVFP4'", ELEMENTS / 2 + ELEMENTS / 16 + 4 + 4},
         {"'quant_algo': 'MIXED_PRECISION', 'quantized_layers': {'model.layers.1.mlp.down_proj': {'quant_algo': 'FP8'}}",

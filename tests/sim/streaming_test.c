@@ -28,7 +28,7 @@ typedef struct placed {
 static const char *place(placed *p, const char *sizes, ll_layer_caching caching, uint64_t device_mb,
                          uint64_t host_mb)
 {
-    *p = (placed){.streaming = {p->layers, 0, (uint32_t)strlen(sizes)}};
+    *p = (placed){.streaming = {.layers = p->layers, .layer_count = (uint32_t)strlen(sizes)}};
     for (size_t i = 0; sizes[i]; i++)
         p->layers[i].bytes = p->layers[i].aligned_bytes = (uint64_t)(sizes[i] - '0') * 1000000;
     ll_streaming_place(&p->streaming, caching, device_mb * 1000000, host_mb * 1000000);

@@ -25,7 +25,7 @@ INLINE void unpack_nibbles(uint8_t to[32], const void *codes, const int8_t table
 
 INLINE vec vec_scale(const uint8_t *scales, ll_scale_type type, size_t index)
 {
-    uint16_t half = (uint16_t)(type == LL_SCALE_E4M3 ? scales[index] << E4M3_SHIFT : 0);
+    uint16_t half = (uint16_t)((type == LL_SCALE_E4M3 ? scales[index] : 0U) << E4M3_SHIFT);
     if (type != LL_SCALE_F16 && type != LL_SCALE_E4M3)
         return vec_all(ll_load_scale(scales, type, index));
     if (type == LL_SCALE_F16)
