@@ -182,11 +182,10 @@ static ll_status run(const ll_options *options, ll_error *error)
     keep_freed_memory();
     ll_sizing sizing;
     ll_status status = ll_size(options, &sizing, error);
-    bool is_json = sizing.options && sizing.options->json;
-    if (status == LL_DOES_NOT_FIT && is_json)
+    if (status == LL_DOES_NOT_FIT && sizing.options->json)
         print_no_server(error);
     if (status == LL_OK)
-        status = is_json ? ll_sizing_write_json(&sizing, stdout, error) : print(&sizing, error);
+        status = sizing.options->json ? ll_sizing_write_json(&sizing, stdout, error) : print(&sizing, error);
     if (status == LL_OK && !sizing.finalists->meets_goals)
         status = answer_no(error);
     ll_sizing_free(&sizing);

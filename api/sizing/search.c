@@ -109,7 +109,7 @@ static ll_status find_nearest(searcher *s, bool *is_tried, ll_candidate *kept, l
     const ll_candidate *next = NULL;
     for (size_t i = 0;
          (i < NEAREST_TRIED || isinf(least_miss)) && (next = least_strained(&s->candidates, is_tried)); i++) {
-        ll_goals met;
+        ll_goals met = s->goals;
         double miss = 0;
         is_tried[next->id] = true;
         LL_TRY(measure_miss(s, most_of(next, search->most_gpus), &met, &miss, error));
@@ -148,7 +148,7 @@ static ll_status run(searcher *s, ll_sizing *sizing, ll_search *search, ll_error
         return explain_no_candidate(s, error);
     LL_TRY(ll_search_run(search, s->candidates.list, s->candidates.count, error));
     bool meets_goals = search->found > 0;
-    ll_candidate nearest;
+    ll_candidate nearest = {0};
     if (!meets_goals) {
         bool *is_tried = ll_array(s->candidates.count, sizeof *is_tried);
         ll_status status =
