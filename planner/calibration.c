@@ -18,6 +18,7 @@ const ll_field ll_time_overheads_fields[] = {
     LL_FIELD(ll_time_overheads, older_host_stretch),
     LL_FIELD(ll_time_overheads, request_ns),
     LL_FIELD(ll_time_overheads, request_token_ns),
+    LL_FIELD(ll_time_overheads, polling_ns),
     LL_FIELD(ll_time_overheads, composite_ns),
     LL_FIELD(ll_time_overheads, launch_stretch),
     LL_FIELD(ll_time_overheads, link_stretch),

@@ -24,6 +24,7 @@ typedef struct ll_time_overheads {
     double eager_launch_ns; /* the host's, beside the device's work, for a launch outside a captured graph */
     double older_host_stretch;           /* of those four, on GPUs before Blackwell */
     double request_ns, request_token_ns; /* in the front end, before the scheduler sees a request */
+    double polling_ns;   /* more from Blackwell on, where servers were set to look for requests seldom */
     double composite_ns; /* more for an operation that libraries run as a chain of small kernels */
     /* The time in a server, over the time alone. See ll_part. */
     double launch_stretch, link_stretch, memory_stretch, compute_stretch, recent_stretch;

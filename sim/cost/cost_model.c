@@ -146,11 +146,16 @@ ll_bill ll_cost_model_bill(const ll_cost_model *model, const ll_step_shape *shap
     return bill;
 }
 
+static bool is_older(const ll_cost_model *model)
+{
+    return model->device.processor.sm < FIRST_BLACKWELL;
+}
+
 ll_host_work ll_cost_model_host_work(const ll_cost_model *model, const ll_step_shape *shape)
 {
     bool is_uncaptured = shape->prefills && shape->rows[LL_OWN_TOKENS] > model->captured_tokens;
     return (ll_host_work){(uint32_t)shape->sequences, shape->prefills, model->always_eager || is_uncaptured,
-                          model->device.processor.sm < FIRST_BLACKWELL};
+                          is_older(model)};
 }
 
 static const ll_device_time *rows_time(ll_cost_model *model, ll_row_kind kind, uint64_t rows)
@@ -272,6 +277,7 @@ static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_str
 ll_stepper ll_cost_model_stepper(ll_cost_model *model)
 {
     const ll_time_overheads *overheads = &model->device.overheads;
-    return (ll_stepper){advance, model, &model->spent, overheads->request_ns, overheads->request_token_ns,
-                        NULL};
+    return (ll_stepper){
+        advance, model, &model->spent, ll_request_ns(is_older(model), overheads), overheads->request_token_ns,
+        NULL};
 }

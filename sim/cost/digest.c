@@ -103,7 +103,8 @@ static ll_typical_step typify(const ll_cost_model *costs, const struct ll_stratu
 
 static double front_end_ms(const ll_digest *digest, const ll_time_overheads *overheads)
 {
-    return (overheads->request_ns + digest->input_tokens * overheads->request_token_ns) / NS_PER_MS;
+    return (ll_request_ns(digest->is_older, overheads) + digest->input_tokens * overheads->request_token_ns) /
+           NS_PER_MS;
 }
 
 ll_status ll_digest_make(const ll_recorder *recorder, const ll_time_overheads *overheads,
@@ -123,6 +124,7 @@ ll_status ll_digest_make(const ll_recorder *recorder, const ll_time_overheads *o
     const ll_traffic *traffic = recorder->traffic;
     for (size_t i = 0; i < traffic->count; i++)
         digest->input_tokens += traffic->requests[i].input_tokens / (double)traffic->count;
+    digest->is_older = ll_cost_model_host_work(recorder->costs, &(ll_step_shape){0}).is_older;
     simulated.ttft_ms -= front_end_ms(digest, overheads);
     for (const struct ll_stratum *stratum = recorder->strata; stratum < end; stratum++) {
         if (stratum->steps == 0)

@@ -48,6 +48,7 @@ typedef struct ll_digest {
     ll_typical_step *steps; /* which the caller frees */
     size_t count;
     double input_tokens; /* their mean */
+    bool is_older;       /* as ll_host_work's */
 } ll_digest;
 
 /* `simulated` is what the recorded replay came to, under `overheads`. */

@@ -32,4 +32,10 @@ typedef struct ll_host_work {
 ll_time_split ll_with_host(const ll_device_time *device, ll_host_work host,
                            const ll_time_overheads *overheads);
 
+/* In the front end, whatever its length. */
+static inline double ll_request_ns(bool is_older, const ll_time_overheads *overheads)
+{
+    return overheads->request_ns + (is_older ? 0 : overheads->polling_ns);
+}
+
 #endif
