@@ -22,7 +22,6 @@ const ll_field ll_time_overheads_fields[] = {
     LL_FIELD(ll_time_overheads, composite_ns),
     LL_FIELD(ll_time_overheads, launch_stretch),
     LL_FIELD(ll_time_overheads, link_stretch),
-    LL_FIELD(ll_time_overheads, memory_stretch),
     LL_FIELD(ll_time_overheads, compute_stretch),
     LL_FIELD(ll_time_overheads, recent_stretch),
     LL_FIELD(ll_time_overheads, routing_skew),

@@ -27,14 +27,14 @@ typedef struct ll_time_overheads {
     double polling_ns;   /* more from Blackwell on, where servers were set to look for requests seldom */
     double composite_ns; /* more for an operation that libraries run as a chain of small kernels */
     /* The time in a server, over the time alone. See ll_part. */
-    double launch_stretch, link_stretch, memory_stretch, compute_stretch, recent_stretch;
+    double launch_stretch, link_stretch, compute_stretch, recent_stretch;
     double routing_skew; /* see ops/routing.h */
 } ll_time_overheads;
 
 #define LL_NO_TIME_OVERHEADS                                                                                 \
     {                                                                                                        \
-        .older_host_stretch = 1, .launch_stretch = 1, .link_stretch = 1, .memory_stretch = 1,                \
-        .compute_stretch = 1, .recent_stretch = 1                                                            \
+        .older_host_stretch = 1, .launch_stretch = 1, .link_stretch = 1, .compute_stretch = 1,               \
+        .recent_stretch = 1                                                                                  \
     }
 
 /* How far a prediction's means are likely to be off, as shares: TPOT's mean miss, and TTFT's median one. */

@@ -31,7 +31,6 @@ static const struct {
     {AT(composite_ns), 1e4, 0.1, 0},
     {AT(launch_stretch), 1, 0.35, 0.5},
     {AT(link_stretch), 1, 0.35, 0.5},
-    {AT(memory_stretch), 1, 1, 0},
     {AT(compute_stretch), 1, 1, 0},
     {AT(recent_stretch), 1, 0.2, 0},
     {AT(routing_skew), 1, 0.35, 0},

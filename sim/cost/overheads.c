@@ -11,8 +11,8 @@ ll_device_time ll_stretch(const ll_bill *bill, const ll_time_overheads *overhead
     return (ll_device_time){
         .compute_ns = small->compute_ns + overheads->recent_stretch * recent->compute_ns +
                       overheads->compute_stretch * (mature->compute_ns + experts->compute_ns),
-        .memory_ns = small->memory_ns + overheads->recent_stretch * recent->memory_ns +
-                     overheads->memory_stretch * (mature->memory_ns + experts->memory_ns),
+        .memory_ns = small->memory_ns + overheads->recent_stretch * recent->memory_ns + mature->memory_ns +
+                     experts->memory_ns,
         .launch_ns = overheads->launch_stretch * (latency_ns + bill->composites * overheads->composite_ns),
         .communication_ns = overheads->link_stretch * ll_launch_ns(&bill->parts[LL_PART_LINKS]),
         .launches = bill->launches,

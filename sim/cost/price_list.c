@@ -6,6 +6,10 @@
 #include "ops/routing.h"
 #include "sim/cost/library.h"
 
+enum {
+    CHAIN_LAUNCHES = 5 /* about what the host issues for a composite, or for one projection of the experts */
+};
+
 typedef struct ll_price_entry {
     ll_op op;
     double count;
@@ -107,7 +111,8 @@ static void charge(const ll_price_list *list, const entry *e, const ll_op *op, l
     sum->latency_ns += launches * time.latency_ns;
     sum->memory_ns += e->count * time.memory_ns;
     sum->compute_ns += e->count * time.compute_ns;
-    bill->launches += launches;
+    bool is_chain = list->uses_library && (e->fusion == LL_COMPOSITE || op->family == LL_OP_EXPERTS);
+    bill->launches += is_chain ? CHAIN_LAUNCHES * launches : launches;
     bill->composites += e->fusion == LL_COMPOSITE ? e->count : 0;
 }
 
