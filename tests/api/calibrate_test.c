@@ -10,7 +10,7 @@
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 
-#define TRAFFIC "input-tokens=100 output-tokens=20 range-ratio=0.5 max-model-len=376"
+#define TRAFFIC "input-tokens=100 output-tokens=500 range-ratio=0.5 max-model-len=856"
 
 static ll_status fit_table(const char *words, ll_table_fit *fit)
 {
@@ -107,7 +107,7 @@ static void write_benchmarks(double stray)
     for (size_t i = 0; i < LL_COUNT(models); i++)
         for (int clients = 1; clients <= 12; clients++) {
             ll_latencies seen = serve(models[i], "slow.json", clients);
-            fprintf(file, "%s,%d,100,20,0.5,%.6f,%.6f\n", models[i], clients, seen.tpot_ms * (i ? stray : 1),
+            fprintf(file, "%s,%d,100,500,0.5,%.6f,%.6f\n", models[i], clients, seen.tpot_ms * (i ? stray : 1),
                     seen.ttft_ms);
         }
     fclose(file);
@@ -119,9 +119,9 @@ static void benchmarks_give_a_device_that_predicts_their_server(void)
     ll_table_fit fit;
     REQUIRE_OK(fit_table("from=serving.csv device=b200-sxm engine=vllm out=mine.json", &fit));
     REQUIRE_OK(ll_write_file("mine.json", ll_device_write, &fit.device, &test_error));
-    double truth_ms = serve("a.json", "slow.json", 16).tpot_ms;
-    CHECK(fabs(serve("a.json", "b200-sxm", 16).tpot_ms / truth_ms - 1) > 0.1);
-    CHECK_NEAR(serve("a.json", "mine.json", 16).tpot_ms / truth_ms, 1, 0.05);
+    double truth_ms = serve("a.json", "slow.json", 8).tpot_ms;
+    CHECK(fabs(serve("a.json", "b200-sxm", 8).tpot_ms / truth_ms - 1) > 0.1);
+    CHECK_NEAR(serve("a.json", "mine.json", 8).tpot_ms / truth_ms, 1, 0.05);
     const ll_error_figures *figures = fit.errors.groups[0].figures;
     CHECK(figures[LL_SEES_ALL].tpot_mean < 0.03 && isnan(figures[LL_NEW_DEVICE].tpot_mean));
     ll_table_fit_free(&fit);
