@@ -10,7 +10,7 @@ import argparse
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import gguf
 import ml_dtypes
@@ -24,7 +24,7 @@ PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
 FORMATS = ("f16", "bf16", "fp8", "fp8-block", "int8", "int4", "nvfp4", "mxfp4")
 E4M3, E2M1 = ml_dtypes.float8_e4m3fn, ml_dtypes.float4_e2m1fn
 MODULE, SIDE = "model.layers.0.mlp.down_proj", 256
-Array = npt.NDArray[Any]
+Array: TypeAlias = npt.NDArray[Any]
 
 
 def loadline(*words: object) -> None:

@@ -11,6 +11,7 @@ static const ll_field set_fields[] = {
     LL_FIELD_AS("gemv_rows", ll_gpu_set, tuning.gemv_rows),
     LL_FIELD_AS("decode_warps", ll_gpu_set, tuning.decode_warps),
     LL_FIELD_AS("plain", ll_gpu_set, tuning.plain),
+    LL_FIELD_AS("fp4_units", ll_gpu_set, tuning.fp4_units),
     LL_END_OF_FIELDS,
 };
 
@@ -36,7 +37,9 @@ static ll_status run(const ll_options *options, ll_error *error)
     for (const ll_gpu_set *set = ll_gpu_sets.sets; set < ll_gpu_sets.sets + ll_gpu_sets.count; set++)
         table_add(&t, "%s\t%s\t%s\t%s\t%u\t%u\t%s", set->name, set->target.arch, set->target.model,
                   set->target.quant, set->tuning.gemv_rows, set->tuning.decode_warps,
-                  set->tuning.plain ? "our GEMM" : "cuBLASLt");
+                  set->tuning.plain       ? "our GEMM"
+                  : set->tuning.fp4_units ? "cuBLASLt, in fp4"
+                                          : "cuBLASLt");
     LL_TRY(table_print(&t, error));
     puts(
         "\n* stands for any. A run takes the most specific set of its GPU's arch, or the one that --kernels names.");

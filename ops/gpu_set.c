@@ -13,16 +13,20 @@
  * `plain` is never chosen unasked: it tells a fault of the fast paths from any other. */
 static const ll_gpu_set sets[] = {
     /* clang-format off */
-    /* name     target                GEMV rows, warps, plain */
-    {"sm_80",  {"sm_80",  "*", "*"}, {2, 7, false}},
-    {"sm_86",  {"sm_86",  "*", "*"}, {4, 4, false}},
-    {"sm_89",  {"sm_89",  "*", "*"}, {4, 4, false}},
-    {"sm_90",  {"sm_90",  "*", "*"}, {1, 8, false}},
-    {"sm_100", {"sm_100", "*", "*"}, {1, 8, false}},
-    {"sm_103", {"sm_103", "*", "*"}, {1, 8, false}},
-    {"sm_120", {"sm_120", "*", "*"}, {4, 4, false}},
-    {"sm_121", {"sm_121", "*", "*"}, {4, 4, false}},
-    {"plain",  {"*",      "*", "*"}, {4, 8, true}},
+    /* name           target                   GEMV rows, warps, plain, fp4 units */
+    {"sm_80",         {"sm_80",  "*", "*"},     {2, 7, false, false}},
+    {"sm_86",         {"sm_86",  "*", "*"},     {4, 4, false, false}},
+    {"sm_89",         {"sm_89",  "*", "*"},     {4, 4, false, false}},
+    {"sm_90",         {"sm_90",  "*", "*"},     {1, 8, false, false}},
+    {"sm_100",        {"sm_100", "*", "*"},     {1, 8, false, false}},
+    {"sm_100-nvfp4",  {"sm_100", "*", "nvfp4"}, {4, 8, false, true}},
+    {"sm_103",        {"sm_103", "*", "*"},     {1, 8, false, false}},
+    {"sm_103-nvfp4",  {"sm_103", "*", "nvfp4"}, {4, 8, false, true}},
+    {"sm_120",        {"sm_120", "*", "*"},     {4, 4, false, false}},
+    {"sm_120-nvfp4",  {"sm_120", "*", "nvfp4"}, {4, 4, false, true}},
+    {"sm_121",        {"sm_121", "*", "*"},     {4, 4, false, false}},
+    {"sm_121-nvfp4",  {"sm_121", "*", "nvfp4"}, {4, 4, false, true}},
+    {"plain",         {"*",      "*", "*"},     {4, 8, true,  false}},
     /* clang-format on */
 };
 

@@ -4,11 +4,12 @@
 
 #include <loadline/values.h>
 
-/* Every choice gives the same results within rounding, and stays inside the planned workspace. */
+/* Every choice stays inside the planned workspace. All but the last give the same results within rounding. */
 typedef struct ll_gpu_tuning {
     uint32_t gemv_rows;    /* up to this many rows take our own GEMV, and more take cuBLASLt; at most 4 */
     uint32_t decode_warps; /* decode splits contexts until a multiprocessor has this many warps */
     bool plain;            /* no tensor cores, cuBLASLt, graphs or overlapping launches */
+    bool fp4_units; /* cuBLASLt multiplies nvfp4 weights, by activations that are rounded to nvfp4 too */
 } ll_gpu_tuning;
 
 enum {

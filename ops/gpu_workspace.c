@@ -14,8 +14,8 @@ static uint64_t aligned_words(uint64_t count)
 
 uint64_t ll_gpu_stage_bytes(const ll_op *op, uint64_t rows)
 {
-    bool staged =
-        op->epilogue == LL_GATES || (op->epilogue == LL_ACCUMULATES && op->weight_formats[0] == LL_FP8);
+    bool scaled_after = op->weight_formats[0] == LL_FP8 || op->weight_formats[0] == LL_NVFP4;
+    bool staged = op->epilogue == LL_GATES || (op->epilogue == LL_ACCUMULATES && scaled_after);
     uint64_t elements = staged ? ll_min(rows, LL_GPU_STAGED_ROWS) * ll_op_weight_rows(op) : 0;
     return ll_round_up(ll_elements_bytes(op->output_format, elements), LL_ALIGNMENT);
 }
@@ -23,6 +23,21 @@ uint64_t ll_gpu_stage_bytes(const ll_op *op, uint64_t rows)
 uint64_t ll_gpu_rounded_bytes(uint64_t rows, uint64_t width)
 {
     return ll_add(ll_round_up(ll_mul(rows, width), LL_ALIGNMENT), aligned_words(rows));
+}
+
+static uint64_t tiles_bytes(uint64_t rows, uint64_t width)
+{
+    return ll_mul(ll_round_up(rows, LL_FP4_TILE_ROWS),
+                  ll_round_up(ll_ceil_div(width, LL_FP4_GROUP), LL_FP4_TILE_GROUPS));
+}
+
+ll_fp4_staging ll_gpu_fp4_staging(const ll_op *op, uint64_t rows)
+{
+    ll_fp4_staging at = {.row_scales_at = ll_round_up(ll_mul(rows, op->input_width / 2), LL_ALIGNMENT)};
+    at.input_tiles_at = ll_add(at.row_scales_at, aligned_words(rows));
+    at.weight_tiles_at = ll_add(at.input_tiles_at, tiles_bytes(rows, op->input_width));
+    at.bytes = ll_add(at.weight_tiles_at, tiles_bytes(ll_op_weight_rows(op), op->input_width));
+    return at;
 }
 
 /* What NVIDIA recommends for cuBLASLt. */
@@ -44,9 +59,12 @@ ll_grouping ll_gpu_grouping(const ll_op *op, uint64_t tokens)
 
 static uint64_t matmul_bytes(const ll_op *op, uint64_t rows, ll_processor gpu)
 {
-    bool rounds = op->weight_formats[0] == LL_FP8 && gpu.sm >= LL_FIRST_FP8_SM;
-    return ll_add(ll_gpu_stage_bytes(op, rows) + ll_gpu_library_bytes(gpu),
-                  rounds ? ll_gpu_rounded_bytes(rows, op->input_width) : 0);
+    uint64_t bytes = ll_gpu_stage_bytes(op, rows) + ll_gpu_library_bytes(gpu);
+    if (op->weight_formats[0] == LL_FP8 && gpu.sm >= LL_FIRST_FP8_SM)
+        return ll_add(bytes, ll_gpu_rounded_bytes(rows, op->input_width));
+    if (op->weight_formats[0] == LL_NVFP4 && gpu.sm >= LL_FIRST_FP4_SM)
+        return ll_add(bytes, ll_gpu_fp4_staging(op, rows).bytes);
+    return bytes;
 }
 
 /* A part of a context leaves, for each head, an f32 sum of values with its maximum and its weight. */

@@ -6,6 +6,7 @@
 
 enum {
     LL_FIRST_FP8_SM = 89,
+    LL_FIRST_FP4_SM = 100,
     LL_GPU_STAGED_ROWS = 1024, /* enough to keep cuBLASLt at its full speed */
     LL_GPU_TILE_ROWS = 64
 };
@@ -15,6 +16,20 @@ enum {
 uint64_t ll_gpu_stage_bytes(const ll_op *op, uint64_t rows);
 uint64_t ll_gpu_rounded_bytes(uint64_t rows, uint64_t width);
 uint64_t ll_gpu_library_bytes(ll_processor gpu);
+
+/* cuBLASLt reads nvfp4's scales in whole tiles of rows by groups. */
+enum {
+    LL_FP4_GROUP = 16,
+    LL_FP4_TILE_ROWS = 128,
+    LL_FP4_TILE_GROUPS = 4
+};
+
+/* For nvfp4 the second part holds the rounded rows, and then these. */
+typedef struct ll_fp4_staging {
+    uint64_t row_scales_at, input_tiles_at, weight_tiles_at, bytes;
+} ll_fp4_staging;
+
+ll_fp4_staging ll_gpu_fp4_staging(const ll_op *op, uint64_t rows);
 
 /* Grouped experts keep a list of tiles, three words each, a list of routes, and to combine those an f32 sum
  * of y. */

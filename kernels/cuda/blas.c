@@ -36,7 +36,11 @@ typedef struct descriptors {
 } descriptors;
 
 static const cudaDataType_t types[LL_FORMAT_COUNT] = {
-    [LL_F32] = CUDA_R_32F, [LL_F16] = CUDA_R_16F, [LL_BF16] = CUDA_R_16BF, [LL_FP8] = CUDA_R_8F_E4M3};
+    [LL_F32] = CUDA_R_32F,       [LL_F16] = CUDA_R_16F, [LL_BF16] = CUDA_R_16BF, [LL_FP8] = CUDA_R_8F_E4M3,
+#if LL_CUDA_HAS_FP4
+    [LL_NVFP4] = CUDA_R_4F_E2M1,
+#endif
+};
 
 static ll_status check(cublasStatus_t result, const char *action, ll_error *error)
 {
@@ -89,6 +93,15 @@ static ll_status describe(const ll_cuda_product *p, descriptors *d, ll_error *er
     LL_TRY(check(cublasLtMatmulDescInit(&d->operation, CUBLAS_COMPUTE_32F, CUDA_R_32F), "describe a product",
                  error));
     LL_TRY(set(d, CUBLASLT_MATMUL_DESC_TRANSA, &transposed, sizeof transposed, error));
+#if LL_CUDA_HAS_FP4
+    if (p->w_scales) {
+        const int32_t mode = CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3;
+        LL_TRY(set(d, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, &mode, sizeof mode, error));
+        LL_TRY(set(d, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, &mode, sizeof mode, error));
+        LL_TRY(set(d, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, &p->w_scales, sizeof p->w_scales, error));
+        LL_TRY(set(d, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, &p->x_scales, sizeof p->x_scales, error));
+    }
+#endif
     if (!p->bias)
         return LL_OK;
     LL_TRY(set(d, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue, error));

@@ -45,6 +45,8 @@ bool ll_cuda_gemv_takes(const ll_cuda_job *job);
 ll_cuda_kernel ll_cuda_gemv, ll_cuda_gemm;
 /* Rounds each row of the input to fp8, with a scale that takes its largest element to the largest fp8. */
 ll_status ll_cuda_quantize_rows(const ll_cuda_job *job, void *codes, float *scales, ll_error *error);
+/* Rounds the input to nvfp4 at the start of the workspace, and puts the scales where `at` says. */
+ll_status ll_cuda_stage_fp4(const ll_cuda_job *job, const ll_fp4_staging *at, ll_error *error);
 /* Completes a bare product that lies in the output as `format`: it applies the rows' scales and the weights'
  * own, if there are `row_scales`, and then the bias. */
 ll_status ll_cuda_finish_product(const ll_cuda_job *job, ll_format format, const float *row_scales,

@@ -3,7 +3,8 @@
 #include "kernels/cuda/blas.h"
 
 enum {
-    FP8_MULTIPLE = 16 /* of both widths, so that every row starts at a multiple of 16 bytes */
+    FP8_MULTIPLE = 16, /* of both widths, so that every row starts at a multiple of 16 bytes */
+    FP4_MULTIPLE = 32
 };
 
 static ll_cuda_product bare_product(const ll_cuda_job *job)
@@ -41,36 +42,67 @@ static ll_status multiply_floats(const ll_cuda_job *job, bool *queued, ll_error 
     return LL_OK;
 }
 
-/* The workspace holds the rounded rows, their scales, and then the library's share. The library takes a scale
- * for each row on SM 9.0 alone, so a kernel of ours applies them afterwards. */
+/* The workspace holds `own_bytes` of rounded rows and scales, and then the library's share. The library takes
+ * a scale for each row on SM 9.0 alone, so a kernel of ours applies them afterwards. */
+static ll_status multiply_rounded(const ll_cuda_job *job, ll_cuda_product product, uint64_t own_bytes,
+                                  const float *row_scales, bool *queued, ll_error *error)
+{
+    product.x = product.workspace;
+    product.workspace = (char *)product.workspace + own_bytes;
+    product.workspace_bytes -= own_bytes;
+    /* Before scaling, the sums overflow f16. */
+    if (product.output_format == LL_F16)
+        product.output_format = LL_BF16;
+    LL_TRY(ll_cuda_blas_multiply(job->queue, &product, queued, error));
+    return *queued ? ll_cuda_finish_product(job, product.output_format, row_scales, error) : LL_OK;
+}
+
+static bool can_round(const ll_cuda_product *product, uint32_t multiple, uint64_t own_bytes)
+{
+    return product->input_width % multiple == 0 && product->output_width % multiple == 0 &&
+           product->workspace_bytes >= own_bytes;
+}
+
 static ll_status multiply_fp8(const ll_cuda_job *job, bool *queued, ll_error *error)
 {
     ll_cuda_product product = bare_product(job);
     uint64_t code_bytes = ll_round_up(ll_mul(product.rows, product.input_width), LL_ALIGNMENT);
     uint64_t own_bytes = ll_gpu_rounded_bytes(product.rows, product.input_width);
-    if (product.input_width % FP8_MULTIPLE != 0 || product.output_width % FP8_MULTIPLE != 0 ||
-        product.workspace_bytes < own_bytes)
+    if (!can_round(&product, FP8_MULTIPLE, own_bytes))
         return LL_OK;
-    char *codes = product.workspace;
-    float *scales = (float *)(codes + code_bytes);
-    product.x = codes;
-    product.workspace = codes + own_bytes;
-    product.workspace_bytes -= own_bytes;
-    /* Before scaling, the sums overflow f16. */
-    if (product.output_format == LL_F16)
-        product.output_format = LL_BF16;
-    LL_TRY(ll_cuda_quantize_rows(job, codes, scales, error));
-    LL_TRY(ll_cuda_blas_multiply(job->queue, &product, queued, error));
-    return *queued ? ll_cuda_finish_product(job, product.output_format, scales, error) : LL_OK;
+    float *scales = (float *)((char *)product.workspace + code_bytes);
+    LL_TRY(ll_cuda_quantize_rows(job, product.workspace, scales, error));
+    return multiply_rounded(job, product, own_bytes, scales, queued, error);
 }
 
-static bool wants_library(const ll_cuda_job *job)
+static ll_status multiply_fp4(const ll_cuda_job *job, bool *queued, ll_error *error)
+{
+    ll_cuda_product product = bare_product(job);
+    ll_fp4_staging at = ll_gpu_fp4_staging(&job->launch->op, product.rows);
+    if (!can_round(&product, FP4_MULTIPLE, at.bytes))
+        return LL_OK;
+    const char *workspace = product.workspace;
+    product.x_scales = workspace + at.input_tiles_at;
+    product.w_scales = workspace + at.weight_tiles_at;
+    LL_TRY(ll_cuda_stage_fp4(job, &at, error));
+    return multiply_rounded(job, product, at.bytes, (const float *)(workspace + at.row_scales_at), queued,
+                            error);
+}
+
+typedef ll_status library_path(const ll_cuda_job *job, bool *queued, ll_error *error);
+
+/* NULL where our own kernels multiply. */
+static library_path *library_path_for(const ll_cuda_job *job)
 {
     const ll_gpu_tuning *tuning = &job->queue->tuning;
     ll_format weights = job->launch->op.weight_formats[0];
-    return !tuning->plain && !(job->rows <= tuning->gemv_rows && ll_cuda_gemv_takes(job)) &&
-           ((weights == LL_FP8 && job->queue->processor.sm >= LL_FIRST_FP8_SM) ||
-            weights == job->launch->op.input_format);
+    if (tuning->plain || (job->rows <= tuning->gemv_rows && ll_cuda_gemv_takes(job)))
+        return NULL;
+    if (weights == LL_FP8 && job->queue->processor.sm >= LL_FIRST_FP8_SM)
+        return multiply_fp8;
+    if (weights == LL_NVFP4 && tuning->fp4_units && LL_CUDA_HAS_FP4)
+        return multiply_fp4;
+    return weights == job->launch->op.input_format ? multiply_floats : NULL;
 }
 
 static ll_status multiply_ourselves(const ll_cuda_job *job, ll_error *error)
@@ -80,10 +112,10 @@ static ll_status multiply_ourselves(const ll_cuda_job *job, ll_error *error)
 
 static ll_status multiply(const ll_cuda_job *job, ll_error *error)
 {
-    bool is_fp8 = job->launch->op.weight_formats[0] == LL_FP8;
+    library_path *path = library_path_for(job);
     bool queued = false;
-    if (wants_library(job))
-        LL_TRY(is_fp8 ? multiply_fp8(job, &queued, error) : multiply_floats(job, &queued, error));
+    if (path)
+        LL_TRY(path(job, &queued, error));
     return queued ? LL_OK : multiply_ourselves(job, error);
 }
 
@@ -119,7 +151,7 @@ ll_status ll_cuda_matmul(const ll_cuda_job *job, ll_error *error)
     uint64_t stage_bytes = ll_gpu_stage_bytes(&job->launch->op, job->rows);
     if (stage_bytes == 0)
         return multiply(job, error);
-    if (!wants_library(job) || stage_bytes > job->launch->workspace_bytes)
+    if (!library_path_for(job) || stage_bytes > job->launch->workspace_bytes)
         return multiply_ourselves(job, error);
     for (uint32_t first = 0; first < job->rows; first += LL_GPU_STAGED_ROWS)
         LL_TRY(multiply_stage(job, first, stage_bytes, error));

@@ -57,6 +57,7 @@ foreach(name ${conformance_suites})
         on_emulator(${name}_backward loadline_cuda_emulated "sm=86 units=9 backward=1" gpu_${name})
     endif()
 endforeach()
+on_emulator(fp4_units loadline_cuda_emulated "sm=121" gpu_conformance_paths the_set_for_nvfp4_multiplies_it)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 file(GLOB suites CONFIGURE_DEPENDS *_test.c)

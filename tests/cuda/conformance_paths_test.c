@@ -4,8 +4,10 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "ops/encoded.h"
 #include "ops/gpu_workspace.h"
 #include "tests/support/devices.h"
+#include "tests/support/encode.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
 
@@ -98,6 +100,75 @@ ON_EVERY_DEVICE(matmul_scales_fp8_weights_and_widens_logits)
     }
 }
 
+/* Encodes a matrix into `image`, and replaces it by what that stands for. */
+static void round_to_fp4(void *image, float *matrix, size_t rows, size_t columns)
+{
+    test_encode(image, LL_NVFP4, matrix, rows, columns);
+    ll_encoded encoded = ll_encoded_in(image, LL_NVFP4, rows, columns, 1, 0);
+    for (size_t row = 0; row < rows; row++)
+        ll_decode(matrix + row * columns, &encoded, row, 0, columns);
+}
+
+/* Where the kernel `rounds` them, each row of x is encoded as a matrix of its own would be. They are f32, so
+ * that none lies at a tie. */
+static void try_fp4_product(test_rig *rig, ll_op op, uint32_t rows, bool rounds)
+{
+    size_t depth = op.input_width;
+    size_t width = op.output_width;
+    size_t bytes = ll_matrix_bytes(LL_NVFP4, width, depth);
+    float *w = ll_array((width + 1) * depth, sizeof *w);
+    void *image = malloc(bytes);
+    REQUIRE(w && image);
+    for (size_t i = 0; i < width * depth; i++)
+        w[i] = (float)((ll_random_unit(&rig->random) - 0.5) / (double)(1 + i / 16 % 7));
+    round_to_fp4(image, w, width, depth);
+    void *weights = rig_upload(rig, LL_INT8, bytes, NULL).address;
+    REQUIRE_OK(rig->device.backend->upload(rig->context, weights, image, bytes, &test_error));
+
+    trial_step(rig, rows);
+    rig_tensor x = rig_random(rig, op.input_format, rows * depth, 2);
+    rig_tensor y = rig_random(rig, op.output_format, rows * width, 1);
+    rig_launch(rig, (ll_launch){op, {x.address}, {weights}, .output = y.address});
+    double *want = op.epilogue == LL_ACCUMULATES ? y.values : memset(y.values, 0, y.count * sizeof *want);
+    float *input = w + width * depth;
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t k = 0; k < depth; k++)
+            input[k] = (float)x.values[row * depth + k];
+        if (rounds)
+            round_to_fp4(image, input, 1, depth);
+        for (size_t i = 0; i < width * depth; i++)
+            want[row * width + i / depth] += input[i % depth] * w[i];
+    }
+    rig_expect(rig, &op, y, want);
+    rig_clear(rig);
+    free(w);
+    free(image);
+}
+
+static void try_fp4_products(test_rig *rig)
+{
+    static const uint32_t shapes[][3] = {{5, 32, 32}, {131, 96, 160}, {9, 256, 64}, {9, 48, 21}};
+    for (size_t i = 0; i < LL_COUNT(shapes); i++) {
+        ll_op op = trial_op(rig, LL_OP_MATMUL, shapes[i][1], shapes[i][2]);
+        bool rounds = rig->info.processor.sm >= LL_FIRST_FP4_SM && op.input_width % 32 == 0;
+        op.input_format = rounds ? LL_F32 : op.input_format;
+        op.weight_formats[0] = LL_NVFP4;
+        try_fp4_product(rig, op, shapes[i][0], rounds);
+        op.epilogue = LL_ACCUMULATES;
+        try_fp4_product(rig, op, shapes[i][0], rounds);
+    }
+}
+
+/* Where the SM has no fp4 units, its generic set widens the weights. */
+ON_EVERY_DEVICE(the_set_for_nvfp4_multiplies_it)
+{
+    char name[32] = "";
+    uint32_t sm = rig->info.processor.sm;
+    ll_append(name, sizeof name, sm >= LL_FIRST_FP4_SM ? "sm_%u-nvfp4" : "sm_%u", sm);
+    if (rig->device.activations == LL_BF16)
+        rig_each(&(rig_device){rig->device.backend, {.kernels = name}, LL_BF16}, 1, try_fp4_products);
+}
+
 ON_EVERY_DEVICE(attention_on_tensor_cores_matches_for_each_width_group_and_window)
 {
     /* Heads, KV heads, their width, the window, and the size of a block. */
@@ -177,6 +248,7 @@ const test_case tests[] = {
     TEST(matmul_in_one_format_matches_on_either_side_of_the_gemv),
     TEST(an_epilogue_follows_the_librarys_product_a_stage_at_a_time),
     TEST(matmul_scales_fp8_weights_and_widens_logits),
+    TEST(the_set_for_nvfp4_multiplies_it),
     TEST(attention_on_tensor_cores_matches_for_each_width_group_and_window),
     TEST(a_row_may_be_wider_than_a_block_and_rows_more_than_65535),
     TEST(a_step_that_comes_again_reads_its_new_tokens),

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/output.h"
 #include "base/size.h"
+#include "ops/gpu_set.h"
 #include "tests/cuda/emulated.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
@@ -88,6 +89,18 @@ static void tiny_models_give_the_logits_of_a_forward_pass_in_double_precision(vo
     }
 }
 
+/* Which the caller frees. */
+static double *logits_on_cpu(const char *config, const char *options, size_t *count)
+{
+    float *got = logits_of(config, options, count);
+    double *wide = ll_array(*count, sizeof *wide);
+    REQUIRE(wide);
+    for (size_t i = 0; i < *count; i++)
+        wide[i] = got[i];
+    free(got);
+    return wide;
+}
+
 /* In f32, so that no rounding changes a choice of experts. */
 static void mixtures_and_recurrent_models_give_the_cpus_logits_in_each_topology(void)
 {
@@ -110,17 +123,47 @@ static void mixtures_and_recurrent_models_give_the_cpus_logits_in_each_topology(
             models[i]);
         const char *config = test_config(members);
         size_t count = 0;
-        float *on_cpu = logits_of(config, "device=host", &count);
-        double *want = ll_array(count, sizeof *want);
-        REQUIRE(want);
-        for (size_t k = 0; k < count; k++)
-            want[k] = on_cpu[k];
+        double *want = logits_on_cpu(config, "device=host", &count);
         for (size_t way = 0; way < LL_COUNT(ways); way++) {
             emulator_reset()->backward = way % 2;
             CHECK_NEAR(logits_error(config, ways[way], want, count), 0, 2e-5);
         }
         free(want);
-        free(on_cpu);
+    }
+}
+
+/* Up to four rows, the GPU widens the weights as the CPU does. More are rounded to nvfp4, which a model this
+ * narrow feels strongly; unrelated logits would be off by 1.4. */
+static void the_gb10_targets_take_the_set_for_nvfp4_and_run_tiny_models_of_their_families(void)
+{
+    const ll_kernel_target *targets[] = {&LL_GB10_QWEN3_NVFP4, &LL_GB10_QWEN35_NVFP4,
+                                         &LL_GB10_QWEN35_122B_NVFP4};
+    for (size_t i = 0; i < LL_COUNT(targets); i++) {
+        const ll_gpu_set *set = NULL;
+        REQUIRE_OK(ll_gpu_set_find(ll_gpu_sets, targets[i], &set, &test_error));
+        CHECK_TEXT(set->name, "sm_121-nvfp4");
+    }
+    static const char *const families[] = {"qwen3_next", "qwen3_5_moe"};
+    for (size_t i = 0; i < LL_COUNT(families); i++) {
+        char members[1024] = "";
+        ll_append(
+            members, sizeof members,
+            "\"model_type\": \"%s\", " NARROW ", \"head_dim\": 16, \"full_attention_interval\": 2,"
+            "\"num_experts\": 2, \"num_experts_per_tok\": 2, \"moe_intermediate_size\": 32,"
+            "\"shared_expert_intermediate_size\": 32, \"linear_key_head_dim\": 16, \"linear_value_head_dim\": 8,"
+            "\"linear_num_key_heads\": 2, \"linear_num_value_heads\": 4",
+            families[i]);
+        const char *config = test_config(members);
+        size_t count = 0;
+        double *want = logits_on_cpu(config, "device=host weights=nvfp4", &count);
+        emulator_control *control = emulator_reset();
+        control->sm = 121;
+        CHECK_NEAR(logits_error(config, "device=cuda weights=nvfp4 max-num-batched-tokens=4", want, count), 0,
+                   4e-2);
+        uint64_t float_products = control->products;
+        CHECK_NEAR(logits_error(config, "device=cuda weights=nvfp4", want, count), 0, 0.8);
+        CHECK(control->products > float_products + 10);
+        free(want);
     }
 }
 
@@ -208,6 +251,7 @@ static void running_out_of_memory_is_a_stored_refutation_with_the_figures(void)
 const test_case tests[] = {
     TEST(tiny_models_give_the_logits_of_a_forward_pass_in_double_precision),
     TEST(mixtures_and_recurrent_models_give_the_cpus_logits_in_each_topology),
+    TEST(the_gb10_targets_take_the_set_for_nvfp4_and_run_tiny_models_of_their_families),
     TEST(an_emulated_run_makes_the_plans_allocation_and_is_no_measurement),
     TEST(the_emulator_can_be_calibrated_and_nothing_is_saved),
     TEST(a_run_on_a_gpu_stores_the_drivers_figures),

@@ -7,7 +7,7 @@ namespace
 constexpr uint32_t WARPS = 4, THREADS = WARPS * WARP, MOST_ROWS = 4;
 
 template <typename Weights, uint32_t ROWS>
-__global__ void __launch_bounds__(THREADS) gemv(const __grid_constant__ product_task t)
+__global__ void __launch_bounds__(THREADS, UNCROWDED) gemv(const __grid_constant__ product_task t)
 {
     streams<Weights, ROWS, THREADS> own(t, 0, blockIdx.x * STREAMS);
     /* The weights are on their way while the kernel that makes x ends. */

@@ -48,8 +48,13 @@ __global__ void finish_product(const __grid_constant__ finish_task t)
     const span y = t.output_row(blockIdx.x);
     pack values = span(y.address, t.product_format).load(column, width);
     if (t.row_scales) {
-        const span scales(static_cast<const char *>(t.weights[0]) + size_t{width} * t.op.input_width, LL_F32);
-        const pack weight_scales = scales.load(column, width);
+        /* Past the elements, fp8 has a scale for each row. nvfp4 has its groups' scales, and then one factor.
+         */
+        const size_t elements = size_t{width} * t.op.input_width;
+        const bool is_fp4 = t.op.weight_formats[0] == LL_NVFP4;
+        const size_t first = is_fp4 ? elements / 2 + elements / LL_FP4_GROUP : elements;
+        const span scales(static_cast<const char *>(t.weights[0]) + first, LL_F32);
+        const pack weight_scales = is_fp4 ? pack::of(scales.get(0)) : scales.load(column, width);
         const float row_scale = t.row_scales[blockIdx.x];
         each([&](uint32_t i) { values.at[i] *= row_scale * weight_scales.at[i]; });
     }

@@ -40,12 +40,12 @@ cublasStatus_t status_of(cudaError_t error)
 }
 
 cudaError_t read_checked(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
-                         const cublasLtMatrixLayout_t (&layouts)[4], product &p, const void *&bias)
+                         const cublasLtMatrixLayout_t (&layouts)[4], product &p, attachments &attached)
 {
     ENTER();
     DEMAND(handles.count(handle), cudaErrorInvalidValue, "the handle is not alive");
     DEMAND(layouts[2] == layouts[3], cudaErrorInvalidValue, "the double takes one layout for C and D");
-    DEMAND(read_product(operation, layouts[0], layouts[1], layouts[3], p, bias), cudaErrorInvalidValue,
+    DEMAND(read_product(operation, layouts[0], layouts[1], layouts[3], p, attached), cudaErrorInvalidValue,
            "a descriptor is damaged, or asks for what the double lacks");
     DEMAND(!p.contradiction(), cudaErrorInvalidValue, p.contradiction());
     return cudaSuccess;
@@ -72,7 +72,8 @@ bool lies_on_device(const void *data, size_t bytes, uint32_t alignment)
 
 struct operands {
     float alpha, beta;
-    const void *a, *b, *c, *bias;
+    const void *a, *b, *c;
+    attachments attached;
     void *d, *workspace;
     size_t workspace_bytes;
 };
@@ -87,19 +88,22 @@ cudaError_t multiply(const product &p, const promise &promised, const operands &
         lies_on_device(o.a, p.a.bytes(), promised.alignments[0]) &&
             lies_on_device(o.b, p.b.bytes(), promised.alignments[1]) &&
             lies_on_device(o.d, p.d.bytes(), promised.alignments[3]) &&
-            (!p.has_bias || lies_on_device(o.bias, p.d.rows * p.d.element_bytes(), promised.alignments[3])),
+            (!p.has_bias || lies_on_device(o.attached.bias, p.d.bytes_of(p.d.rows), promised.alignments[3])),
         cudaErrorInvalidValue,
         "a matrix is not on the device, or is less aligned than the heuristic was told");
     DEMAND(
         o.workspace_bytes >= promised.workspace_bytes &&
             (o.workspace_bytes == 0 || lies_on_device(o.workspace, o.workspace_bytes, WORKSPACE_ALIGNMENT)),
         cudaErrorInvalidValue, "the workspace is too small, misaligned or not on the device");
+    DEMAND(!p.a.has_scales || (lies_on_device(o.attached.a_scales, p.a.scales_bytes(), 16) &&
+                               lies_on_device(o.attached.b_scales, p.b.scales_bytes(), 16)),
+           cudaErrorInvalidValue, "the scales are not whole, aligned tiles on the device");
     control.products++;
     return enqueue(stream, [=] {
         open_device_memory();
         if (promised.workspace_bytes)
             memset(o.workspace, 0xff, promised.workspace_bytes);
-        p.compute(o.beta, o.a, o.b, o.bias, o.d);
+        p.compute(o.beta, o.a, o.b, o.attached, o.d);
     });
 }
 
@@ -132,8 +136,8 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
                                               cublasLtMatmulHeuristicResult_t results[], int *count)
 {
     product p;
-    const void *bias = nullptr;
-    if (const cudaError_t result = read_checked(handle, operation, {a, b, c, d}, p, bias))
+    attachments attached = {};
+    if (const cudaError_t result = read_checked(handle, operation, {a, b, c, d}, p, attached))
         return status_of(result);
     control.heuristics++;
     if (!p.is_supported(control.sm))
@@ -157,8 +161,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
 {
     product p;
     promise promised;
-    const void *bias = nullptr;
-    if (const cudaError_t result = read_checked(handle, operation, {a, b, c, d}, p, bias))
+    attachments attached = {};
+    if (const cudaError_t result = read_checked(handle, operation, {a, b, c, d}, p, attached))
         return status_of(result);
     if (control.no_products)
         return CUBLAS_STATUS_NOT_SUPPORTED;
@@ -168,7 +172,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
                             a_data,
                             b_data,
                             c_data,
-                            bias,
+                            attached,
                             d_data,
                             workspace,
                             workspace_bytes};

@@ -1,6 +1,8 @@
 /* The rules of a product, and its result. */
 #include "tests/cuda/runtime/product.hpp"
 
+#include <cmath>
+#include <cuda_fp4.h>
 #include <cuda_fp8.h>
 #include <vector>
 
@@ -20,6 +22,10 @@ ll_format format_of(uint32_t type)
 
 float element(const void *data, uint32_t type, size_t index)
 {
+    if (type == CUDA_R_4F_E2M1) {
+        const float2 pair = float2(static_cast<const __nv_fp4x2_e2m1 *>(data)[index / 2]);
+        return index % 2 ? pair.y : pair.x;
+    }
     if (type == CUDA_R_8F_E4M3)
         return float(static_cast<const __nv_fp8_e4m3 *>(data)[index]);
     return ll_load(data, format_of(type), index);
@@ -34,6 +40,24 @@ std::vector<float> lines_of(const matrix &m, const void *data, bool columns)
             lines[columns ? column * m.rows + row : row * m.columns + column] =
                 element(data, m.type, column * size_t(m.leading) + row);
     return lines;
+}
+
+/* Walks through the tiles as they lie, and scales 16 elements of a column by each. Padding must be zero, and
+ * otherwise spoils the result. */
+void apply_scales(const matrix &m, const void *scales, std::vector<float> &columns)
+{
+    const size_t tiles_across = (m.rows + 63) / 64;
+    for (size_t offset = 0; offset < m.scales_bytes(); offset++) {
+        const size_t tile = offset / 512, within = offset % 512;
+        const size_t outer = tile / tiles_across * 128 + within % 16 / 4 * 32 + within / 16;
+        const size_t first = (tile % tiles_across * 4 + within % 4) * 16;
+        const float scale = element(scales, CUDA_R_8F_E4M3, offset);
+        const bool exists = outer < m.columns && first < m.rows;
+        for (size_t k = first; exists && k < first + 16; k++)
+            columns[outer * m.rows + k] *= scale;
+        if (!exists && scale != 0)
+            columns[0] = NAN;
+    }
 }
 
 template <typename Get, typename Descriptor, typename Attribute, typename Value>
@@ -57,10 +81,12 @@ bool read_matrix(cublasLtMatrixLayout_t layout, matrix &m)
 } // namespace
 
 bool emulator::read_product(cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
-                            cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t d, product &p, const void *&bias)
+                            cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t d, product &p,
+                            attachments &attached)
 {
     const auto get = cublasLtMatmulDescGetAttribute;
     uint32_t epilogue = 0;
+    int32_t a_mode = 0, b_mode = 0;
     p = {};
     const bool whole = read_matrix(a, p.a) && read_matrix(b, p.b) && read_matrix(d, p.d) &&
                        read(get, operation, CUBLASLT_MATMUL_DESC_TRANSA, p.a.transposed) &&
@@ -68,19 +94,35 @@ bool emulator::read_product(cublasLtMatmulDesc_t operation, cublasLtMatrixLayout
                        read(get, operation, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, p.compute_type) &&
                        read(get, operation, CUBLASLT_MATMUL_DESC_SCALE_TYPE, p.scale_type) &&
                        read(get, operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue) &&
-                       read(get, operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+                       read(get, operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, attached.bias) &&
+                       read(get, operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, a_mode) &&
+                       read(get, operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, b_mode) &&
+                       read(get, operation, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, attached.a_scales) &&
+                       read(get, operation, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, attached.b_scales);
+    p.a.has_scales = a_mode == CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3 && attached.a_scales;
+    p.b.has_scales = b_mode == CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3 && attached.b_scales;
     p.has_bias = epilogue == CUBLASLT_EPILOGUE_BIAS;
     return whole && (p.has_bias || epilogue == CUBLASLT_EPILOGUE_DEFAULT);
 }
 
-size_t matrix::element_bytes() const
+size_t matrix::bytes_of(size_t elements) const
 {
-    return type == CUDA_R_32F ? 4 : type == CUDA_R_8F_E4M3 ? 1 : 2;
+    return elements *
+           (type == CUDA_R_32F       ? 32
+            : type == CUDA_R_8F_E4M3 ? 8
+            : type == CUDA_R_4F_E2M1 ? 4
+                                     : 16) /
+           8;
+}
+
+size_t matrix::scales_bytes() const
+{
+    return has_scales ? (rows + 63) / 64 * ((columns + 127) / 128) * 512 : 0;
 }
 
 size_t matrix::bytes() const
 {
-    return ((columns - 1) * size_t(leading) + rows) * element_bytes();
+    return bytes_of((columns - 1) * size_t(leading) + rows);
 }
 
 const char *product::contradiction() const
@@ -91,6 +133,9 @@ const char *product::contradiction() const
     if ((a.transposed ? a.columns : a.rows) != d.rows || (b.transposed ? b.rows : b.columns) != d.columns ||
         (a.transposed ? a.rows : a.columns) != (b.transposed ? b.columns : b.rows))
         return "the shapes do not agree";
+    for (const matrix &m : {a, b})
+        if ((m.type == CUDA_R_4F_E2M1) != bool(m.has_scales))
+            return "fp4 needs a scale for each 16 elements, and no other type takes those";
     if (compute_type != CUBLAS_COMPUTE_32F || scale_type != CUDA_R_32F)
         return "the double computes and scales in f32 only";
     return nullptr;
@@ -100,20 +145,22 @@ bool product::is_supported(uint64_t sm) const
 {
     if (a.type != b.type)
         return false;
-    if (a.type != CUDA_R_8F_E4M3)
+    const bool is_fp4 = a.type == CUDA_R_4F_E2M1;
+    if (a.type != CUDA_R_8F_E4M3 && !is_fp4)
         return d.type == a.type || d.type == CUDA_R_32F;
     for (const matrix &m : {a, b, d})
-        if (m.rows * m.element_bytes() % 16 != 0 || size_t(m.leading) * m.element_bytes() % 16 != 0)
+        if (m.bytes_of(m.rows) % 16 != 0 || m.bytes_of(size_t(m.leading)) % 16 != 0)
             return false;
-    return sm >= 89 && a.transposed && !b.transposed && d.type != CUDA_R_8F_E4M3;
+    return sm >= (is_fp4 ? 100 : 89) && a.transposed && !b.transposed && d.type != CUDA_R_8F_E4M3;
 }
 
-void product::compute(float beta, const void *a_data, const void *b_data, const void *bias,
+void product::compute(float beta, const void *a_data, const void *b_data, const attachments &attached,
                       void *d_data) const
 {
     const size_t depth = a.transposed ? a.rows : a.columns;
-    const std::vector<float> left = lines_of(a, a_data, a.transposed),
-                             right = lines_of(b, b_data, !b.transposed);
+    std::vector<float> left = lines_of(a, a_data, a.transposed), right = lines_of(b, b_data, !b.transposed);
+    apply_scales(a, attached.a_scales, left);
+    apply_scales(b, attached.b_scales, right);
     const uint32_t bias_type =
         a.type == CUDA_R_8F_E4M3 && d.type == CUDA_R_32F ? uint32_t{CUDA_R_16BF} : d.type;
     for (size_t column = 0; column < d.columns; column++)
@@ -122,6 +169,6 @@ void product::compute(float beta, const void *a_data, const void *b_data, const 
             for (size_t k = 0; k < depth; k++)
                 sum += left[row * depth + k] * right[column * depth + k];
             ll_store(d_data, format_of(d.type), column * size_t(d.leading) + row,
-                     sum + (has_bias ? element(bias, bias_type, row) : 0));
+                     sum + (has_bias ? element(attached.bias, bias_type, row) : 0));
         }
 }
