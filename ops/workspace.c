@@ -50,6 +50,9 @@ uint64_t ll_op_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_proc
         return ll_batch_bytes(limits);
     if (op->family == LL_OP_ROUTE)
         return op->experts;
+    /* What the other ranks send lands beside the tensor that it is added to. */
+    if (op->family == LL_OP_ALL_REDUCE)
+        return ll_elements_bytes(op->output_format, ll_mul(ll_op_rows(op, limits->tokens), op->output_width));
     return processor.sm ? ll_gpu_workspace_bytes(op, limits, processor)
                         : ll_mul(cpu_floats(op, processor.units), sizeof(float));
 }

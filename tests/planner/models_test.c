@@ -95,6 +95,14 @@ static void ranks_share_out_heads_and_experts_and_replicate_the_rest(void)
     CHECK_EQUAL(stored_in("llama-3.2-1b", "", "head"), 0);
 }
 
+static void an_all_reduce_receives_into_a_buffer_of_its_own(void)
+{
+    ll_plan *plan = NULL;
+    REQUIRE_OK(test_plan(&plan, "workload=llama-3.1-8b device=h100-sxm tp=2 max-num-batched-tokens=1000"));
+    CHECK_EQUAL(plan->memory.workspace_bytes[LL_OP_ALL_REDUCE], 1000 * 4096 * 2);
+    ll_plan_destroy(plan);
+}
+
 static void an_engine_pads_the_vocabulary(void)
 {
     CHECK_EQUAL(stored_in(test_config(""), "engine=vllm tp=2", "head"), 1024 / 2 * 256 * 2);
@@ -156,6 +164,7 @@ const test_case tests[] = {
     TEST(a_checkpoint_is_stored_to_the_byte),
     TEST(encoders_and_prediction_heads_are_counted_apart),
     TEST(ranks_share_out_heads_and_experts_and_replicate_the_rest),
+    TEST(an_all_reduce_receives_into_a_buffer_of_its_own),
     TEST(an_engine_pads_the_vocabulary),
     TEST(the_stages_hold_every_layer_once_and_a_tied_table_twice),
     TEST(a_split_that_cannot_be_made_says_why),
