@@ -49,7 +49,7 @@ static void each_method_counts_its_scales_zeros_and_indices(void)
         const char *quantization;
         uint64_t bytes;
     } cases[] = {
-        {"'quant_method': 'fp8', 'weight_block_size': [128, 128]", ELEMENTS + 2 * 4 * 4},
+        {"'quant_method': 'fp8', 'weight_block_size': [128, 128]", ELEMENTS + ELEMENTS / 128 / 128 * 4},
         {"'quant_method': 'fp8', 'activation_scheme': 'static'", ELEMENTS + 4 + 4},
         {"'quant_method': 'fbgemm_fp8'", ELEMENTS + ROWS * 4},
         {"'quant_method': 'AWQ', 'bits': 4, 'group_size': 64", ELEMENTS / 2 + ROWS * 8 * 2 + ROWS * 8 / 2},
