@@ -12,6 +12,9 @@
 bool ll_copy(char *text, size_t size, const char *source);
 LL_PRINTF(3) bool ll_append(char *text, size_t size, const char *format, ...);
 
+/* Every `from` becomes `to`. */
+void ll_replace(char *text, char from, char to);
+
 bool ll_starts_with(const char *text, const char *prefix);
 bool ll_ends_with(const char *text, const char *suffix);
 

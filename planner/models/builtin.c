@@ -134,7 +134,6 @@ char *ll_builtin_config(size_t index)
                  m->vocabulary, m->length, m->theta,
                  strstr(m->more, "'dtype'") ? "" : ", 'dtype': 'bfloat16'", m->more) < 0)
         return NULL;
-    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
-        *quote = '"';
+    ll_replace(text, '\'', '"');
     return text;
 }

@@ -70,8 +70,7 @@ static void fill_defaults(ll_json_reader *config, const ll_architecture *archite
 {
     char text[1024];
     snprintf(text, sizeof text, "{%s}", architecture->defaults);
-    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
-        *quote = '"';
+    ll_replace(text, '\'', '"');
     json_object *defaults = NULL;
     config->status = ll_json_parse(text, strlen(text), architecture->model_type, 1, &defaults, config->error);
     if (config->status != LL_OK)

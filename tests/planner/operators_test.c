@@ -17,8 +17,7 @@ static const char *write_graph(const char *text)
 {
     char copy[4096];
     ll_copy(copy, sizeof copy, text);
-    for (char *quote = strchr(copy, '\''); quote; quote = strchr(quote, '\''))
-        *quote = '"';
+    ll_replace(copy, '\'', '"');
     return test_write("graph", copy);
 }
 

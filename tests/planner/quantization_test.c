@@ -17,8 +17,7 @@ static ll_status try_plan(ll_plan **plan, const char *quantization, const char *
 {
     char members[1024] = "";
     ll_append(members, sizeof members, "'quantization_config': {%s}", quantization);
-    for (char *quote = strchr(members, '\''); quote; quote = strchr(quote, '\''))
-        *quote = '"';
+    ll_replace(members, '\'', '"');
     return test_plan(plan, "workload=%s device=b200-sxm %s", test_config(members), options);
 }
 

@@ -82,8 +82,7 @@ uint64_t listed_checkpoint(const char *folder, const char *config, const char *t
 {
     char text[2048];
     REQUIRE(ll_copy(text, sizeof text, config));
-    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
-        *quote = '"';
+    ll_replace(text, '\'', '"');
     mkdir(folder, S_IRWXU);
     test_write(ll_path_join(folder, "config.json").text, text);
 
