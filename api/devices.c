@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/calibration.h"
-#include "api/frontier_calibration.h"
+#include "api/calibration/machine.h"
+#include "api/calibration/traversals.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "exec/disk_file.h"

@@ -8,7 +8,7 @@
 #include "base/progress.h"
 #include "planner/pack/pack.h"
 #include "planner/settings.h"
-#include "sim/policy.h"
+#include "sim/policy/policy.h"
 #include "sim/sizing/goals.h"
 #include "traces/traffic.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/plan.h"
+#include "api/planning/plan.h"
 #include "base/array.h"
 #include "base/csv.h"
 #include "base/size.h"

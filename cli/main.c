@@ -5,7 +5,7 @@
 #include "api/outputs.h"
 #include "base/array.h"
 #include "cli/help.h"
-#include "cli/terminal.h"
+#include "cli/print/terminal.h"
 
 static const command *const commands[] = {
     &plan_command,      &sim_command,        &run_command,        &size_command,          &sweep_command,

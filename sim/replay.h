@@ -4,8 +4,8 @@
 #define LL_SIM_REPLAY_H
 
 #include "base/progress.h"
+#include "sim/policy/step_hints.h"
 #include "sim/serving/router.h"
-#include "sim/step_hints.h"
 
 /* Servers that are alike. */
 typedef struct ll_fleet {

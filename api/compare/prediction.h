@@ -3,7 +3,7 @@
 #define LL_API_COMPARE_PREDICTION_H
 
 #include "api/compare/comparison.h"
-#include "api/results.h"
+#include "api/replay/results.h"
 #include "planner/engines/startup.h"
 #include "traces/observed/observation.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/devices.h"
-#include "api/scenario.h"
+#include "api/replay/scenario.h"
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"

@@ -4,7 +4,7 @@
 #define LL_API_SIZING_SPACE_H
 
 #include "api/grid/grid.h"
-#include "api/scenario.h"
+#include "api/replay/scenario.h"
 #include "sim/sizing/ceiling.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef LL_API_SIZING_STAND_H
 #define LL_API_SIZING_STAND_H
 
-#include "api/session.h"
+#include "api/replay/session.h"
 #include "sim/sizing/search.h"
 
 /* Starts zeroed, and must not be moved once it is open. */

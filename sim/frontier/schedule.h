@@ -3,9 +3,9 @@
 #ifndef LL_SIM_FRONTIER_SCHEDULE_H
 #define LL_SIM_FRONTIER_SCHEDULE_H
 
-#include "sim/explanation.h"
 #include "sim/frontier/price.h"
-#include "sim/policy.h"
+#include "sim/policy/explanation.h"
+#include "sim/policy/policy.h"
 #include "traces/hints.h"
 
 enum {

@@ -6,7 +6,7 @@
 #define LL_SIM_SERVING_SERVER_H
 
 #include "ops/stepper.h"
-#include "sim/policy.h"
+#include "sim/policy/policy.h"
 #include "sim/serving/scheduler.h"
 #include "sim/serving/timeline.h"
 

@@ -3,7 +3,7 @@
 #define LL_SIM_STORE_SAVE_H
 
 #include "ops/dense_pass.h"
-#include "sim/policy.h"
+#include "sim/policy/policy.h"
 #include "sim/store/dispatches.h"
 #include "sim/summary.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "api/table_fit.h"
+#include "api/calibration/table_fit.h"
 #include "base/array.h"
 #include "base/output.h"
 #include "planner/catalog.h"

@@ -1,7 +1,7 @@
 /* The public calls, from options to a verdict. No test here depends on how fast the machine is. */
 #include <stdlib.h>
 
-#include "api/results.h"
+#include "api/replay/results.h"
 #include "base/array.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"

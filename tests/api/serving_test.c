@@ -1,5 +1,5 @@
 /* Deployments through the public calls: the flags, the figures and the store. */
-#include "api/results.h"
+#include "api/replay/results.h"
 #include "base/array.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "api/devices.h"
-#include "api/results.h"
+#include "api/replay/results.h"
 #include "base/array.h"
 #include "base/output.h"
 #include "base/size.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/results.h"
+#include "api/replay/results.h"
 #include "base/array.h"
 #include "sim/streaming/overlap.h"
 #include "tests/support/calls.h"

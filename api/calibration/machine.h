@@ -1,0 +1,18 @@
+/* What an open machine is as a device: assumed, measured, or as it was measured before. */
+#ifndef LL_API_CALIBRATION_MACHINE_H
+#define LL_API_CALIBRATION_MACHINE_H
+
+#include "api/options.h"
+#include "base/path.h"
+#include "exec/machine.h"
+
+/* With its saved calibration if it has one, and the memory that is this process's to use now. */
+ll_status ll_calibration_recall(const ll_machine *machine, ll_device *device, ll_error *error);
+
+ll_status ll_calibration_measure(const ll_options *options, const ll_machine *machine, ll_device *device,
+                                 ll_error *error);
+
+/* Writes it into the user's cache folder, and says where. */
+ll_status ll_calibration_save(const ll_machine *machine, ll_device *device, ll_path *path, ll_error *error);
+
+#endif

@@ -1,0 +1,195 @@
+/* Reading serving benchmarks, and simulating one. */
+#include "api/calibration/serving_table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "api/replay/session.h"
+#include "base/array.h"
+#include "sim/cost/builtin.h"
+
+enum {
+    MOST_ROWS = 100000,
+    REQUESTS_FOR_EACH_CLIENT = 10,
+    SPARE_TOKENS = 256
+};
+
+#define LONGEST_NS UINT64_C(1000000000000000)
+
+bool ll_is_serving_table(ll_names header)
+{
+    return ll_column_among(header, "tpot_ms") != LL_NO_COLUMN &&
+           ll_column_among(header, "concurrency") != LL_NO_COLUMN;
+}
+
+static const char *cell(const ll_csv *csv, const char *name)
+{
+    return ll_csv_text(csv, ll_column_among(ll_csv_header(csv), name));
+}
+
+static ll_status read_ms(ll_csv *csv, const char *name, double *ms, ll_error *error)
+{
+    size_t column = 0;
+    uint64_t ns = 0;
+    LL_TRY(ll_csv_column(csv, name, &column, error));
+    *ms = NAN;
+    if (!ll_csv_text(csv, column)[0])
+        return LL_OK;
+    LL_TRY(ll_csv_number(csv, column, (ll_fixed_point){6, LONGEST_NS}, &ns, error));
+    *ms = (double)ns / 1e6;
+    return ns ? LL_OK : ll_csv_at_row(LL_REFUSE(error, "%s is 0", name), csv, error);
+}
+
+static ll_status set_columns(const ll_csv *csv, ll_options *options, ll_error *error)
+{
+    for (const ll_option *option = ll_option_table; option < ll_option_table + ll_option_count; option++) {
+        const char *text = cell(csv, option->name);
+        text = !text[0] && option->alias ? cell(csv, option->alias) : text;
+        bool defines_a_run = (option->uses & LL_FOR_SIM) && !(option->uses & LL_NOT_REPEATED);
+        if (text[0] && defines_a_run && strcmp(option->name, "source") != 0)
+            LL_TRY(ll_options_set(options, option->name, text, error));
+    }
+    const char *engine = ll_options_given(options, "engine");
+    const char *version = cell(csv, "engine_version");
+    if (!engine || options->plan.engine.kind == LL_NATIVE)
+        return LL_REFUSE(error, "name a serving engine, in the column engine or with --engine");
+    char joined[128] = "";
+    ll_append(joined, sizeof joined, "%.*s@%s", (int)strcspn(engine, "@"), engine, version);
+    return version[0] ? ll_options_set(options, "engine", joined, error) : LL_OK;
+}
+
+static ll_status set_default(ll_options *options, const char *name, uint64_t value, ll_error *error)
+{
+    char text[24] = "";
+    ll_append(text, sizeof text, "%" PRIu64, value);
+    return ll_options_given(options, name) ? LL_OK : ll_options_set(options, name, text, error);
+}
+
+/* A benchmark's server admits every client, and its prompts are random. */
+static ll_status set_defaults(ll_options *options, ll_error *error)
+{
+    static const char *const needed[] = {"workload", "device", "concurrency", "input-tokens",
+                                         "output-tokens"};
+    for (size_t i = 0; i < LL_COUNT(needed); i++)
+        if (!ll_options_given(options, needed[i]))
+            return LL_REFUSE(error, "%s is missing", i ? needed[i] : "model");
+    if (options->shape.output_tokens < 2)
+        return LL_REFUSE(error, "a TPOT needs 2 output_tokens or more");
+    if (options->trace || options->serving.replicas > 1 || options->serving.prefill_replicas ||
+        options->serving.speculative_tokens)
+        return LL_REFUSE(error, "a row is one server under generated traffic, without speculative decoding");
+    uint64_t tokens = (uint64_t)options->shape.input_tokens + options->shape.output_tokens;
+    LL_TRY(
+        set_default(options, "requests", (uint64_t)REQUESTS_FOR_EACH_CLIENT * options->concurrency, error));
+    LL_TRY(set_default(options, "max-num-seqs", options->concurrency, error));
+    LL_TRY(set_default(options, "max-model-len", tokens + SPARE_TOKENS, error));
+    if (options->plan.prefix_caching == LL_UNSET)
+        LL_TRY(ll_options_set(options, "no-enable-prefix-caching", "true", error));
+    ll_path model = ll_path_join(options->models ? options->models : "", options->workload);
+    if (options->models && ll_path_exists(model.text))
+        LL_TRY(ll_options_set(options, "workload", model.text, error));
+    return ll_options_set(options, "db", ":memory:", error);
+}
+
+/* A long path is told from others by its end. */
+static void name_model(ll_serving_row *row, const char *name)
+{
+    ll_copy(row->model, sizeof row->model, name + ll_surplus(strlen(name), sizeof row->model - 1));
+}
+
+static ll_status read_row(ll_csv *csv, const ll_options *given, ll_serving_row *row, ll_error *error)
+{
+    row->line = ll_csv_line(csv);
+    LL_TRY(read_ms(csv, "tpot_ms", &row->measured.tpot_ms, error));
+    LL_TRY(read_ms(csv, "ttft_ms", &row->measured.ttft_ms, error));
+    if (isnan(row->measured.tpot_ms))
+        return ll_csv_at_row(LL_REFUSE(error, "tpot_ms is missing"), csv, error);
+    LL_TRY(ll_options_create(&row->options, error));
+    LL_TRY(ll_options_merge(row->options, given, error));
+    row->options->progress = (ll_progress){0};
+    LL_TRY(ll_csv_at_row(set_columns(csv, row->options, error), csv, error));
+    name_model(row, row->options->workload ? row->options->workload : "");
+    return ll_csv_at_row(set_defaults(row->options, error), csv, error);
+}
+
+ll_status ll_serving_table_read(ll_csv *csv, const ll_options *given, ll_serving_table *table,
+                                ll_error *error)
+{
+    *table = (ll_serving_table){0};
+    for (;;) {
+        bool more = false;
+        LL_TRY(ll_csv_next(csv, &more, error));
+        if (!more)
+            return table->count ? LL_OK : ll_csv_at_row(LL_REFUSE(error, "there are no rows"), csv, error);
+        if (table->count == MOST_ROWS)
+            return ll_csv_at_row(LL_REFUSE(error, "a table holds at most %d rows", MOST_ROWS), csv, error);
+        if (!LL_RESERVE(table->rows, table->capacity, table->count + 1))
+            return LL_NO_MEMORY(error);
+        table->rows[table->count] = (ll_serving_row){0};
+        LL_TRY(read_row(csv, given, &table->rows[table->count++], error));
+    }
+}
+
+void ll_serving_table_free(ll_serving_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        ll_options_destroy(table->rows[i].options);
+    free(table->rows);
+    *table = (ll_serving_table){0};
+}
+
+static ll_status replay(ll_session *session, ll_cost_model *costs, ll_latencies *simulated, ll_digest *digest,
+                        ll_error *error)
+{
+    ll_results *results = session->results;
+    ll_recorder recorder = {.costs = costs, .traffic = &results->scenario.traffic};
+    session->setup.stepper = digest ? ll_recorder_stepper(&recorder) : ll_cost_model_stepper(costs);
+    session->setup.keeps_timeline = false;
+    ll_replay replayed;
+    ll_summary summary;
+    ll_status status = ll_replay_run(&session->setup, &replayed, error);
+    if (status == LL_OK)
+        status = ll_summarize(&session->setup, &replayed, &summary, error);
+    ll_replay_free(&replayed);
+    LL_TRY(status);
+    if (summary.rejected)
+        return LL_FAIL(error, LL_DOES_NOT_FIT, "its requests are too long for the plan");
+    *simulated = (ll_latencies){summary.tpot_ms.mean, summary.ttft_ms.mean};
+    return digest ? ll_digest_make(&recorder, &results->plan.device.overheads, *simulated, digest, error)
+                  : LL_OK;
+}
+
+static ll_status prepare(ll_session *session, const ll_serving_row *row, ll_row_constants constants,
+                         ll_error *error)
+{
+    ll_results *results = session->results;
+    const ll_plan_settings *settings = &row->options->plan;
+    ll_device *device = &results->scenario.device;
+    LL_TRY(ll_scenario_load(row->options, false, &results->scenario, error));
+    if (results->scenario.kind != LL_WORKLOAD_MODEL)
+        return LL_REFUSE(error, "%.800s is not a model", row->options->workload);
+    (constants.unmeasured ? ll_scale_constants : ll_complete_constants)(device, settings);
+    if (constants.overheads)
+        device->overheads = constants.overheads->of[settings->engine.kind];
+    return ll_session_plan(session, settings, error);
+}
+
+ll_status ll_serving_row_simulate(const ll_serving_row *row, ll_row_constants constants,
+                                  ll_latencies *simulated, ll_digest *digest, ll_error *error)
+{
+    ll_results *results = calloc(1, sizeof *results);
+    if (!results)
+        return LL_NO_MEMORY(error);
+    results->policy = LL_POLICY_BEST;
+    ll_session session = {.first = results, .results = results};
+    ll_cost_model *costs = NULL;
+    ll_status status = prepare(&session, row, constants, error);
+    if (status == LL_OK)
+        status = ll_cost_model_compile(&results->plan, LL_TOPOLOGY_HYBRID, &costs, error);
+    if (status == LL_OK)
+        status = replay(&session, costs, simulated, digest, error);
+    ll_cost_model_free(costs);
+    ll_results_destroy(results);
+    return status;
+}

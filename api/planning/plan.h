@@ -1,0 +1,53 @@
+/* The public plan: a memory plan with the workload that it points to, and all that is said about it. */
+#ifndef LL_API_PLANNING_PLAN_H
+#define LL_API_PLANNING_PLAN_H
+
+#include "api/frontier/graph_plan.h"
+#include "api/planning/policy_plans.h"
+#include "api/planning/streaming.h"
+#include "api/workload_kind.h"
+#include "base/json_writer.h"
+#include "planner/advice.h"
+#include "planner/engines/startup.h"
+#include "planner/inverse.h"
+#include "planner/operators/plan.h"
+
+/* What the public calls show of a plan, whatever its workload. */
+typedef struct ll_plan_view {
+    ll_verdict verdict;
+    const ll_field *fields; /* of `figures` */
+    const void *figures;
+    const ll_node_memory *nodes;
+    size_t node_count;
+    const char *(*node_name)(const ll_plan *plan, size_t index);
+    void (*put_members)(ll_json_writer *json, const ll_plan *plan); /* those that follow the verdict */
+} ll_plan_view;
+
+struct ll_plan {
+    ll_workload_kind kind;
+    ll_plan_view view;
+    ll_operator_plan operators;
+    ll_graph_plan graph; /* with the device, the target and the totals in `memory` */
+
+    /* The rest is a model's. */
+    ll_workload workload;
+    ll_memory_plan memory;
+    ll_policy_plans policies;
+    ll_caching_plan cachings[LL_CACHING_COUNT]; /* if it streams */
+    ll_advice advice;
+    ll_startup startup;
+    uint32_t questions; /* a bit for each ll_question that was asked */
+    ll_answer answers[LL_QUESTION_COUNT];
+};
+
+extern const ll_field ll_totals_fields[];
+
+/* Opens the workload that the options name. The caller frees it, after a failure too. */
+ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error);
+
+ll_status ll_plan_graph(const ll_options *options, ll_plan *plan, ll_error *error);
+
+/* An ll_write_fn for an ll_plan. */
+ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error);
+
+#endif

@@ -1,0 +1,173 @@
+/* ll_run: predict, commit the prediction, execute the same plan, and compare. */
+#include <string.h>
+
+#include "api/devices.h"
+#include "api/outputs.h"
+#include "api/planning/streaming.h"
+#include "api/replay/demand.h"
+#include "api/replay/gpu_run.h"
+#include "api/replay/session.h"
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/number.h"
+#include "exec/loader.h"
+#include "exec/rehearsal.h"
+
+typedef struct execution {
+    ll_session *session;
+    ll_machine machine;
+    ll_transcript transcript;
+    ll_replay replay;
+    bool began;
+    uint64_t event_ns;
+} execution;
+
+static ll_status execute(execution *e, FILE *logits, ll_error *error)
+{
+    ll_results *results = e->session->results;
+    const ll_options *options = results->scenario.options;
+    ll_executor executor = {0};
+    ll_generator generator;
+    ll_replay_setup setup = e->session->setup;
+    setup.stepper =
+        ll_launcher_executing(e->session->launcher, ll_generator_stepper(&generator), &setup.pricer);
+    setup.binds_blocks = true;
+    setup.keeps_dispatches = options->record >= LL_RECORD_DISPATCHES;
+
+    ll_status status =
+        ll_generator_init(&generator, &results->plan, &executor, &e->transcript, logits, error);
+    if (status == LL_OK)
+        status =
+            ll_executor_open(&e->machine, &results->plan, options->seed, options->progress, &executor, error);
+    if (status == LL_OK && !options->tokens)
+        status = ll_rehearse(&executor, results->plan.settings.traffic_sequences, options->progress, error);
+    if (status == LL_OK)
+        status = ll_replay_run(&setup, &e->replay, error);
+    results->measured.device_bytes = executor.peak_bytes;
+    e->event_ns = executor.device_ns;
+    results->measured.dense_pass = executor.passes;
+    ll_executor_close(&executor);
+    ll_generator_free(&generator);
+    return status;
+}
+
+static ll_status keep_generated(const execution *e, ll_results *results, ll_error *error)
+{
+    const ll_scenario *scenario = &results->scenario;
+    if (!scenario->token_ids)
+        return LL_OK;
+    results->generated_count =
+        ll_request_cached_tokens(scenario->traffic.requests) + 1 - scenario->token_count;
+    results->generated = ll_array(results->generated_count, sizeof *results->generated);
+    if (!results->generated)
+        return LL_NO_MEMORY(error);
+    memcpy(results->generated, e->transcript.tokens + scenario->token_count,
+           results->generated_count * sizeof *results->generated);
+    return LL_OK;
+}
+
+static ll_status conclude(const execution *e, ll_error *error)
+{
+    ll_results *results = e->session->results;
+    ll_saved_replay saved;
+    LL_TRY(ll_session_sum_up(e->session, &e->replay, &results->measured, &saved, error));
+    LL_TRY(keep_generated(e, results, error));
+    results->executed = true;
+    results->backend = e->machine.backend->name;
+    results->machine = e->machine.info;
+    results->repriced_ms = ll_milliseconds(e->replay.priced_ns);
+    ll_results_judge(results);
+    if (results->machine.emulated)
+        return LL_OK;
+    if (results->scenario.options->tokens)
+        results->verdict = "unjudged";
+    ll_measurement measurement = {
+        results->backend,     results->machine.kernels, results->measured.device_bytes,
+        results->repriced_ms, results->verdict,         NULL};
+    return ll_store_save_measurement(e->session->store, results->run_id, &measurement, &saved, error);
+}
+
+/* An ll_write_fn, whose stream takes the logits unless it is NULL. */
+static ll_status predict_and_execute(void *argument, FILE *logits, ll_error *error)
+{
+    execution *e = argument;
+    LL_TRY(ll_session_predict(e->session, error));
+    e->began = true;
+    return execute(e, logits, error);
+}
+
+/* Whatever can be refused is refused before anything is stored or calibrated. */
+static ll_status check_executable(const execution *e, ll_error *error)
+{
+    const ll_memory_plan *plan = &e->session->results->plan;
+    const ll_model *model = &plan->workload->model;
+    if (model->unexecuted)
+        return LL_REFUSE(error, "cannot run %s: loadline plans %s, but does not execute it",
+                         plan->workload->name, model->unexecuted);
+    LL_TRY(ll_error_within(ll_loader_supports(plan, error), error, "cannot run %s", plan->workload->name));
+    if (plan->workload->unread_weights[0])
+        return LL_REFUSE(
+            error,
+            "cannot run %s: its folder has %s, but no .safetensors file; to run its shapes with seeded "
+            "weights, give a copy of its config alone",
+            plan->workload->name, plan->workload->unread_weights);
+    if (ll_plan_sequences_held(plan) < 1)
+        return LL_FAIL(error, LL_DOES_NOT_FIT,
+                       "the KV pool falls just short of the longest request; raise the budget");
+    LL_TRY(ll_executor_supports(e->machine.backend, plan, error));
+    /* A GPU's own memory can run out harmlessly, and that is a result. The host's cannot. */
+    bool is_hosts = !ll_machine_is_gpu(&e->machine) || e->machine.info.unified_memory;
+    if (is_hosts && plan->totals.device > e->machine.info.available_bytes + e->machine.users.driver_bytes)
+        return LL_FAIL(error, LL_ENVIRONMENT, "the plan takes %s, and only %s is available now",
+                       ll_show_bytes(plan->totals.device).text,
+                       ll_show_bytes(e->machine.info.available_bytes).text);
+    return ll_check_streaming(plan, &e->machine, error);
+}
+
+static ll_status run_whole_loop(execution *e, ll_error *error)
+{
+    const ll_scenario *scenario = &e->session->results->scenario;
+    const ll_options *options = scenario->options;
+    ll_plan_settings settings;
+    if (options->plan.engine.kind != LL_NATIVE)
+        return LL_REFUSE(
+            error,
+            "run executes only the native engine; for %s, sim predicts the times and plan prints "
+            "the command that starts it",
+            ll_engine_title(options->plan.engine).text);
+    if (options->plan.pp > 1)
+        return LL_REFUSE(error, "run executes one rank of --tp, --dp and --ep; sim predicts --pp");
+    if (ll_settings_gpus(&options->plan) > 1 && options->tokens)
+        return LL_REFUSE(error, "one rank's shard does not give the model's tokens; leave out --tokens");
+    LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
+    LL_TRY(ll_demand_settings(scenario, &settings, error));
+    LL_TRY(ll_session_plan(e->session, &settings, error));
+    if (ll_machine_is_gpu(&e->machine)) {
+        /* Planning has chosen its kernel set, and may have loaded more of the driver. */
+        ll_machine_close(&e->machine);
+        LL_TRY(ll_device_open(&scenario->device, &e->machine, error));
+    }
+    LL_TRY(check_executable(e, error));
+    LL_TRY(ll_demand_transcript(scenario, e->session->setup.longest_tokens, &e->transcript, error));
+    LL_TRY(ll_check_output(options, "logits", &scenario->workload, error));
+    ll_status status = options->logits ? ll_write_file(options->logits, predict_and_execute, e, error)
+                                       : predict_and_execute(e, NULL, error);
+    LL_TRY(e->began ? ll_gpu_run_end(e->session, &e->machine, e->event_ns, status, error) : status);
+    return ll_ran_out_of_memory(e->session->results) ? LL_OK : conclude(e, error);
+}
+
+static ll_status run(ll_session *session, ll_error *error)
+{
+    execution e = {.session = session};
+    ll_status status = run_whole_loop(&e, error);
+    ll_replay_free(&e.replay);
+    free(e.transcript.tokens);
+    free(e.transcript.starts);
+    ll_machine_close(&e.machine);
+    return status;
+}
+
+ll_status ll_run(const ll_options *options, ll_results **results, ll_error *error)
+{
+    return ll_session_run(options, true, run, results, error);
+}

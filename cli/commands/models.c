@@ -1,0 +1,101 @@
+/* loadline models: the built-in models. */
+#include "base/array.h"
+#include "base/json_writer.h"
+#include "cli/command.h"
+#include "cli/print/table.h"
+#include "planner/catalog.h"
+#include "planner/models/builtin.h"
+#include "planner/plan.h"
+
+typedef struct model_row {
+    const char *name, *hub_id, *model_type, *weights;
+    uint64_t parameters, stored;
+    uint32_t layers, max_model_len;
+} model_row;
+
+static const ll_field row_fields[] = {
+    LL_FIELD(model_row, name),    LL_FIELD(model_row, hub_id),        LL_FIELD(model_row, model_type),
+    LL_FIELD(model_row, weights), LL_FIELD(model_row, parameters),    LL_FIELD(model_row, stored),
+    LL_FIELD(model_row, layers),  LL_FIELD(model_row, max_model_len), LL_END_OF_FIELDS,
+};
+
+/* No figure of a row depends on the device. */
+static ll_status describe(size_t index, model_row *row, ll_error *error)
+{
+    ll_workload workload;
+    ll_memory_plan plan = {0};
+    ll_device device = ll_catalog_device(0);
+    ll_status status = ll_workload_open_builtin(index, &workload, error);
+    if (status == LL_OK)
+        status = ll_memory_plan_make(&workload, &device, &(ll_plan_settings){0}, &plan, error);
+    const ll_model *model = &workload.model;
+    if (status == LL_OK)
+        *row = (model_row){ll_name_at(ll_builtin_names(), index),
+                           ll_builtin_hub_id(workload.name),
+                           model->model_type,
+                           ll_format_name(ll_model_weights(model)),
+                           plan.graph.parameters,
+                           plan.totals.stored,
+                           model->layers,
+                           model->max_length};
+    ll_memory_plan_free(&plan);
+    ll_workload_free(&workload);
+    return status;
+}
+
+static void print_json(const model_row *rows, size_t count)
+{
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_begin_array(&json, "models");
+    for (size_t i = 0; i < count; i++)
+        ll_json_put_record(&json, NULL, row_fields, &rows[i]);
+    ll_json_end(&json);
+    ll_json_begin_array(&json, "architectures");
+    for (size_t i = 0; ll_architecture_name(i); i++)
+        ll_json_put(&json, NULL, ll_text(ll_architecture_name(i)));
+    ll_json_end(&json);
+    ll_json_end(&json);
+}
+
+static void print_architectures(void)
+{
+    int column = printf("\nConfigs of these model types are read:") - 1;
+    for (size_t i = 0; ll_architecture_name(i); i++) {
+        if (i == 0 || column > 88)
+            column = printf("\n ") - 1;
+        column += printf(" %s", ll_architecture_name(i));
+    }
+    putchar('\n');
+}
+
+static ll_status print_table(const model_row *rows, size_t count, ll_error *error)
+{
+    table t = {.layout = "llrrrlr"};
+    table_heading(&t, "model\tfamily\tparameters\tlayers\tweights\tformat\tmax length");
+    for (const model_row *row = rows; row < rows + count; row++)
+        table_add(&t, "%s\t%s\t%s\t%u\t%s\t%s\t%s", row->name, row->model_type,
+                  ll_show_count(row->parameters).text, row->layers, bytes_cell(row->stored).text,
+                  row->weights, ll_show_count(row->max_model_len).text);
+    LL_TRY(table_print(&t, error));
+    print_architectures();
+    return LL_OK;
+}
+
+static ll_status run(const ll_options *options, ll_error *error)
+{
+    size_t count = ll_builtin_names().count;
+    model_row *rows = ll_array(count, sizeof *rows);
+    ll_status status = rows ? LL_OK : LL_NO_MEMORY(error);
+    for (size_t i = 0; status == LL_OK && i < count; i++)
+        status = describe(i, &rows[i], error);
+    if (status == LL_OK && options->json)
+        print_json(rows, count);
+    else if (status == LL_OK)
+        status = print_table(rows, count, error);
+    free(rows);
+    return status;
+}
+
+const command models_command = {
+    "models", NULL, LL_FOR_LISTS, "list the built-in models and the known architectures", "models", run};

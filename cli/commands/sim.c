@@ -1,0 +1,111 @@
+/* loadline sim: how does the plan behave under this traffic? */
+#include <math.h>
+
+#include "cli/print/replay.h"
+#include "cli/print/streaming.h"
+#include "cli/print/table.h"
+#include "cli/print/terminal.h"
+
+static void add_distribution(table *t, const char *name, const ll_distribution *d)
+{
+    table_add(t, "%s\t%s\t%s\t%s\t%s", name, ms_cell(d->mean).text, ms_cell(d->p50).text,
+              ms_cell(d->p90).text, ms_cell(d->p99).text);
+}
+
+static ll_status print_latencies(const ll_summary *summary, ll_error *error)
+{
+    table t = {.layout = "lrrrr"};
+    table_heading(&t, "\tmean\tp50\tp90\tp99");
+    add_distribution(&t, "TTFT", &summary->ttft_ms);
+    add_distribution(&t, "TPOT", &summary->tpot_ms);
+    add_distribution(&t, "queue", &summary->queue_ms);
+    return table_print(&t, error);
+}
+
+static void add_breakdown(table *t, const ll_breakdown *time_ms)
+{
+    double all_ms = 0;
+    for (const ll_field *field = ll_breakdown_fields; field->name; field++)
+        all_ms += ll_field_value(field, time_ms).real;
+    char parts[160] = "";
+    for (const ll_field *field = ll_breakdown_fields; field->name && all_ms > 0; field++) {
+        double percent = 100 * ll_field_value(field, time_ms).real / all_ms;
+        if (percent >= 0.5)
+            ll_append(parts, sizeof parts, "%s%.0f%% %s", parts[0] ? ", " : "", percent, field->name);
+    }
+    if (parts[0])
+        table_add(t, "a request\t%s: %s", ms_cell(all_ms).text, parts);
+}
+
+static ll_status print_load(const ll_results *results, ll_error *error)
+{
+    const ll_summary *summary = &results->predicted.summary;
+    table t = {.layout = "ll"};
+    table_add(&t, "duration\t%s, busy for %.0f%% of it", ms_cell(summary->duration_ms).text,
+              summary->duration_ms > 0 ? 100 * summary->busy_ms / summary->duration_ms : 0);
+    add_breakdown(&t, &results->time_ms);
+    table_add(&t, "throughput\t%.1f output tokens a second", summary->output_tokens_per_s);
+    table_add(&t, "dispatches\t%s, of which %s with prefill", ll_show_count(summary->dispatches).text,
+              ll_show_count(summary->prefill_dispatches).text);
+    table_add(&t, "KV pool\tat most %s of %s tokens in use, %s preemptions",
+              ll_show_count(summary->peak_kv_tokens).text, ll_show_count(results->plan.kv_pool_tokens).text,
+              ll_show_count(summary->preemptions).text);
+    if (summary->cached_tokens)
+        table_add(&t, "prefix cache\thad %s tokens, %.1f%% of the input",
+                  ll_show_count(summary->cached_tokens).text,
+                  100 * (double)summary->cached_tokens / (double)summary->input_tokens);
+    if (!isnan(summary->handover_ms))
+        table_add(&t, "handover\t%s on average, from a prefill's end to its KV cache's arrival",
+                  ms_cell(summary->handover_ms).text);
+    if (!isnan(summary->accepted_drafts))
+        table_add(&t, "speculation\t%.2f tokens a decode step", 1 + summary->accepted_drafts);
+    return table_print(&t, error);
+}
+
+static void print_servers(const ll_serving_options *serving)
+{
+    const char *router = ll_name_at(ll_routing_names(), serving->routing);
+    if (serving->prefill_replicas)
+        printf("Servers: %u to prefill and %u to decode, behind a %s router\n", serving->prefill_replicas,
+               serving->replicas ? serving->replicas : 1, router);
+    else if (serving->replicas > 1)
+        printf("Servers: %u replicas behind a %s router\n", serving->replicas, router);
+}
+
+static ll_status print(const ll_results *results, ll_error *error)
+{
+    const ll_memory_plan *plan = &results->plan;
+    printf("%s in %s on ", plan->target.model, plan->target.quant);
+    if (results->predicted.summary.gpus > 1)
+        printf("%s x ", ll_show_count(results->predicted.summary.gpus).text);
+    printf("%s, simulated\n", plan->device.name);
+    print_servers(&results->scenario.options->serving);
+    print_requests(results, &results->predicted.summary);
+    putchar('\n');
+    LL_TRY(print_latencies(&results->predicted.summary, error));
+    putchar('\n');
+    LL_TRY(print_load(results, error));
+    putchar('\n');
+    LL_TRY(print_dense_passes(results, error));
+    if (results->predicted.summary.overloaded)
+        print_coloured(YELLOW, "Overloaded: the last requests still met a long queue.\n");
+    print_expected_error(&plan->device);
+    return LL_OK;
+}
+
+static ll_status run(const ll_options *options, ll_error *error)
+{
+    return replay_and_print(options, ll_simulate, print, error);
+}
+
+const command sim_command = {
+    "sim",
+    "workload",
+    LL_FOR_SIM,
+    "simulate traffic on a plan, and store the result",
+    "sim llama-3.1-8b --device h100-sxm --requests 1000 --rate 20 --input-tokens 1k --output-tokens 200\n"
+    "sim qwen3-32b --device h200-sxm --trace requests.csv.zst --speedup 2\n"
+    "sim qwen3-32b --device h200-sxm --engine sglang --trace chats.jsonl --replicas 4 --router prefix-aware\n"
+    "sim --repeat 2 --device b200-sxm",
+    run,
+};

@@ -1,0 +1,204 @@
+/* loadline size: the cheapest deployment that meets latency goals, or the highest rate of a given one. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "api/sizing/sizing.h"
+#include "base/array.h"
+#include "cli/print/replay.h"
+#include "cli/print/table.h"
+#include "cli/print/terminal.h"
+#include "planner/prices.h"
+
+static ll_shown dollars(double usd)
+{
+    ll_shown shown = {"-"};
+    if (isfinite(usd))
+        snprintf(shown.text, sizeof shown.text, usd < 0.1 ? "$%.3f" : "$%.2f", usd);
+    return shown;
+}
+
+/* "2 x tp4", or "3 x tp1 prefill + 2 x tp4". */
+static ll_item servers_of(const ll_stand *stand)
+{
+    const ll_graph_settings *r = &stand->results.plan.resolved;
+    const ll_replay_setup *setup = &stand->session.setup;
+    const struct {
+        const char *name;
+        uint32_t count;
+    } ways[] = {{"pp", r->stages}, {"dp", r->data_ranks}, {"ep", r->expert_ranks}};
+    ll_item item = {""};
+    if (setup->prefill_fleet.replicas)
+        ll_append(item.text, sizeof item.text, "%u x tp%u prefill + ", setup->prefill_fleet.replicas,
+                  stand->session.prefill.plan.resolved.ranks);
+    ll_append(item.text, sizeof item.text, "%u x tp%u", setup->fleet.replicas, r->ranks);
+    for (size_t i = 0; i < LL_COUNT(ways); i++)
+        if (ways[i].count > 1)
+            ll_append(item.text, sizeof item.text, " %s%u", ways[i].name, ways[i].count);
+    return item;
+}
+
+static void add_row(table *t, const ll_sizing *sizing, const ll_finalist *finalist)
+{
+    const ll_results *results = &finalist->stand.results;
+    const ll_memory_plan *plan = &results->plan;
+    const ll_summary *summary = &results->predicted.summary;
+    ll_quote quote = ll_finalist_quote(sizing, finalist);
+    ll_item limit = {"-"};
+    if (quote.limiting_goal)
+        snprintf(limit.text, sizeof limit.text, "%s: %s", quote.limiting_goal, quote.bottleneck);
+    ll_shown headroom = {"-"};
+    if (!sizing->seeks_rate && finalist->headroom.factor > 0)
+        snprintf(headroom.text, sizeof headroom.text, "%+.0f%%", 100 * quote.headroom);
+    table_add(t, "%" PRIu64 " x %s\t%s%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", summary->gpus, plan->device.name,
+              plan->target.quant, plan->resolved.cache == LL_FP8 ? ", fp8 KV" : "",
+              servers_of(&finalist->stand).text, dollars(quote.usd_per_hour).text,
+              dollars(quote.usd_per_million_tokens).text,
+              ms_cell(ll_goals_figure(&sizing->goals, &summary->ttft_ms)).text,
+              ms_cell(ll_goals_figure(&sizing->goals, &summary->tpot_ms)).text, headroom.text, limit.text);
+}
+
+static void print_miss(const char *name, double ms, double goal_ms)
+{
+    if (ms > 2 * goal_ms)
+        printf("Its %s is %s, %s times the goal.\n", name, ms_cell(ms).text, ll_show_rate(ms / goal_ms).text);
+    else if (ms > goal_ms)
+        printf("Its %s is %s, %.0f%% over the goal.\n", name, ms_cell(ms).text, 100 * (ms / goal_ms - 1));
+}
+
+static void print_answer(const ll_sizing *sizing)
+{
+    const ll_finalist *first = sizing->finalists;
+    const ll_summary *summary = &first->stand.results.predicted.summary;
+    ll_quote quote = ll_finalist_quote(sizing, first);
+    if (!sizing->is_given && first->meets_goals)
+        printf("The cheapest is %" PRIu64 " x %s.\n", summary->gpus, first->stand.results.plan.device.name);
+    else if (!sizing->is_given)
+        printf("No deployment of up to %u GPUs meets the goals. This one comes nearest.\n",
+               sizing->options->search.most_gpus);
+    else if (!sizing->seeks_rate)
+        printf("The deployment %s the goals.\n", first->meets_goals ? "meets" : "misses");
+    print_miss("TTFT", ll_goals_figure(&sizing->goals, &summary->ttft_ms), sizing->goals.ttft_ms);
+    print_miss("TPOT", ll_goals_figure(&sizing->goals, &summary->tpot_ms), sizing->goals.tpot_ms);
+    if (summary->overloaded)
+        puts("Its queue keeps growing.");
+    if (first->headroom.factor == 0)
+        puts("It misses at any rate, so more servers would not help: a faster one would.");
+    else
+        printf("It sustains %s %s requests a second.\n", first->headroom.is_open ? "at least" : "up to",
+               ll_show_rate(quote.highest_rate).text);
+}
+
+static void print_commands(const ll_finalist *finalist)
+{
+    const ll_replay_setup *setup = &finalist->stand.session.setup;
+    const ll_limits *limits = &finalist->stand.results.plan.limits;
+    ll_startup startup;
+    if (setup->prefill_fleet.replicas) {
+        ll_finalist_startup(finalist, true, &startup);
+        if (startup.command[0])
+            printf("Start %u of these to prefill:\n  %s\n", setup->prefill_fleet.replicas, startup.command);
+    }
+    ll_finalist_startup(finalist, false, &startup);
+    if (startup.command[0])
+        printf("Start %u of these%s:\n  %s\n", setup->fleet.replicas,
+               setup->prefill_fleet.replicas ? " to decode" : "", startup.command);
+    else
+        printf("Its limits are --max-model-len %u --max-num-seqs %u --max-num-batched-tokens %u.\n"
+               "With --engine vllm, sglang or trtllm, size also gives the launch command.\n",
+               limits->length, limits->sequences, limits->tokens);
+    for (size_t i = 0; i < startup.note_count; i++)
+        puts(startup.notes[i]);
+}
+
+static void print_caveats(const ll_sizing *sizing)
+{
+    const ll_finalist *first = sizing->finalists;
+    const ll_results *results = &first->stand.results;
+    bool assumes_prices = false;
+    bool is_brief = false;
+    for (const ll_finalist *f = first; f < first + sizing->finalist_count; f++) {
+        const ll_device *device = &f->stand.results.plan.device;
+        assumes_prices |= device->usd_per_hour == ll_assumed_price(device->name);
+        is_brief |= ll_finalist_quote(sizing, f).is_brief;
+        if (f == first || f->stand.results.plan.correction)
+            print_correction(&f->stand.results.plan);
+    }
+    if (results->predicted.summary.rejected)
+        print_requests(results, &results->predicted.summary);
+    if (is_brief)
+        print_coloured(YELLOW,
+                       "The traffic is too brief for queues to settle; more requests may need more GPUs.\n");
+    print_expected_error(&results->plan.device);
+    if (assumes_prices)
+        puts("Prices are assumed, from on-demand rates of " LL_PRICES_YEAR "; --usd-per-hour sets yours.");
+    if (!sizing->is_given)
+        printf("Searched %s candidates in %s replays.\n", ll_show_count(sizing->candidates).text,
+               ll_show_count(sizing->replays).text);
+    if (ll_store_keeps_nothing(sizing->options->db))
+        return;
+    printf("Simulated in full, and stored as run%s", sizing->finalist_count > 1 ? "s" : "");
+    for (const ll_finalist *f = first; f < first + sizing->finalist_count; f++)
+        printf("%s %" PRIu64, f > first ? "," : "", f->stand.results.run_id);
+    printf(" in %s.\n", sizing->options->db);
+}
+
+static ll_status print(const ll_sizing *sizing, ll_error *error)
+{
+    const ll_finalist *first = sizing->finalists;
+    const ll_goals *goals = &sizing->goals;
+    printf("%s on %s", first->stand.results.plan.target.model,
+           ll_engine_title(first->stand.results.plan.settings.engine).text);
+    if (!sizing->seeks_rate)
+        printf(" at %s requests a second", ll_show_rate(ll_finalist_quote(sizing, first).rate).text);
+    printf(", for a p%.0f TTFT of %s and TPOT of %s\n", 100 * ll_goals_share(goals),
+           ms_cell(goals->ttft_ms).text, ms_cell(goals->tpot_ms).text);
+    print_answer(sizing);
+    putchar('\n');
+    table t = {.layout = "lllrrrrrl"};
+    table_heading(&t, "GPUs\tweights\tservers\tan hour\tM tokens\tTTFT\tTPOT\theadroom\tlimit");
+    for (size_t i = 0; i < sizing->finalist_count; i++)
+        add_row(&t, sizing, &first[i]);
+    LL_TRY(table_print(&t, error));
+    putchar('\n');
+    print_commands(first);
+    putchar('\n');
+    print_caveats(sizing);
+    return LL_OK;
+}
+
+static void print_no_server(const ll_error *error)
+{
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put(&json, "verdict", ll_text("misses"));
+    ll_json_put(&json, "cause", ll_text(error->message));
+    ll_json_begin_array(&json, "results");
+    ll_json_end(&json);
+    ll_json_end(&json);
+}
+
+static ll_status run(const ll_options *options, ll_error *error)
+{
+    keep_freed_memory();
+    ll_sizing sizing;
+    ll_status status = ll_size(options, &sizing, error);
+    if (status == LL_DOES_NOT_FIT && sizing.options->json)
+        print_no_server(error);
+    if (status == LL_OK)
+        status = sizing.options->json ? ll_sizing_write_json(&sizing, stdout, error) : print(&sizing, error);
+    if (status == LL_OK && !sizing.finalists->meets_goals)
+        status = answer_no(error);
+    ll_sizing_free(&sizing);
+    return status;
+}
+
+const command size_command = {
+    "size",
+    "workload",
+    LL_FOR_SIM | LL_FOR_SIZE,
+    "find the cheapest deployment that meets latency goals, or the highest rate of one",
+    "size qwen3-32b --engine vllm --rate 20 --input-tokens 4k --output-tokens 500 --ttft-ms 1000 --tpot-ms 30\n"
+    "size qwen3-32b --engine sglang --trace requests.csv --device h100-sxm,h200-sxm --weights fp8\n"
+    "size qwen3-32b --engine vllm --device h200-sxm --tp 2 --replicas 4 --input-tokens 4k --output-tokens 500",
+    run,
+};

@@ -1,0 +1,193 @@
+/* loadline trace info, make and convert. */
+#include <math.h>
+
+#include "api/frontier/graph_plan.h"
+#include "api/replay/model_trace.h"
+#include "api/replay/traffic.h"
+#include "api/workload_kind.h"
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/json_writer.h"
+#include "cli/command.h"
+#include "cli/print/table.h"
+#include "traces/summary.h"
+
+static const ll_field summary_fields[] = {
+    LL_FIELD(ll_trace_summary, format),          LL_FIELD(ll_trace_summary, requests),
+    LL_FIELD(ll_trace_summary, input_tokens),    LL_FIELD(ll_trace_summary, output_tokens),
+    LL_FIELD(ll_trace_summary, longest_input),   LL_FIELD(ll_trace_summary, longest_output),
+    LL_FIELD(ll_trace_summary, longest_request), LL_FIELD(ll_trace_summary, empty_requests),
+    LL_FIELD(ll_trace_summary, out_of_order),    LL_END_OF_FIELDS,
+};
+
+static const ll_field hints_fields[] = {
+    LL_FIELD(ll_hints_summary, dispatches),    LL_FIELD(ll_hints_summary, empty),
+    LL_FIELD(ll_hints_summary, longest_queue), LL_FIELD(ll_hints_summary, queues_inferred),
+    LL_FIELD(ll_hints_summary, span_s),        LL_END_OF_FIELDS,
+};
+
+static ll_status need_trace(const ll_options *options, ll_error *error)
+{
+    return options->trace ? LL_OK : LL_REFUSE(error, "name a trace file, or - for standard input");
+}
+
+static void add_tokens(table *t, const char *name, uint64_t total, uint64_t requests, uint64_t longest)
+{
+    table_add(t, "%s\t%s\t%.1f a request, at most %s", name, ll_show_count(total).text,
+              (double)total / (double)requests, ll_show_count(longest).text);
+}
+
+static ll_status print_summary(const ll_trace_summary *s, double span_s, ll_error *error)
+{
+    table t = {.layout = "lrl"};
+    printf("Format: %s\n", s->format);
+    table_add(&t, "requests\t%s\tthe longest has %s tokens", ll_show_count(s->requests).text,
+              ll_show_count(s->longest_request).text);
+    add_tokens(&t, "input tokens", s->input_tokens, s->requests, s->longest_input);
+    add_tokens(&t, "output tokens", s->output_tokens, s->requests, s->longest_output);
+    if (span_s > 0)
+        table_add(&t, "span\t%.1f s\t%.3g requests a second", span_s, (double)(s->requests - 1) / span_s);
+    else
+        table_add(&t, "span\t-\t%s", s->timed ? "all arrive at once" : "no arrival times");
+    if (s->empty_requests)
+        table_add(&t, "empty\t%s\twithout input or output; a replay rejects them",
+                  ll_show_count(s->empty_requests).text);
+    if (s->out_of_order)
+        table_add(&t, "out of order\t%s\ta replay sorts them", ll_show_count(s->out_of_order).text);
+    return table_print(&t, error);
+}
+
+static ll_status print_hints(const ll_options *options, ll_input *input, ll_error *error)
+{
+    ll_hints_summary s;
+    LL_TRY(ll_hints_summarize(input, options->limit, &s, error));
+    if (options->json) {
+        ll_json_writer json = {.stream = stdout};
+        ll_json_begin_object(&json, NULL);
+        ll_json_put(&json, "format", ll_text("hints"));
+        ll_json_put_fields(&json, hints_fields, &s);
+        ll_json_end(&json);
+        return LL_OK;
+    }
+    table t = {.layout = "lrl"};
+    puts("Format: hints");
+    table_add(&t, "dispatches\t%s\t%s of them empty", ll_show_count(s.dispatches).text,
+              ll_show_count(s.empty).text);
+    table_add(&t, "longest queue\t%s\t%s queues are inferred from the density",
+              ll_show_count(s.longest_queue).text, ll_show_count(s.queues_inferred).text);
+    table_add(&t, "span\t%.1f s", s.span_s);
+    return table_print(&t, error);
+}
+
+static ll_status info(const ll_options *options, ll_error *error)
+{
+    ll_input *input = NULL;
+    ll_trace_summary summary;
+    LL_TRY(need_trace(options, error));
+    LL_TRY(ll_input_open(options->trace, &input, error));
+    bool is_hints = false;
+    ll_status status = ll_hints_detect(input, &is_hints, error);
+    if (status == LL_OK)
+        status = is_hints ? print_hints(options, input, error)
+                          : ll_trace_summarize(input, options->limit, &summary, error);
+    ll_input_close(input);
+    if (status != LL_OK || is_hints)
+        return status;
+    double span_s = summary.timed ? (double)summary.span_ns / (double)LL_NS_PER_S : NAN;
+    if (!options->json)
+        return print_summary(&summary, span_s, error);
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put_fields(&json, summary_fields, &summary);
+    ll_json_put(&json, "span_s", ll_real(span_s));
+    ll_json_end(&json);
+    return LL_OK;
+}
+
+static ll_status write_hints(const ll_options *options, const char *out, ll_error *error)
+{
+    ll_workload_kind kind = LL_WORKLOAD_MODEL;
+    uint64_t count = 0;
+    LL_TRY(ll_workload_kind_of(options, &kind, error));
+    if (kind != LL_WORKLOAD_GRAPH && kind != LL_WORKLOAD_MODEL)
+        return LL_REFUSE(error, "%.200s is neither a graph nor a model", options->workload);
+    bool is_graph = kind == LL_WORKLOAD_GRAPH;
+    LL_TRY(is_graph ? ll_graph_write_trace(options, out, &count, error)
+                    : ll_model_write_trace(options, &count, error));
+    if (is_a_file(out))
+        print_written(options, out, is_graph ? "levels" : "steps", count);
+    return LL_OK;
+}
+
+/* Requests are made without a model, a device or a graph. */
+static ll_status check_only_traffic(const ll_options *options, ll_error *error)
+{
+    static const char *const of_traffic[] = {
+        "trace",         "limit",         "speedup",     "requests", "input-tokens",
+        "output-tokens", "prefix-tokens", "range-ratio", "rate",     "seed",
+        "out",           "json",          "db"};
+    if (options->concurrency)
+        return LL_REFUSE(error, "a trace cannot hold a closed loop; give --concurrency to sim or run");
+    for (size_t i = 0; i < ll_option_count; i++)
+        if (options->texts[i] && ll_name_find(LL_NAME_LIST(of_traffic), "flag", ll_option_table[i].name,
+                                              &(size_t){0}, NULL) != LL_OK)
+            return LL_REFUSE(error,
+                             "--%s has no effect on requests; to record hints, name a model or a graph",
+                             ll_option_table[i].name);
+    return LL_OK;
+}
+
+static ll_status write_trace(const ll_options *options, ll_error *error)
+{
+    const char *out = options->out ? options->out : "-";
+    if (options->json && !is_a_file(out))
+        return LL_REFUSE(error, "--json needs --out FILE, since the trace would go to standard output");
+    if (options->workload)
+        return write_hints(options, out, error);
+    LL_TRY(check_only_traffic(options, error));
+    ll_traffic traffic;
+    ll_status status = ll_traffic_load(options, NULL, 0, &traffic, error);
+    if (status == LL_OK)
+        status = ll_traffic_pace(options, &traffic, error);
+    if (status == LL_OK)
+        status = ll_write_file(out, ll_traffic_writer_for(out), &traffic, error);
+    if (status == LL_OK && is_a_file(out))
+        print_written(options, out, "requests", traffic.count);
+    ll_traffic_free(&traffic);
+    return status;
+}
+
+static ll_status convert(const ll_options *options, ll_error *error)
+{
+    LL_TRY(need_trace(options, error));
+    return write_trace(options, error);
+}
+
+const command trace_info_command = {
+    "trace info",
+    "trace",
+    LL_FOR_TRACE_INFO,
+    "say what a trace of requests or of hints holds",
+    "trace info AzureLLMInferenceTrace_conv.csv",
+    info,
+};
+
+const command trace_make_command = {
+    "trace make",
+    "workload",
+    LL_FOR_TRACE_MAKE,
+    "generate requests, or record the hints of a graph's traversal or a model's steps, as CSV or .jsonl",
+    "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv\n"
+    "trace make grid:300x300 --source 0 --out hints.csv\n"
+    "trace make qwen3-30b-a3b --device h100-sxm --trace requests.csv --out hints.csv",
+    write_trace,
+};
+
+const command trace_convert_command = {
+    "trace convert",
+    "trace",
+    LL_FOR_TRACE_CONVERT,
+    "rewrite a request trace as loadline's CSV or .jsonl",
+    "trace convert conversation_trace.jsonl --limit 1000 --speedup 2 --out requests.csv.zst",
+    convert,
+};

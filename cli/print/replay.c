@@ -1,0 +1,100 @@
+/* What sim and run print alike. */
+#include "cli/print/replay.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "base/number.h"
+#include "cli/print/dispatched.h"
+#include "cli/print/explanation.h"
+#include "cli/print/gpu.h"
+#include "cli/print/policies.h"
+#include "sim/store/store.h"
+
+void print_requests(const ll_results *results, const ll_summary *summary)
+{
+    const ll_traffic *traffic = &results->scenario.traffic;
+    printf("%s of %s requests completed", ll_show_count(summary->completed).text,
+           ll_show_count(summary->requests).text);
+    if (traffic->concurrency)
+        printf(", %u at a time", traffic->concurrency);
+    else if (!traffic->timed && traffic->count > 1)
+        printf(", all sent at once");
+    printf(": %s tokens in, %s out\n", ll_show_count(summary->input_tokens).text,
+           ll_show_count(summary->output_tokens).text);
+    if (summary->rejected_too_long)
+        printf("%s rejected as longer than %s tokens\n", ll_show_count(summary->rejected_too_long).text,
+               ll_show_count(results->longest_tokens).text);
+    if (summary->rejected_empty)
+        printf("%s rejected for having no input or no output\n", ll_show_count(summary->rejected_empty).text);
+    if (ll_options_given(results->scenario.options, "policy") && results->plan.graph.expert_layers == 0)
+        puts("The model has no experts, so sparse, dense and hybrid run alike.");
+}
+
+static void print_no_results(const ll_error *error)
+{
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_begin_array(&json, "results");
+    ll_json_end(&json);
+    ll_json_put(&json, "verdict", ll_text(ll_verdict_name(LL_FAILS)));
+    ll_json_put(&json, "cause", ll_text(error->message));
+    ll_json_end(&json);
+}
+
+static ll_status print_several(const ll_results *results, ll_error *error)
+{
+    const ll_memory_plan *plan = &results->plan;
+    printf("%s in %s on %s%s\n", plan->target.model, plan->target.quant, plan->device.name,
+           results->executed ? "" : ", simulated");
+    print_requests(results, results->executed ? &results->measured.summary : &results->predicted.summary);
+    for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
+        if (results->left_out >> policy & 1)
+            printf("Under %s it does not fit, so that is left out. --policy %s says why.\n",
+                   ll_policy_name(policy), ll_policy_name(policy));
+    putchar('\n');
+    return print_policies(results, error);
+}
+
+static void print_run_ids(const ll_results *results, const char *db)
+{
+    printf("Stored as run%s %" PRIu64, results->next ? "s" : "", results->run_id);
+    for (const ll_results *result = results->next; result; result = result->next)
+        printf(", %" PRIu64, result->run_id);
+    printf(" in %s.\n", db);
+}
+
+static bool any_answer_is_no(const ll_results *results)
+{
+    while (results && strcmp(results->verdict, "refuted") != 0 && strcmp(results->verdict, "refused") != 0)
+        results = results->next;
+    return results != NULL;
+}
+
+ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_fn *print, ll_error *error)
+{
+    ll_results *results = NULL;
+    ll_status status = replay(options, &results, error);
+    if (status == LL_DOES_NOT_FIT && options->json)
+        print_no_results(error);
+    LL_TRY(status);
+    warn_of_budget(&results->plan);
+    if (results->scenario.kind != LL_WORKLOAD_MODEL)
+        print = print_dispatched;
+    else if (results->next || results->left_out)
+        print = print_several;
+    status = options->json ? ll_results_write_json(results, stdout, error) : print(results, error);
+    if (!options->json)
+        print_correction(&results->plan);
+    if (status == LL_OK && !options->json && results->scenario.kind == LL_WORKLOAD_MODEL)
+        status = print_explanations(results, error);
+    if (!options->json)
+        print_gpu(results);
+    if (!options->json && !ll_store_keeps_nothing(options->db))
+        print_run_ids(results, options->db);
+    if (status == LL_OK && any_answer_is_no(results))
+        status = answer_no(error);
+    ll_results_destroy(results);
+    return status;
+}

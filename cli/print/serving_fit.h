@@ -1,0 +1,9 @@
+/* What calibrate prints of a fit to serving benchmarks. */
+#ifndef LL_CLI_PRINT_SERVING_FIT_H
+#define LL_CLI_PRINT_SERVING_FIT_H
+
+#include "api/calibration/serving_errors.h"
+
+ll_status print_serving_fit(const ll_serving_errors *errors, ll_error *error);
+
+#endif

@@ -1,0 +1,60 @@
+/* Colour and progress. */
+#include "cli/print/terminal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+
+#define QUIET_NS (500 * LL_NS_PER_MS)
+#define REDRAW_NS (100 * LL_NS_PER_MS)
+
+void print_coloured(colour shade, const char *text)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    if (shade != PLAIN && isatty(STDOUT_FILENO) && !(no_colour && *no_colour))
+        printf("\033[%dm%s\033[0m", shade, text);
+    else
+        fputs(text, stdout);
+}
+
+bool terminal_has_utf8(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < LL_COUNT(variables); i++) {
+        const char *locale = getenv(variables[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+void clear_progress(progress_meter *meter)
+{
+    if (meter->drawn)
+        fputs("\r\033[K", stderr);
+    *meter = (progress_meter){0};
+}
+
+void show_progress(void *meter, const char *task, uint64_t done, uint64_t total)
+{
+    progress_meter *m = meter;
+    if (done == total) {
+        clear_progress(m);
+        return;
+    }
+    uint64_t now_ns = ll_clock_ns();
+    if (task != m->task)
+        *m = (progress_meter){.task = task, .due_ns = now_ns + QUIET_NS, .drawn = m->drawn};
+    if (now_ns < m->due_ns)
+        return;
+    m->drawn = isatty(STDERR_FILENO);
+    m->due_ns = m->drawn ? now_ns + REDRAW_NS : UINT64_MAX;
+    if (m->drawn)
+        fprintf(stderr, "\r%s %3.0f%%\033[K", task, 100 * (double)done / (double)total);
+    else
+        fprintf(stderr, "%s...\n", task);
+}

@@ -1,0 +1,275 @@
+/* Choosing topologies, and launching in them. */
+#include "sim/policy/launcher.h"
+
+#include "base/array.h"
+#include "planner/topologies.h"
+#include "sim/cost/cost_model.h"
+#include "sim/streaming/stream_model.h"
+
+enum {
+    REMEMBERED_CHOICES = 512
+};
+
+/* Topologies differ only in what depends on a step's rows, so one choice serves all steps of those rows. */
+typedef struct choice {
+    ll_rows rows;
+    ll_topology topology;
+} choice;
+
+struct ll_launcher {
+    const ll_memory_plan *plan;
+    ll_policy policy;
+    const ll_thresholds *thresholds;
+    ll_cost_model *models[LL_TOPOLOGY_COUNT]; /* of the topologies that have tasks of their own */
+    ll_stepper costs[LL_TOPOLOGY_COUNT];      /* of all that the plan allows */
+    ll_stream_model streamed;
+    ll_stepper executor;
+    ll_sequence *pieces;
+
+    ll_step_hinter hinter;
+    ll_decision last;
+    ll_explanation *explanation;
+    ll_time_split spent;
+    choice cheapest[REMEMBERED_CHOICES];
+};
+
+ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const ll_thresholds *thresholds,
+                             ll_launcher **launcher, ll_error *error)
+{
+    ll_launcher *l = *launcher = calloc(1, sizeof *l);
+    if (!l)
+        return LL_NO_MEMORY(error);
+    l->plan = plan;
+    l->policy = plan->settings.engine.kind == LL_NATIVE ? policy : LL_TOPOLOGY_HYBRID;
+    l->thresholds = thresholds;
+    l->pieces = ll_array((size_t)ll_constrained_rows(&plan->limits).outputs * plan->resolved.data_ranks,
+                         sizeof *l->pieces);
+    for (ll_topology topology = 0; ll_topology_launches(topology); topology++) {
+        ll_topology tasks = ll_task_topology(&plan->graph, topology);
+        if (!ll_plan_allows(plan, topology))
+            continue;
+        if (!l->models[tasks])
+            LL_TRY(ll_cost_model_compile(plan, tasks, &l->models[tasks], error));
+        l->costs[topology] = ll_cost_model_stepper(l->models[tasks]);
+        l->last.topology = topology;
+    }
+    if (plan->streaming.layers)
+        LL_TRY(ll_stream_model_init(&l->streamed, plan, error));
+    return l->pieces ? LL_OK : LL_NO_MEMORY(error);
+}
+
+void ll_launcher_free(ll_launcher *launcher)
+{
+    if (!launcher)
+        return;
+    for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++)
+        ll_cost_model_free(launcher->models[i]);
+    ll_stream_model_free(&launcher->streamed);
+    free(launcher->pieces);
+    free(launcher);
+}
+
+/* Every run has room for as many outputs as its tokens can give. */
+static bool fits(const ll_launcher *l, ll_topology topology, uint32_t tokens)
+{
+    return ll_plan_run_for(l->plan, topology, (ll_rows){tokens, 0});
+}
+
+/* Of the data-parallel rank with the most tokens. */
+static ll_rows fullest_rows(const ll_step *step)
+{
+    ll_rows fullest = {0, 0};
+    ll_rows own = {0, 0};
+    for (const ll_sequence *sequence = step->sequences; sequence < step->sequences + step->sequence_count;
+         sequence++) {
+        if (sequence > step->sequences && sequence->rank != sequence[-1].rank)
+            own = (ll_rows){0, 0};
+        own = (ll_rows){own.tokens + sequence->new_tokens, own.outputs + 1};
+        fullest = own.tokens > fullest.tokens ? own : fullest;
+    }
+    return fullest;
+}
+
+/* Memory-constrained is never the cheapest: it launches hybrid's kernels more often. */
+static ll_topology cheapest(ll_launcher *l, const ll_step *step)
+{
+    static const ll_topology candidates[] = {LL_TOPOLOGY_HYBRID, LL_TOPOLOGY_FUSED, LL_TOPOLOGY_SPARSE,
+                                             LL_TOPOLOGY_DENSE};
+    ll_rows rows = fullest_rows(step);
+    choice *known = &l->cheapest[rows.tokens % REMEMBERED_CHOICES];
+    bool decodes = rows.tokens == rows.outputs;
+    if (known->rows.tokens == rows.tokens && (known->rows.tokens == known->rows.outputs) == decodes)
+        return known->topology;
+    uint64_t least_ns = UINT64_MAX;
+    for (const ll_topology *topology = candidates; topology < candidates + LL_COUNT(candidates); topology++) {
+        const ll_stepper *cost = &l->costs[*topology];
+        ll_stride taken;
+        if (!l->models[*topology] || !fits(l, *topology, rows.tokens) ||
+            cost->advance(cost->self, step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &taken, NULL) !=
+                LL_OK ||
+            taken.ns >= least_ns)
+            continue;
+        least_ns = taken.ns;
+        *known = (choice){rows, *topology};
+    }
+    return known->topology;
+}
+
+static ll_decision by_rule(ll_topology topology, int rule)
+{
+    return (ll_decision){.topology = topology, .rule = ll_rules[rule].name};
+}
+
+/* A step's scratch is in the plan already, so one that the policy would refuse is only constrained. */
+static ll_decision hinted(const ll_launcher *l, const ll_step *step, const ll_step_hints *next)
+{
+    ll_topology previous = step->previous;
+    ll_decision decision = ll_choose_topology(&next->hints, next->queue_len, l->thresholds, &previous);
+    if (decision.topology >= LL_TOPOLOGY_MEMORY_CONSTRAINED)
+        decision.topology = LL_TOPOLOGY_MEMORY_CONSTRAINED;
+    else if (!fits(l, decision.topology, fullest_rows(step).tokens))
+        decision = by_rule(LL_TOPOLOGY_HYBRID, LL_RULE_SMALL_ARENA);
+    return decision;
+}
+
+static ll_decision unhinted(ll_launcher *l, const ll_step *step)
+{
+    return l->policy == LL_POLICY_BEST ? by_rule(cheapest(l, step), LL_RULE_CHEAPEST)
+                                       : by_rule((ll_topology)l->policy, LL_RULE_FIXED);
+}
+
+/* Pressure grows with every step, so whoever reads hints takes the steps one by one. */
+static bool reads_hints(const ll_launcher *l)
+{
+    return l->policy == LL_POLICY_HINTS || l->explanation;
+}
+
+static void choose(ll_launcher *l, const ll_step *step)
+{
+    if (!reads_hints(l)) {
+        l->last = unhinted(l, step);
+        return;
+    }
+    ll_step_hints next = ll_step_hinter_next(&l->hinter, ll_step_rows(step).tokens, step->held_blocks, 0);
+    l->last = l->policy == LL_POLICY_HINTS ? hinted(l, step, &next) : unhinted(l, step);
+    if (l->explanation)
+        ll_explain(l->explanation, &next.hints, next.queue_len, l->last);
+}
+
+static ll_status hand_over(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride most,
+                           ll_stride *taken, ll_error *error)
+{
+    if (to->spent)
+        ll_time_split_add(&l->spent, to->spent, -1);
+    ll_status status = to->advance(to->self, step, most, taken, error);
+    if (to->spent)
+        ll_time_split_add(&l->spent, to->spent, 1);
+    return status;
+}
+
+static ll_status launch_slices(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride *taken,
+                               ll_error *error)
+{
+    ll_rows most = ll_constrained_rows(&l->plan->limits);
+    ll_step slice = *step;
+    slice.sequences = l->pieces;
+    *taken = (ll_stride){.steps = 1};
+    for (uint32_t index = 0; (slice.sequence_count = ll_step_slice(step, most, index, l->pieces)) > 0;
+         index++) {
+        ll_stride part;
+        LL_TRY(hand_over(l, to, &slice, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &part, error));
+        taken->ns = ll_add(taken->ns, part.ns);
+    }
+    return LL_OK;
+}
+
+/* In the topology that was chosen last. */
+static ll_status launch(ll_launcher *l, const ll_stepper *to, const ll_step *step, ll_stride most,
+                        ll_stride *taken, ll_error *error)
+{
+    ll_step launched = *step;
+    launched.topology = l->last.topology;
+    ll_status status = launched.topology == LL_TOPOLOGY_MEMORY_CONSTRAINED
+                           ? launch_slices(l, to, &launched, taken, error)
+                           : hand_over(l, to, &launched, most, taken, error);
+    taken->topology = launched.topology;
+    taken->rule = l->last.rule;
+    taken->experts_used = 0;
+    return status;
+}
+
+static ll_status price(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_launcher *l = self;
+    if (!l->plan->streaming.layers)
+        return launch(l, &l->costs[l->last.topology], step, most, taken, error);
+    ll_stepper streamed = ll_stream_model_stepper(&l->streamed, &l->costs[l->last.topology]);
+    return launch(l, &streamed, step, most, taken, error);
+}
+
+static ll_status predict(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_launcher *l = self;
+    choose(l, step);
+    if (reads_hints(l))
+        most.steps = 1;
+    return price(l, step, most, taken, error);
+}
+
+/* One rank's shard has nobody to talk to, so its collectives take what the cost model says. */
+static ll_status add_collectives(ll_launcher *l, const ll_step *step, ll_stride *taken, ll_error *error)
+{
+    double before_ns = l->spent.communication_ns;
+    ll_stride priced;
+    LL_TRY(launch(l, &l->costs[l->last.topology], step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced,
+                  error));
+    taken->ns += (uint64_t)(l->spent.communication_ns - before_ns);
+    return LL_OK;
+}
+
+static ll_status execute(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    ll_launcher *l = self;
+    choose(l, step);
+    LL_TRY(launch(l, &l->executor, step, most, taken, error));
+    if (ll_settings_gpus(&l->plan->settings) > 1)
+        LL_TRY(add_collectives(l, step, taken, error));
+    return l->executor.count_experts(l->executor.self, &taken->experts_used, error);
+}
+
+void ll_launcher_explain(ll_launcher *launcher, ll_explanation *explanation)
+{
+    launcher->explanation = explanation;
+}
+
+const ll_dense_passes *ll_launcher_passes(const ll_launcher *launcher)
+{
+    return launcher->plan->streaming.layers ? &launcher->streamed.passes : NULL;
+}
+
+ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher)
+{
+    const ll_cost_model *any = launcher->costs[launcher->last.topology].self;
+    return ll_step_hinter_start(launcher->plan, ll_cost_model_routing_skew(any));
+}
+
+ll_stepper ll_launcher_predicting(ll_launcher *launcher)
+{
+    launcher->hinter = ll_launcher_hinter(launcher);
+    if (launcher->explanation)
+        *launcher->explanation = (ll_explanation){0};
+    launcher->streamed.passes = (ll_dense_passes){0};
+    ll_stepper stepper = launcher->costs[launcher->last.topology];
+    stepper.advance = predict;
+    stepper.self = launcher;
+    stepper.spent = &launcher->spent;
+    return stepper;
+}
+
+ll_stepper ll_launcher_executing(ll_launcher *launcher, ll_stepper executor, ll_stepper *pricer)
+{
+    *pricer = ll_launcher_predicting(launcher);
+    pricer->advance = price;
+    launcher->executor = executor;
+    return (ll_stepper){.advance = execute, .self = launcher};
+}
