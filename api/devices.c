@@ -8,11 +8,11 @@
 #include "api/calibration/traversals.h"
 #include "base/clock.h"
 #include "base/number.h"
-#include "exec/disk_file.h"
-#include "exec/transfer_bench.h"
+#include "exec/microbench/transfer_bench.h"
+#include "exec/streaming/disk_file.h"
 #include "kernels/module.h"
 #include "ops/gpu_set.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 
 #define TRANSFERS_SHARE 0.15 /* of --calibration-seconds */
 

@@ -4,8 +4,8 @@
 #include "api/options.h"
 #include "base/array.h"
 #include "base/number.h"
-#include "planner/inverse.h"
-#include "planner/prices.h"
+#include "planner/advice/inverse.h"
+#include "planner/devices/prices.h"
 #include "sim/serving/router.h"
 #include "sim/store/query.h"
 

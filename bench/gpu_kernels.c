@@ -8,7 +8,7 @@
 #include "api/devices.h"
 #include "base/array.h"
 #include "base/statistics.h"
-#include "exec/testbed.h"
+#include "exec/microbench/testbed.h"
 
 enum {
     HEAD_DIM = 128,

@@ -6,8 +6,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/size.h"
-#include "exec/loader.h"
-#include "planner/topologies.h"
+#include "exec/weights/loader.h"
+#include "planner/memory/topologies.h"
 
 ll_status ll_executor_supports(const ll_backend *backend, const ll_memory_plan *plan, ll_error *error)
 {

@@ -3,7 +3,7 @@
 #define LL_EXEC_EXECUTOR_H
 
 #include "base/progress.h"
-#include "exec/streamer.h"
+#include "exec/streaming/streamer.h"
 #include "ops/dense_pass.h"
 
 typedef struct ll_executor {

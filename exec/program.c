@@ -1,7 +1,7 @@
 /* Binding launches. */
 #include "exec/program.h"
 
-#include "planner/tasks.h"
+#include "planner/graph/tasks.h"
 
 static ll_task task_of(const ll_memory_plan *plan, const ll_plan_run *run, uint32_t node)
 {

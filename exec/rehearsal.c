@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
-#include "planner/topologies.h"
+#include "planner/memory/topologies.h"
 
 typedef struct stage {
     ll_executor *executor;

@@ -7,12 +7,12 @@
 #include "base/array.h"
 #include "base/random.h"
 #include "base/size.h"
-#include "planner/capacity.h"
 #include "planner/engines/profile.h"
-#include "planner/layout.h"
+#include "planner/memory/capacity.h"
+#include "planner/memory/layout.h"
+#include "planner/memory/topologies.h"
+#include "planner/memory/validator.h"
 #include "planner/models/decoder.h"
-#include "planner/topologies.h"
-#include "planner/validator.h"
 
 const char *ll_verdict_name(ll_verdict verdict)
 {

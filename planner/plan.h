@@ -6,9 +6,9 @@
 #include <loadline/values.h>
 
 #include "planner/engines/account.h"
-#include "planner/pool.h"
-#include "planner/runs.h"
-#include "planner/streaming.h"
+#include "planner/memory/pool.h"
+#include "planner/memory/runs.h"
+#include "planner/memory/streaming.h"
 
 /* How far the driver's share may be from what is assumed, as a share of it. */
 #define LL_DRIVER_SPREAD 0.5

@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/output.h"
-#include "exec/microbench.h"
-#include "planner/catalog.h"
+#include "exec/microbench/microbench.h"
+#include "planner/devices/catalog.h"
 #include "sim/cost/fit.h"
 
 /* A modest core, for a host that has not been measured. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/devices.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 #include "sim/cost/fit.h"
 #include "sim/cost/kernel_table.h"
 

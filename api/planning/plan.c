@@ -9,7 +9,7 @@
 #include "base/json_writer.h"
 #include "base/output.h"
 #include "ops/values.h"
-#include "planner/verdict.h"
+#include "planner/advice/verdict.h"
 
 const ll_field ll_totals_fields[] = {
     LL_FIELD(ll_totals, stored),      LL_FIELD(ll_totals, derived),

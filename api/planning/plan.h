@@ -7,9 +7,9 @@
 #include "api/planning/streaming.h"
 #include "api/workload_kind.h"
 #include "base/json_writer.h"
-#include "planner/advice.h"
+#include "planner/advice/advice.h"
+#include "planner/advice/inverse.h"
 #include "planner/engines/startup.h"
-#include "planner/inverse.h"
 #include "planner/operators/plan.h"
 
 /* What the public calls show of a plan, whatever its workload. */

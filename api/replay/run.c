@@ -10,8 +10,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
-#include "exec/loader.h"
 #include "exec/rehearsal.h"
+#include "exec/weights/loader.h"
 
 typedef struct execution {
     ll_session *session;

@@ -7,7 +7,7 @@
 #include "api/devices.h"
 #include "api/planning/plan.h"
 #include "api/replay/traffic.h"
-#include "planner/prices.h"
+#include "planner/devices/prices.h"
 #include "sim/store/query.h"
 
 const char *const ll_input_names[LL_INPUT_COUNT] = {

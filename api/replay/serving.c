@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
-#include "planner/advice.h"
+#include "planner/advice/advice.h"
 #include "sim/deployment.h"
 #include "sim/store/store.h"
 

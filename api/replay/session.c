@@ -8,7 +8,7 @@
 #include "api/devices.h"
 #include "api/frontier/dispatched.h"
 #include "api/planning/streaming.h"
-#include "planner/advice.h"
+#include "planner/advice/advice.h"
 #include "sim/cost/builtin.h"
 
 ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *error)

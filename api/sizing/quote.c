@@ -3,7 +3,7 @@
 
 #include "api/sizing/sizing.h"
 #include "base/clock.h"
-#include "planner/prices.h"
+#include "planner/devices/prices.h"
 
 /* Traffic is brief if it arrives within so many of its own mean latencies. */
 enum {

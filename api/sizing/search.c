@@ -5,7 +5,7 @@
 #include "api/sizing/sizing.h"
 #include "base/array.h"
 #include "base/size.h"
-#include "planner/verdict.h"
+#include "planner/advice/verdict.h"
 
 /* The nearest deployment is the cheapest whose misses are within this factor of the smallest. */
 #define NEAR 1.1

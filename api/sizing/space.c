@@ -9,8 +9,8 @@
 #include "base/array.h"
 #include "base/size.h"
 #include "base/workers.h"
-#include "planner/catalog.h"
-#include "planner/prices.h"
+#include "planner/devices/catalog.h"
+#include "planner/devices/prices.h"
 
 enum {
     MOST_KINDS = 20000,

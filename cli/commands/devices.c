@@ -4,7 +4,7 @@
 #include "base/json_writer.h"
 #include "cli/command.h"
 #include "cli/print/table.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 
 static void print_json(void)
 {

@@ -3,7 +3,7 @@
 #include "base/json_writer.h"
 #include "cli/command.h"
 #include "cli/print/table.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 #include "planner/models/builtin.h"
 #include "planner/plan.h"
 

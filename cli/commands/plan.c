@@ -13,7 +13,7 @@
 #include "cli/print/table.h"
 #include "cli/print/totals.h"
 #include "cli/print/verdict.h"
-#include "planner/dot.h"
+#include "planner/graph/dot.h"
 
 enum {
     LARGEST_SHOWN = 6

@@ -7,7 +7,7 @@
 #include "cli/print/replay.h"
 #include "cli/print/table.h"
 #include "cli/print/terminal.h"
-#include "planner/prices.h"
+#include "planner/devices/prices.h"
 
 static ll_shown dollars(double usd)
 {

@@ -7,7 +7,7 @@
 #include "base/size.h"
 #include "cli/print/table.h"
 #include "cli/print/terminal.h"
-#include "planner/capacity.h"
+#include "planner/memory/capacity.h"
 
 enum {
     CHART_COLUMNS = 80,

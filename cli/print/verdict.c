@@ -7,8 +7,8 @@
 #include "cli/print/table.h"
 #include "cli/print/terminal.h"
 #include "cli/print/totals.h"
+#include "planner/advice/verdict.h"
 #include "planner/models/decoder.h"
-#include "planner/verdict.h"
 
 static void print_ranks(const ll_memory_plan *plan)
 {

@@ -5,9 +5,9 @@
 
 #include <loadline/values.h>
 
-#include "exec/stored_rows.h"
+#include "exec/weights/stored_rows.h"
 #include "planner/models/stored.h"
-#include "planner/workload.h"
+#include "planner/sources/workload.h"
 
 /* A matrix of the source, and what it becomes. */
 typedef struct ll_piece {

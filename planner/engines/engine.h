@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "planner/device.h"
+#include "planner/devices/device.h"
 
 typedef enum ll_engine_kind {
     LL_NATIVE,

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/size.h"
-#include "planner/capacity.h"
+#include "planner/memory/capacity.h"
 
 const ll_profile *ll_profile_of(ll_engine engine)
 {

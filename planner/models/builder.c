@@ -5,8 +5,8 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/graph/tasks.h"
 #include "planner/models/extras.h"
-#include "planner/tasks.h"
 
 bool ll_builder_has_room(ll_builder *builder, bool reserved)
 {

@@ -3,8 +3,8 @@
 #ifndef LL_PLANNER_MODELS_BUILDER_H
 #define LL_PLANNER_MODELS_BUILDER_H
 
-#include "planner/graph.h"
-#include "planner/workload.h"
+#include "planner/graph/graph.h"
+#include "planner/sources/workload.h"
 
 /* What a graph depends on besides the model. Every count of ranks is 1 or more. */
 typedef struct ll_graph_settings {

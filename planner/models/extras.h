@@ -3,7 +3,7 @@
 #define LL_PLANNER_MODELS_EXTRAS_H
 
 #include "base/json.h"
-#include "planner/graph.h"
+#include "planner/graph/graph.h"
 #include "planner/models/model.h"
 
 /* `root` is the whole config, and `config` the text model's. */

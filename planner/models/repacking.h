@@ -3,8 +3,8 @@
 #ifndef LL_PLANNER_MODELS_REPACKING_H
 #define LL_PLANNER_MODELS_REPACKING_H
 
+#include "planner/graph/weight.h"
 #include "planner/models/schemes.h"
-#include "planner/weight.h"
 
 /* The narrowest format that holds a part without loss, or nearly so; LL_FORMAT_NONE if none does.
  * `elements` is NULL without a checkpoint. */

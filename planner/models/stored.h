@@ -2,8 +2,8 @@
 #ifndef LL_PLANNER_MODELS_STORED_H
 #define LL_PLANNER_MODELS_STORED_H
 
+#include "planner/graph/weight.h"
 #include "planner/models/model.h"
-#include "planner/weight.h"
 
 typedef struct ll_module_name {
     char text[160];

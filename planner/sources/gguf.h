@@ -3,7 +3,7 @@
 #define LL_PLANNER_SOURCES_GGUF_H
 
 #include "base/path.h"
-#include "planner/checkpoint.h"
+#include "planner/sources/checkpoint.h"
 
 /* By its name or, as for Ollama's blobs, by its first bytes. */
 bool ll_gguf_is_file(const char *path);

@@ -3,7 +3,7 @@
 #define LL_PLANNER_SOURCES_GGUF_HEADER_H
 
 #include "base/json.h"
-#include "planner/checkpoint.h"
+#include "planner/sources/checkpoint.h"
 #include "planner/sources/head.h"
 
 #define LL_GGUF_MAGIC "GGUF"

@@ -2,7 +2,7 @@
 #ifndef LL_PLANNER_SOURCES_SAFETENSORS_H
 #define LL_PLANNER_SOURCES_SAFETENSORS_H
 
-#include "planner/checkpoint.h"
+#include "planner/sources/checkpoint.h"
 #include "planner/sources/head.h"
 
 #define LL_SAFETENSORS_FILE "model.safetensors"

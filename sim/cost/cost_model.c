@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/graph/tasks.h"
 #include "planner/models/decoder.h"
-#include "planner/tasks.h"
 #include "sim/cost/builtin.h"
 
 enum {

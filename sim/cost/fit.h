@@ -2,7 +2,7 @@
 #ifndef LL_SIM_COST_FIT_H
 #define LL_SIM_COST_FIT_H
 
-#include "planner/device.h"
+#include "planner/devices/device.h"
 
 enum {
     LL_LEAST_SAMPLES = 3

@@ -2,7 +2,7 @@
 #ifndef LL_SIM_COST_KERNEL_ROW_H
 #define LL_SIM_COST_KERNEL_ROW_H
 
-#include "planner/device.h"
+#include "planner/devices/device.h"
 
 enum {
     LL_SIZE_M,

@@ -3,7 +3,7 @@
 #define LL_SIM_COST_KERNEL_TABLE_H
 
 #include "base/csv.h"
-#include "planner/device.h"
+#include "planner/devices/device.h"
 
 typedef struct ll_kernel_table {
     ll_work_sample *samples;

@@ -3,7 +3,7 @@
 #ifndef LL_SIM_COST_LIBRARY_H
 #define LL_SIM_COST_LIBRARY_H
 
-#include "planner/device.h"
+#include "planner/devices/device.h"
 
 typedef enum ll_fusion {
     LL_OWN_LAUNCH,

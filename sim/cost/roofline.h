@@ -2,7 +2,7 @@
 #ifndef LL_SIM_COST_ROOFLINE_H
 #define LL_SIM_COST_ROOFLINE_H
 
-#include "planner/device.h"
+#include "planner/devices/device.h"
 
 /* Assumed, from the usual latency of a message between two nodes over InfiniBand under NCCL. */
 #define LL_NETWORK_HOP_NS 5000.0

@@ -3,7 +3,7 @@
 #define LL_SIM_FRONTIER_PRICE_H
 
 #include "ops/topology.h"
-#include "planner/device.h"
+#include "planner/devices/device.h"
 #include "sim/frontier/levels.h"
 
 /* The device's own if it was calibrated, and otherwise round figures, which for a GPU follow its bandwidth.

@@ -2,7 +2,7 @@
 #include "sim/policy/launcher.h"
 
 #include "base/array.h"
-#include "planner/topologies.h"
+#include "planner/memory/topologies.h"
 #include "sim/cost/cost_model.h"
 #include "sim/streaming/stream_model.h"
 

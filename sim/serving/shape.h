@@ -4,7 +4,7 @@
 
 #include "ops/step.h"
 #include "planner/engines/engine.h"
-#include "planner/pool.h"
+#include "planner/memory/pool.h"
 
 /* The limits and the pool are each data-parallel rank's own. */
 typedef struct ll_server_shape {

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/statistics.h"
-#include "planner/topologies.h"
+#include "planner/memory/topologies.h"
 #include "sim/cost/cost_model.h"
 
 #define ALLOWANCE 1.1

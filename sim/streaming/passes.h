@@ -5,7 +5,7 @@
 
 #include <loadline/values.h>
 
-#include "planner/streaming.h"
+#include "planner/memory/streaming.h"
 
 /* The first forward is `cold`, and all later ones are alike. */
 ll_dense_pass_report ll_predict_forward(const ll_streaming *streaming, bool cold);

@@ -5,7 +5,7 @@
 #include "api/calibration/table_fit.h"
 #include "base/array.h"
 #include "base/output.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 #include "sim/cost/builtin.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"

@@ -3,8 +3,8 @@
 
 #include "api/sizing/sizing.h"
 #include "base/array.h"
-#include "planner/catalog.h"
-#include "planner/prices.h"
+#include "planner/devices/catalog.h"
+#include "planner/devices/prices.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "exec/ggml_blocks.h"
+#include "exec/weights/ggml_blocks.h"
 #include "ops/half.h"
 #include "tests/support/calls.h"
 #include "tests/support/converted.h"

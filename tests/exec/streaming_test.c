@@ -10,7 +10,7 @@
 #include "base/array.h"
 #include "base/random.h"
 #include "exec/executor.h"
-#include "exec/transfer_bench.h"
+#include "exec/microbench/transfer_bench.h"
 #include "tests/support/calls.h"
 #include "tests/support/streamed.h"
 #include "tests/support/test.h"

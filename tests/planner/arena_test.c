@@ -1,8 +1,8 @@
 /* The arenas of a model's runs, and their validator. */
 #include <string.h>
 
+#include "planner/memory/validator.h"
 #include "planner/models/builtin.h"
-#include "planner/validator.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/output.h"
 #include "base/size.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 #include "planner/models/builtin.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"

@@ -1,7 +1,7 @@
 /* The pool: its groups, its blocks and its state slots. Expected sizes are worked out from the configs. */
 #include "base/array.h"
 #include "base/size.h"
-#include "planner/capacity.h"
+#include "planner/memory/capacity.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

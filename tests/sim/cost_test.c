@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "ops/routing.h"
-#include "planner/catalog.h"
+#include "planner/devices/catalog.h"
 #include "sim/cost/cost_model.h"
 #include "sim/cost/fit.h"
 #include "tests/support/calls.h"

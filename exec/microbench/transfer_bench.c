@@ -1,0 +1,154 @@
+/* Timing transfers as a forward makes them: two shipments at a time, one after the other through the source.
+ */
+#include "exec/microbench/transfer_bench.h"
+
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "exec/streaming/conveyor.h"
+#include "kernels/cpu/host.h"
+
+/* For each second of measuring, up to the most. Less could stay in a cache of the drive or of the processor.
+ */
+#define SPOOL_BYTES_A_SECOND (256 * LL_MIB)
+#define MOST_SPOOL_BYTES LL_GIB
+#define MOST_SHIPMENT_BYTES (64 * LL_MIB)
+#define LEAST_BYTES (2 * LL_MIB)
+
+enum {
+    SLOTS = 2,
+    ROUNDS = 8 /* of both rates, so that neither depends on one moment */
+};
+
+typedef struct bench {
+    const ll_machine *machine;
+    ll_conveyor *conveyor;
+    ll_disk_file file;
+    uint64_t file_bytes, next_offset;
+    uint64_t slot_bytes;
+    void *device, *host; /* SLOTS slots each */
+} bench;
+
+typedef struct tally {
+    double bytes, ns;
+} tally;
+
+/* Keeps `slots` shipments of `bytes` under way for about so long, and adds them up. */
+static ll_status ship(bench *b, bool from_disk, uint32_t slots, uint64_t bytes, uint64_t duration_ns,
+                      tally *sum, ll_error *error)
+{
+    ll_file_range ranges[SLOTS];
+    ll_shipment shipments[SLOTS] = {0};
+    ll_status status = LL_OK;
+    uint64_t start_ns = ll_clock_ns();
+    for (uint32_t i = 0; status == LL_OK && (i < slots || ll_clock_ns() - start_ns < duration_ns); i++) {
+        uint32_t slot = i % slots;
+        status = ll_conveyor_await(b->conveyor, &shipments[slot], error);
+        if (b->next_offset + bytes > b->file_bytes)
+            b->next_offset = 0;
+        ranges[slot] = (ll_file_range){&b->file, b->next_offset, bytes, 0};
+        shipments[slot] =
+            (ll_shipment){&ranges[slot], &ranges[slot] + 1, (char *)b->device + slot * b->slot_bytes,
+                          from_disk ? NULL : (char *)b->host + slot * b->slot_bytes, .from_disk = from_disk};
+        ll_conveyor_submit(b->conveyor, &shipments[slot]);
+        b->next_offset += from_disk ? bytes : 0;
+        sum->bytes += (double)bytes;
+    }
+    for (uint32_t slot = 0; status == LL_OK && slot < slots; slot++)
+        status = ll_conveyor_await(b->conveyor, &shipments[slot], error);
+    ll_conveyor_drain(b->conveyor);
+    sum->ns += (double)(ll_clock_ns() - start_ns);
+    return status;
+}
+
+/* The disk is the slowest and the least steady, so it gets most of the time. */
+static ll_status measure(bench *b, uint64_t duration_ns, ll_progress progress, ll_transfer_rates *rates,
+                         ll_error *error)
+{
+    uint64_t part_ns = duration_ns / ROUNDS / 20;
+    uint64_t large = ll_min(b->slot_bytes, b->file_bytes);
+    uint64_t small = ll_min(LL_PINNED_ALIGNMENT, b->file_bytes);
+    tally disk = {0};
+    tally host = {0};
+    tally disk_trips = {0};
+    tally host_trips = {0};
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        LL_TRY(ship(b, true, SLOTS, large, 15 * part_ns, &disk, error));
+        LL_TRY(ship(b, false, SLOTS, large, 3 * part_ns, &host, error));
+        LL_TRY(ship(b, true, 1, small, part_ns, &disk_trips, error));
+        LL_TRY(ship(b, false, 1, small, part_ns, &host_trips, error));
+        ll_progress_report(progress, "calibrating transfers", round + 1, ROUNDS);
+    }
+    rates->disk_bytes_per_s = 1e9 * disk.bytes / disk.ns;
+    rates->host_bytes_per_s = 1e9 * host.bytes / host.ns;
+    rates->disk_latency_ns = disk_trips.ns * (double)small / disk_trips.bytes;
+    rates->host_latency_ns = host_trips.ns * (double)small / host_trips.bytes;
+    return LL_OK;
+}
+
+/* Random bytes, because a drive may compress what it is given, or skip zeros. */
+static ll_status write_spool(bench *b, ll_error *error)
+{
+    uint64_t *words = b->host;
+    ll_random random = {1};
+    LL_TRY(ll_spool_create(b->file_bytes, &b->file, error));
+    for (uint64_t at = 0; at < b->file_bytes; at += LEAST_BYTES) {
+        for (size_t i = 0; i < LEAST_BYTES / sizeof *words; i++)
+            words[i] = ll_random_next(&random);
+        LL_TRY(ll_spool_write(&b->file, at, words, ll_min(LEAST_BYTES, b->file_bytes - at), error));
+    }
+    return ll_spool_seal(&b->file, error);
+}
+
+static ll_status prepare(bench *b, const char *path, uint64_t duration_ns, ll_error *error)
+{
+    const ll_machine *machine = b->machine;
+    uint64_t bytes = ll_min(duration_ns / LL_NS_PER_MS * (SPOOL_BYTES_A_SECOND / 1000), MOST_SPOOL_BYTES);
+    uint64_t room = ll_min(machine->info.available_bytes, ll_host_available_bytes(""));
+    b->file_bytes = ll_round_up(bytes + 1, LEAST_BYTES);
+    b->slot_bytes =
+        ll_round_up(ll_min(ll_min(bytes / 8 + 1, MOST_SHIPMENT_BYTES), room / 16 + 1), LEAST_BYTES);
+    LL_TRY(ll_conveyor_open(machine, &b->conveyor, error));
+    LL_TRY(machine->backend->pin(machine->context, SLOTS * b->slot_bytes, &b->host, error));
+    LL_TRY(machine->backend->allocate(machine->context, SLOTS * b->slot_bytes, &b->device, error));
+    LL_TRY(machine->backend->wait(machine->context, &(uint64_t){0}, error));
+    if (!path)
+        return write_spool(b, error);
+    struct stat about;
+    LL_TRY(ll_disk_file_open(path, &b->file, error));
+    if (fstat(b->file.reader, &about) != 0)
+        return LL_FAIL_ERRNO(error, "measure", path);
+    b->file_bytes = ll_max((uint64_t)about.st_size, 1);
+    return LL_OK;
+}
+
+ll_status ll_bench_transfers(const ll_machine *machine, const char *path, uint64_t duration_ns,
+                             ll_progress progress, ll_transfer_rates *rates, ll_error *error)
+{
+    bench b = {.machine = machine};
+    ll_status status = prepare(&b, path, duration_ns, error);
+    if (status == LL_OK)
+        status = measure(&b, duration_ns, progress, rates, error);
+    if (status == LL_OK)
+        ll_copy(rates->disk, sizeof rates->disk, ll_disk_of(path ? path : ll_spool_folder()).text);
+    ll_conveyor_close(b.conveyor);
+    ll_disk_file_close(&b.file);
+    if (b.host)
+        machine->backend->unpin(machine->context, b.host, SLOTS * b.slot_bytes);
+    if (b.device)
+        machine->backend->release(machine->context, b.device, SLOTS * b.slot_bytes);
+    return status;
+}
+
+ll_shown ll_disk_of(const char *path)
+{
+    ll_shown name = {""};
+    struct stat about;
+    if (stat(path, &about) == 0)
+        ll_append(name.text, sizeof name.text, "%u:%u", major(about.st_dev), minor(about.st_dev));
+    return name;
+}

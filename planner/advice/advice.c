@@ -1,0 +1,263 @@
+/* Advice. A remedy is offered only after it has been planned and found to fit. */
+#include "planner/advice/advice.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/number.h"
+#include "base/size.h"
+#include "planner/advice/inverse.h"
+#include "planner/advice/verdict.h"
+#include "planner/devices/catalog.h"
+
+enum {
+    MOST_RANKS = 64,
+    MOST_SAFE_PERCENT = 97, /* of a device's memory */
+    LEAST_USEFUL_LENGTH_LOG2 = 8
+};
+
+static void add_remedy(ll_advice *advice, const ll_flags *flags)
+{
+    if (flags->text[0] && advice->remedy_count < LL_MOST_REMEDIES)
+        ll_copy(advice->remedies[advice->remedy_count++], sizeof *advice->remedies, flags->text);
+}
+
+static bool offer(ll_advice *advice, const ll_trial *t)
+{
+    bool fits = ll_trial_fits(t);
+    if (fits)
+        add_remedy(advice, &t->flags);
+    return fits;
+}
+
+static ll_format weights_of(const ll_workload *workload, const ll_plan_settings *settings)
+{
+    return settings->weights ? settings->weights : ll_model_weights(&workload->model);
+}
+
+/* Spares the planning of a trial whose weights alone are too large. */
+static bool weights_could_fit(const ll_memory_plan *plan, const ll_trial *t)
+{
+    uint32_t bits = ll_format_bits(weights_of(t->workload, &t->settings));
+    if (t->settings.expert_weights)
+        bits = (uint32_t)ll_min(bits, ll_format_bits(t->settings.expert_weights));
+    double bytes = (double)plan->graph.parameters * fmin(bits, 16) / 8 / ll_settings_gpus(&t->settings);
+    bool is_given = t->settings.budget_bytes > 0 || t->settings.gpu_memory_utilization > 0;
+    return t->settings.stream ||
+           bytes < (double)(is_given ? ll_settings_budget_bytes(&t->settings, &t->device)
+                                     : t->device.memory_bytes);
+}
+
+static ll_trial with_length(ll_trial t, uint32_t log2_length)
+{
+    ll_trial_set_count(&t, "max-model-len", &t.settings.max_model_len, UINT32_C(1) << log2_length);
+    return t;
+}
+
+/* Varies `from` by the longest power of two that fits. That is no remedy for traffic which is longer. */
+static bool try_shorter(const ll_memory_plan *plan, ll_trial from, ll_advice *advice)
+{
+    uint32_t fitting = LEAST_USEFUL_LENGTH_LOG2;
+    uint32_t too_long = (uint32_t)ceil(log2(plan->limits.length));
+    ll_trial best = with_length(from, fitting);
+    if (from.settings.traffic_length || too_long <= fitting || !weights_could_fit(plan, &from) ||
+        !ll_trial_fits(&best))
+        return false;
+    while (too_long - fitting > 1) {
+        uint32_t middle = (fitting + too_long + 1) / 2;
+        ll_trial t = with_length(from, middle);
+        *(ll_trial_fits(&t) ? &fitting : &too_long) = middle;
+    }
+    best = with_length(from, fitting);
+    add_remedy(advice, &best.flags);
+    return true;
+}
+
+static void try_fewer_sequences(const ll_memory_plan *plan, ll_advice *advice)
+{
+    if (plan->settings.concurrency <= 1)
+        return;
+    ll_answer answer = ll_answer_question(plan, LL_MOST_SEQUENCES);
+    add_remedy(advice, &answer.flags);
+}
+
+/* For an engine that wants a block for each sequence of a step. */
+static void try_smaller_batch(const ll_memory_plan *plan, ll_advice *advice)
+{
+    for (uint32_t sequences = plan->pool.least_blocks / 2; sequences > 0; sequences /= 2) {
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_count(&t, "max-num-seqs", &t.settings.max_num_seqs, sequences);
+        if (sequences <= UINT64_C(2) * plan->blocks &&
+            (offer(advice, &t) || (sequences <= plan->blocks / 2 && try_shorter(plan, t, advice))))
+            return;
+    }
+}
+
+static void try_smaller_steps(const ll_memory_plan *plan, ll_advice *advice)
+{
+    if (ll_surplus(plan->needed_bytes, plan->totals.activations + plan->totals.workspace) >
+        plan->budget_bytes)
+        return;
+    for (uint32_t tokens = plan->limits.tokens / 2; tokens >= 16; tokens /= 2) {
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_count(&t, "max-num-batched-tokens", &t.settings.max_num_batched_tokens, tokens);
+        ll_trial_set_count(&t, "max-num-seqs", &t.settings.max_num_seqs,
+                           (uint32_t)ll_min(plan->limits.sequences, tokens / 8));
+        if (offer(advice, &t))
+            return;
+    }
+}
+
+static void try_narrower_cache(const ll_memory_plan *plan, ll_advice *advice)
+{
+    ll_trial t = ll_trial_of(plan);
+    ll_format format = plan->device.processor.sm ? LL_FP8 : LL_F16;
+    ll_trial_set_format(&t, "kv-cache-dtype", &t.settings.kv_cache_dtype, format);
+    if (format != plan->resolved.cache && weights_could_fit(plan, &t))
+        offer(advice, &t);
+}
+
+/* Varies `from` by the widest format that fits. A CPU has no units for fp8. */
+static bool try_narrower_weights(const ll_memory_plan *plan, ll_trial from, ll_advice *advice)
+{
+    const ll_format formats[] = {LL_BF16, plan->device.processor.sm ? LL_FP8 : LL_INT8, LL_INT4};
+    uint32_t bits = ll_format_bits(weights_of(plan->workload, &plan->settings));
+    for (size_t i = 0; i < LL_COUNT(formats); i++) {
+        ll_trial t = from;
+        ll_trial_set_format(&t, "weights", &t.settings.weights, formats[i]);
+        if (ll_format_bits(formats[i]) < bits && weights_could_fit(plan, &t) &&
+            (offer(advice, &t) || try_shorter(plan, t, advice))) {
+            advice->weights = formats[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An engine that cannot slice each expert among the ranks can still deal them out whole. */
+static ll_trial with_ranks(const ll_memory_plan *plan, uint32_t ranks)
+{
+    ll_trial t = ll_trial_of(plan);
+    ll_trial_set_ranks(&t, ranks, (uint32_t)ll_max(t.settings.pp, 1));
+    bool slices = plan->workload->model.mixture.experts && ll_settings_expert_ranks(&t.settings) == 1;
+    if (slices && t.settings.engine.kind != LL_NATIVE && weights_could_fit(plan, &t) &&
+        ll_trial_judge(&t).refused)
+        ll_trial_set_count(&t, "ep", &t.settings.ep, ranks * (uint32_t)ll_max(t.settings.dp, 1));
+    return t;
+}
+
+/* The fewest GPUs that fit; fewer still, with shorter sequences; and past a node's worth, narrower weights.
+ */
+static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
+{
+    bool shortened = false;
+    bool narrowed = false;
+    for (uint32_t ranks = 2; plan->device.processor.sm && ranks <= MOST_RANKS; ranks *= 2) {
+        if (ranks <= plan->resolved.ranks)
+            continue;
+        ll_trial t = with_ranks(plan, ranks);
+        if (weights_could_fit(plan, &t) && offer(advice, &t))
+            return;
+        shortened = shortened || try_shorter(plan, t, advice);
+        narrowed = narrowed || (ranks >= plan->device.gpus_per_node && try_narrower_weights(plan, t, advice));
+    }
+}
+
+static void try_streaming(const ll_memory_plan *plan, ll_advice *advice)
+{
+    ll_trial t = ll_trial_of(plan);
+    if (t.settings.stream || t.settings.engine.kind != LL_NATIVE)
+        return;
+    t.settings.stream = true;
+    ll_copy(t.flags.text, sizeof t.flags.text, "--stream");
+    if (!offer(advice, &t))
+        try_shorter(plan, t, advice);
+}
+
+/* The catalog is in order of size. */
+static void try_larger_device(const ll_memory_plan *plan, ll_advice *advice)
+{
+    for (size_t i = 0; plan->device.processor.sm && !plan->settings.budget_bytes && i < ll_catalog_count();
+         i++) {
+        ll_trial t = ll_trial_of(plan);
+        t.device = ll_catalog_device(i);
+        ll_trial_note(&t, "device", t.device.name);
+        if (t.device.memory_bytes > plan->device.memory_bytes &&
+            ll_settings_budget_bytes(&t.settings, &t.device) > plan->needed_bytes && offer(advice, &t))
+            return;
+    }
+}
+
+/* In the terms that the user chose. An engine's own fraction moves as its budget does. */
+static void try_another_budget(const ll_memory_plan *plan, ll_advice *advice)
+{
+    ll_trial t = ll_trial_of(plan);
+    double memory_bytes = (double)plan->device.memory_bytes;
+    double change = ll_overruns_device(plan) ? plan->account.spare.low : -plan->margin.low;
+    double (*rounded)(double) = change < 0 ? floor : ceil;
+    double bytes = (double)plan->budget_bytes + change;
+    if (bytes < LL_MIB || (change > 0 && bytes > memory_bytes * MOST_SAFE_PERCENT / 100))
+        return;
+    bool is_sglang = t.settings.engine.kind == LL_SGLANG;
+    if (t.settings.budget_bytes) {
+        char size[32] = "";
+        t.settings.budget_bytes = ll_mul(ll_whole_part(rounded(bytes / LL_MIB)), LL_MIB);
+        ll_append(size, sizeof size, "%.0fMiB", rounded(bytes / LL_MIB));
+        ll_trial_note(&t, "budget", size);
+    } else if (t.settings.gpu_memory_utilization > 0 || !(is_sglang || t.settings.engine.kind == LL_TRTLLM)) {
+        t.settings.gpu_memory_utilization = fmax(rounded(100 * bytes / memory_bytes), 1) / 100;
+        ll_trial_note(&t, "gpu-memory-utilization", ll_show_real(t.settings.gpu_memory_utilization).text);
+    } else {
+        double whole =
+            (is_sglang ? plan->account.budget_bytes : plan->account.cache.low) / plan->account.fraction;
+        double fraction = rounded(100 * (plan->account.fraction + change / fmax(whole, 1))) / 100;
+        t.settings.engine_fraction = fmin(fmax(fraction, 0.01), 0.99);
+        ll_trial_note(&t, is_sglang ? "mem-fraction-static" : "free-gpu-memory-fraction",
+                      ll_show_real(t.settings.engine_fraction).text);
+    }
+    offer(advice, &t);
+}
+
+ll_advice ll_advise(const ll_memory_plan *plan)
+{
+    ll_advice advice = {0};
+    ll_explain_verdict(plan, advice.cause, sizeof advice.cause);
+    if (plan->verdict == LL_FITS)
+        return advice;
+    if (ll_overruns_device(plan)) {
+        try_another_budget(plan, &advice);
+        return advice;
+    }
+    try_fewer_sequences(plan, &advice);
+    try_smaller_batch(plan, &advice);
+    try_shorter(plan, ll_trial_of(plan), &advice);
+    try_another_budget(plan, &advice);
+    try_smaller_steps(plan, &advice);
+    try_narrower_cache(plan, &advice);
+    try_more_ranks(plan, &advice);
+    try_narrower_weights(plan, ll_trial_of(plan), &advice);
+    try_larger_device(plan, &advice);
+    try_streaming(plan, &advice);
+    return advice;
+}
+
+ll_advice_note ll_advice_note_of(const ll_memory_plan *plan, const ll_advice *advice)
+{
+    ll_advice_note note = {""};
+    const ll_workload *workload = plan->workload;
+    if (advice->weights && !workload->checkpoint.gguf && !workload->model.quantization.format)
+        ll_append(note.text, sizeof note.text,
+                  "to convert a checkpoint once: loadline materialize FOLDER --weights %s --out NEW-FOLDER",
+                  ll_format_name(advice->weights));
+    return note;
+}
+
+ll_status ll_advice_fail(const ll_memory_plan *plan, const ll_advice *advice, ll_error *error)
+{
+    char remedies[sizeof advice->remedies] = "";
+    for (size_t i = 0; i < advice->remedy_count; i++)
+        ll_append(remedies, sizeof remedies, "\n  %s with %s", i ? "or" : "it fits", advice->remedies[i]);
+    ll_advice_note note = ll_advice_note_of(plan, advice);
+    return LL_FAIL(error, LL_DOES_NOT_FIT, "%s does not fit %s: %s%s%s%s", plan->workload->name,
+                   plan->device.name, advice->cause, remedies, note.text[0] ? "\n  " : "", note.text);
+}

@@ -1,0 +1,184 @@
+/* Searching for the last value that fits. Every value that is tried is planned. */
+#include "planner/advice/inverse.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/size.h"
+
+enum {
+    MOST_GPUS = 1024,
+    MOST_SINGLE_NODES = 8 /* past so many, the nodes double */
+};
+
+typedef struct probe {
+    uint32_t count;
+    ll_flags flags;
+    ll_judgement judgement;
+} probe;
+
+typedef probe probe_fn(const ll_memory_plan *plan, uint32_t count);
+
+static probe judged(const ll_trial *trial, uint32_t count)
+{
+    return (probe){count, trial->flags, ll_trial_judge(trial)};
+}
+
+static bool fits(const probe *p)
+{
+    return p->judgement.verdict == LL_FITS;
+}
+
+/* `next` has no flags if nothing further was planned. */
+static ll_answer answer_of(const probe *last, const probe *next, const char *limit)
+{
+    return (ll_answer){last->flags,
+                       last->count,
+                       NULL,
+                       next->flags,
+                       next->judgement.verdict,
+                       next->flags.text[0] ? NULL : limit};
+}
+
+/* The margin is nearly linear, so interpolating finds its zero in a few plans. Each guess keeps further from
+ * the ends than the last, which turns into bisection where the margin moves in steps. */
+static ll_answer find_most(const ll_memory_plan *plan, probe_fn *try_count, uint32_t most, const char *limit)
+{
+    probe high = try_count(plan, most);
+    if (fits(&high))
+        return answer_of(&high, &(probe){0}, limit);
+    probe low = try_count(plan, 1);
+    if (!fits(&low))
+        return answer_of(&(probe){0}, &low, NULL);
+    for (uint64_t reach = 1; high.count - low.count > 1; reach = ll_mul(reach, 4)) {
+        double width = high.count - low.count;
+        double above = low.judgement.margin_bytes;
+        double guess = width * above / (above + fmax(-high.judgement.margin_bytes, 1));
+        double clear = fmin((double)reach, floor(width / 2));
+        probe middle = try_count(plan, low.count + (uint32_t)fmin(fmax(guess, clear), width - clear));
+        *(fits(&middle) ? &low : &high) = middle;
+    }
+    return answer_of(&low, &high, NULL);
+}
+
+static probe try_length(const ll_memory_plan *plan, uint32_t tokens)
+{
+    ll_trial t = ll_trial_of(plan);
+    ll_trial_set_count(&t, "max-model-len", &t.settings.max_model_len, tokens);
+    return judged(&t, tokens);
+}
+
+static ll_answer longest_context(const ll_memory_plan *plan)
+{
+    return find_most(plan, try_length, plan->workload->model.max_length, "the model's own limit");
+}
+
+static probe try_sequences(const ll_memory_plan *plan, uint32_t sequences)
+{
+    ll_trial t = ll_trial_of(plan);
+    ll_trial_set_count(&t, "concurrency", &t.settings.concurrency, sequences);
+    return judged(&t, sequences);
+}
+
+/* Limits that the user left alone rise with the concurrency. */
+static ll_answer most_sequences(const ll_memory_plan *plan)
+{
+    const ll_plan_settings *settings = &plan->settings;
+    uint64_t each = LL_MOST_STEP_SEQUENCES;
+    const char *limit = "the most that a step can have";
+    if (settings->max_num_seqs || settings->max_num_batched_tokens) {
+        each =
+            ll_min(each, settings->max_num_seqs ? settings->max_num_seqs : settings->max_num_batched_tokens);
+        limit = settings->max_num_seqs ? "all that --max-num-seqs allows"
+                                       : "all that --max-num-batched-tokens allows";
+    }
+    return find_most(plan, try_sequences, (uint32_t)ll_min(each * ll_max(settings->dp, 1), INT32_MAX), limit);
+}
+
+/* The best split of one data-parallel rank's GPUs: the widest tp that fits. It has no flags if the model
+ * cannot be split so. A --pp that the user gave stays. Only an unstaged model has tp across nodes. */
+static probe try_gpus(const ll_memory_plan *plan, uint32_t gpus)
+{
+    const ll_plan_settings *settings = &plan->settings;
+    probe best = {.judgement.verdict = LL_FAILS};
+    for (uint32_t tp = gpus; tp > 0 && !fits(&best); tp--) {
+        uint32_t pp = gpus / tp;
+        if (gpus % tp || (settings->pp ? pp != settings->pp : pp > 1 && tp > plan->device.gpus_per_node))
+            continue;
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_ranks(&t, tp, pp);
+        probe p = judged(&t, ll_settings_gpus(&t.settings));
+        if (!p.judgement.refused && (best.count == 0 || p.judgement.verdict < best.judgement.verdict))
+            best = p;
+    }
+    return best;
+}
+
+/* Any number within a node, and then whole nodes: one by one at first, then doubling and halving back. */
+static ll_answer fewest_gpus(const ll_memory_plan *plan)
+{
+    uint32_t stages = (uint32_t)ll_max(plan->settings.pp, 1);
+    uint32_t node = (uint32_t)ll_min(ll_max(plan->device.gpus_per_node, 1), MOST_GPUS);
+    probe fewer = {0};
+    probe enough = {0};
+    for (uint32_t low = 0, high = 0;;) {
+        uint32_t step = low < node ? 1 : low / node < MOST_SINGLE_NODES ? node : low;
+        if (high)
+            step = (high - low) / node / 2 * node;
+        if (step == 0 || (low + step) * stages > MOST_GPUS)
+            break;
+        probe p = try_gpus(plan, (low + step) * stages);
+        if (fits(&p)) {
+            enough = p;
+            high = low + step;
+        } else {
+            fewer = p.count ? p : fewer;
+            low += step;
+        }
+    }
+    return answer_of(&enough, &fewer,
+                     enough.count ? "there can be no fewer" : "the model cannot be split so");
+}
+
+/* As stored, and then each narrower format. */
+static ll_answer widest_format(const ll_memory_plan *plan)
+{
+    static const ll_format formats[] = {LL_FORMAT_NONE, LL_BF16, LL_FP8, LL_NVFP4, LL_MXFP4, LL_INT4};
+    ll_format stored = ll_model_weights(&plan->workload->model);
+    probe wider = {0};
+    for (size_t i = 0; i < LL_COUNT(formats); i++) {
+        if (formats[i] && ll_format_bits(formats[i]) >= ll_format_bits(stored))
+            continue;
+        ll_trial t = ll_trial_of(plan);
+        ll_trial_set_format(&t, "weights", &t.settings.weights, formats[i]);
+        probe p = judged(&t, 0);
+        if (fits(&p)) {
+            ll_answer answer = answer_of(&p, &wider, "as it is stored; a wider format adds nothing");
+            answer.format = ll_format_name(formats[i] ? formats[i] : stored);
+            return answer;
+        }
+        wider = p.judgement.refused ? wider : p;
+    }
+    return answer_of(&(probe){0}, &wider, "no format can be planned");
+}
+
+static const struct {
+    const char *name;
+    ll_answer (*answer)(const ll_memory_plan *plan);
+} questions[] = {
+    [LL_LONGEST_CONTEXT] = {"context", longest_context},
+    [LL_MOST_SEQUENCES] = {"sequences", most_sequences},
+    [LL_FEWEST_GPUS] = {"gpus", fewest_gpus},
+    [LL_WIDEST_FORMAT] = {"format", widest_format},
+    [LL_QUESTION_COUNT] = {"all", NULL},
+};
+
+ll_names ll_question_names(void)
+{
+    return LL_NAMES(questions);
+}
+
+ll_answer ll_answer_question(const ll_memory_plan *plan, ll_question question)
+{
+    return questions[question].answer(plan);
+}

@@ -1,0 +1,11 @@
+/* The catalog of GPUs. */
+#ifndef LL_PLANNER_DEVICES_CATALOG_H
+#define LL_PLANNER_DEVICES_CATALOG_H
+
+#include "planner/devices/device.h"
+
+size_t ll_catalog_count(void);
+ll_device ll_catalog_device(size_t index);
+ll_status ll_catalog_find(const char *name, ll_device *device, ll_error *error);
+
+#endif

@@ -1,0 +1,64 @@
+/* Devices: what one has, what it can do at best, and how near to that its kernels come. */
+#ifndef LL_PLANNER_DEVICES_DEVICE_H
+#define LL_PLANNER_DEVICES_DEVICE_H
+
+#include <stdio.h>
+
+#include "base/json_writer.h"
+#include "ops/workspace.h"
+#include "planner/devices/calibration.h"
+#include "planner/devices/correction.h"
+#include "planner/devices/frontier_rates.h"
+
+/* How fast streamed layers reach the device. A rate that is NaN is not given, and the cost model assumes it.
+ */
+typedef struct ll_transfer_rates {
+    double disk_bytes_per_s, host_bytes_per_s;
+    double disk_latency_ns, host_latency_ns; /* from asking for a few bytes to having them */
+    char disk[24]; /* the device number of the file system that was measured, or empty */
+} ll_transfer_rates;
+
+typedef struct ll_device {
+    char name[64];
+    ll_processor processor;
+    uint64_t memory_bytes;      /* what the driver reports, which is a little under the nominal size */
+    uint64_t driver_bytes;      /* what the driver takes of that for one process */
+    uint64_t granularity_bytes; /* of an allocation */
+    double usd_per_hour;        /* to rent one GPU, or NaN */
+    double memory_bytes_per_s;
+    double f32_flops, bf16_flops, fp8_flops, fp4_flops;    /* dense peaks; 0 where it has no such units */
+    double intra_node_bytes_per_s, inter_node_bytes_per_s; /* for one GPU, in one direction */
+    uint32_t gpus_per_node;
+    bool unified_memory;  /* a GPU that shares the host's */
+    bool calibrated;      /* whether the efficiencies were fitted to measurements of this very device */
+    char scaled_from[32]; /* otherwise the measured device that they come from, or empty */
+    char engine[16];      /* that the constants below hold for, or empty for any */
+    char kernels[32];     /* the CPU's kernel set that they hold for, or empty */
+    double fit_error;     /* the mean relative error of the fitted classes on their samples, or NaN */
+    ll_efficiency efficiencies[LL_WORK_CLASS_COUNT];
+    ll_time_overheads overheads;
+    ll_expected_error expected_error;
+    ll_transfer_rates transfers;
+    ll_correction correction;
+    ll_frontier_rates frontier; /* a file has them only once they are calibrated */
+} ll_device;
+
+extern const ll_field ll_device_fields[];
+
+/* A device of this kind with no memory, no peaks and no constants. */
+ll_device ll_device_blank(ll_processor processor);
+void ll_device_clear_constants(ll_device *device);
+
+/* The peak rate for arithmetic in this format, or in the nearest wider one that it has. */
+double ll_device_flops(const ll_device *device, ll_format arithmetic);
+
+/* Reads a device file's text. `path` is for messages, and names a device that has no name. */
+ll_status ll_device_parse(const char *text, size_t length, const char *path, ll_device *device,
+                          ll_error *error);
+ll_status ll_device_read(const char *path, ll_device *device, ll_error *error);
+/* As members of the object that is open. Constants that are not given are left out. */
+void ll_device_put(ll_json_writer *json, const ll_device *device);
+/* An ll_write_fn. */
+ll_status ll_device_write(void *device, FILE *stream, ll_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* Tasks: what each node of a graph comes to under one topology. The planner sizes them, the cost model prices
+ * them and the executor launches them. */
+#ifndef LL_PLANNER_GRAPH_TASKS_H
+#define LL_PLANNER_GRAPH_TASKS_H
+
+#include "planner/graph/graph.h"
+
+typedef struct ll_task {
+    ll_op op;
+    uint32_t node;   /* whose inputs and weights it reads; its output goes where its own node's tensor is */
+    bool fused_away; /* another node's kernel does its work, and its tensor is only a name for its first input
+                      */
+    bool aliases;    /* its tensor is where its first input is */
+} ll_task;
+
+/* Pairs up the nodes that `fused` runs as one kernel: a product with the gated activation, the combining of
+ * routes or the addition that alone reads it. */
+ll_status ll_graph_find_fusions(ll_graph *graph, ll_error *error);
+
+/* The topology whose tasks those of `topology` are. Memory-constrained runs hybrid's on fewer rows, and
+ * without experts so do sparse and dense on all. */
+ll_topology ll_task_topology(const ll_graph *graph, ll_topology topology);
+
+ll_task ll_task_of(const ll_graph *graph, uint32_t node, ll_topology topology);
+
+static inline bool ll_task_launches(const ll_task *task)
+{
+    return !task->fused_away && task->op.family != LL_OP_INPUT;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Runs: a class of step at its largest under one topology, with a place in the arena for every tensor. */
+#ifndef LL_PLANNER_MEMORY_RUNS_H
+#define LL_PLANNER_MEMORY_RUNS_H
+
+#include "planner/graph/graph.h"
+
+/* Where and when a node's tensor lives. Times are places in the graph's order. */
+typedef struct ll_placement {
+    uint64_t offset;
+    uint64_t bytes;        /* aligned; 0 for a tensor that takes the place of its node's input */
+    uint32_t lower, upper; /* of the buffer, through every tensor that takes its place; upper is exclusive */
+} ll_placement;
+
+typedef struct ll_plan_run {
+    const char *label;
+    ll_topology topology;
+    ll_rows rows;
+    uint64_t arena_bytes;
+    uint64_t lower_bound_bytes;  /* the most bytes alive at once */
+    uint64_t materialized_bytes; /* the sum of its tensors */
+    uint32_t peak_time;
+    ll_placement *tensors; /* for each node */
+} ll_plan_run;
+
+/* Whether the node's own buffer is in use when the most is. */
+static inline bool ll_alive_at_peak(const ll_plan_run *run, uint32_t node)
+{
+    const ll_placement *tensor = &run->tensors[node];
+    return tensor->bytes > 0 && tensor->lower <= run->peak_time && run->peak_time < tensor->upper;
+}
+
+/* The caller frees run->tensors, after a failure too. */
+ll_status ll_plan_run_pack(const ll_graph *graph, const char *label, ll_topology topology, ll_rows rows,
+                           ll_plan_run *run, ll_error *error);
+
+#endif

@@ -1,0 +1,204 @@
+/* Finding a checkpoint's files, and its tensors in them. */
+#include "planner/sources/checkpoint.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/size.h"
+#include "planner/sources/safetensors.h"
+
+ll_status ll_checkpoint_add_path(ll_checkpoint *checkpoint, const char *path, ll_error *error)
+{
+    for (size_t i = checkpoint->path_count; i > 0; i--)
+        if (strcmp(checkpoint->paths[i - 1], path) == 0)
+            return LL_OK;
+    if (checkpoint->path_count == LL_MOST_SHARDS)
+        return LL_REFUSE(error, "there are more than %d shards", LL_MOST_SHARDS);
+    if (!LL_RESERVE(checkpoint->paths, checkpoint->path_capacity, checkpoint->path_count + 1))
+        return LL_NO_MEMORY(error);
+    char *copy = strdup(path);
+    if (!copy)
+        return LL_NO_MEMORY(error);
+    checkpoint->paths[checkpoint->path_count++] = copy;
+    return LL_OK;
+}
+
+ll_stored_tensor *ll_checkpoint_add(ll_checkpoint *checkpoint, const char *name, const ll_stored_tensor *like)
+{
+    char *copy =
+        LL_RESERVE(checkpoint->tensors, checkpoint->capacity, checkpoint->count + 1) ? strdup(name) : NULL;
+    if (!copy)
+        return NULL;
+    ll_stored_tensor *tensor = &checkpoint->tensors[checkpoint->count++];
+    *tensor = *like;
+    tensor->name = copy;
+    return tensor;
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    const ll_stored_tensor *first = a;
+    const ll_stored_tensor *second = b;
+    int order = ll_compare(first->offset, second->offset);
+    return order ? order : ll_compare(first->bytes, second->bytes);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const ll_stored_tensor *)a)->name, ((const ll_stored_tensor *)b)->name);
+}
+
+ll_status ll_checkpoint_check_extents(ll_checkpoint *checkpoint, size_t first, uint64_t file_bytes,
+                                      ll_error *error)
+{
+    ll_stored_tensor *tensors = checkpoint->tensors;
+    size_t ordered = first + 1; /* as most writers leave them */
+    while (ordered < checkpoint->count && by_offset(&tensors[ordered - 1], &tensors[ordered]) <= 0)
+        ordered++;
+    if (ordered < checkpoint->count)
+        qsort(tensors + first, checkpoint->count - first, sizeof *tensors, by_offset);
+    uint64_t end = 0;
+    for (size_t i = first; i < checkpoint->count; i++) {
+        if (tensors[i].offset < end)
+            return LL_REFUSE(error, "corrupt header: the data of %s and %s overlap", tensors[i - 1].name,
+                             tensors[i].name);
+        end = ll_add(tensors[i].offset, tensors[i].bytes);
+    }
+    if (end > file_bytes)
+        return LL_REFUSE(error,
+                         "truncated: it has %" PRIu64 " bytes, and its header describes %" PRIu64
+                         "; download it again",
+                         file_bytes, end);
+    return LL_OK;
+}
+
+ll_status ll_checkpoint_sort(ll_checkpoint *checkpoint, ll_error *error)
+{
+    ll_stored_tensor *tensors = checkpoint->tensors;
+    if (!tensors)
+        return LL_OK;
+    qsort(tensors, checkpoint->count, sizeof *tensors, by_name);
+    for (size_t i = 1; i < checkpoint->count; i++)
+        if (by_name(&tensors[i - 1], &tensors[i]) == 0)
+            return LL_REFUSE(error, "%s is in both %s and %s", tensors[i].name, tensors[i - 1].path,
+                             tensors[i].path);
+    return LL_OK;
+}
+
+static ll_status add_path(void *checkpoint, const char *path, ll_error *error)
+{
+    return ll_checkpoint_add_path(checkpoint, path, error);
+}
+
+/* An index without any of its shards is what downloading only the small files leaves. */
+static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, bool *downloaded, ll_error *error)
+{
+    ll_path single = ll_path_join(folder, LL_SAFETENSORS_FILE);
+    *downloaded = true;
+    if (ll_head_exists(single.text))
+        return add_path(checkpoint, single.text, error);
+    if (!ll_path_exists(ll_path_join(folder, LL_SAFETENSORS_INDEX).text))
+        return ll_visit_folder(folder, "*.safetensors", add_path, checkpoint, error);
+    LL_TRY(ll_safetensors_read_index(folder, checkpoint, error));
+    *downloaded = false;
+    for (size_t i = 0; i < checkpoint->path_count && !*downloaded; i++)
+        *downloaded = ll_head_exists(checkpoint->paths[i]);
+    return LL_OK;
+}
+
+static ll_status read_file(const char *path, ll_checkpoint *checkpoint, ll_error *error)
+{
+    ll_head head;
+    uint64_t wanted = 0;
+    ll_status status = ll_head_open(path, &head, error);
+    if (status == LL_OK)
+        status =
+            ll_error_within(ll_safetensors_read(&head, path, checkpoint, &wanted, error), error, "%s", path);
+    checkpoint->remote |= head.remote;
+    ll_head_close(&head);
+    return wanted ? LL_REFUSE(error, "%.800s" LL_HEAD_SUFFIX " is damaged; delete it", path) : status;
+}
+
+ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error)
+{
+    *checkpoint = (ll_checkpoint){0};
+    bool downloaded = false;
+    LL_TRY(find_files(folder, checkpoint, &downloaded, error));
+    for (size_t i = 0; downloaded && i < checkpoint->path_count; i++)
+        LL_TRY(read_file(checkpoint->paths[i], checkpoint, error));
+    return ll_checkpoint_sort(checkpoint, error);
+}
+
+void ll_checkpoint_free(ll_checkpoint *checkpoint)
+{
+    for (size_t i = 0; i < checkpoint->path_count; i++)
+        free(checkpoint->paths[i]);
+    for (size_t i = 0; i < checkpoint->count; i++)
+        free(checkpoint->tensors[i].name);
+    free(checkpoint->paths);
+    free(checkpoint->tensors);
+    *checkpoint = (ll_checkpoint){0};
+}
+
+const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *prefix,
+                                           const char *name)
+{
+    if (checkpoint->count == 0)
+        return NULL;
+    char full[256];
+    snprintf(full, sizeof full, "%s%s", prefix, name);
+    ll_stored_tensor key = {.name = full};
+    const ll_stored_tensor *found =
+        bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name);
+    key.name = full + strlen(prefix);
+    return found ? found : bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name);
+}
+
+bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path)
+{
+    for (size_t i = 0; i < checkpoint->path_count; i++)
+        if (ll_path_same(checkpoint->paths[i], path))
+            return true;
+    return false;
+}
+
+uint64_t ll_stored_elements(const ll_stored_tensor *tensor)
+{
+    uint64_t elements = 1;
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        elements = ll_mul(elements, tensor->shape[i]);
+    return elements;
+}
+
+ll_format ll_stored_nearest_format(const ll_stored_tensor *tensor)
+{
+    if (tensor->format)
+        return tensor->format;
+    return ll_mul(tensor->bytes, 8) / ll_max(ll_stored_elements(tensor), 1) >= 6 ? LL_INT8 : LL_INT4;
+}
+
+static bool read_middle(const ll_stored_tensor *tensor, char *sample, size_t size)
+{
+    int file = open(tensor->path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t got = pread(file, sample, size, (off_t)(tensor->offset + (tensor->bytes - size) / 2));
+    close(file);
+    return got == (ssize_t)size;
+}
+
+bool ll_stored_tensors_alike(const ll_stored_tensor *a, const ll_stored_tensor *b)
+{
+    char samples[2][16 * LL_KIB];
+    size_t size = ll_min(a->bytes, sizeof *samples);
+    if (a->format != b->format || a->bytes != b->bytes)
+        return false;
+    return !ll_path_exists(a->path) ||
+           (read_middle(a, samples[0], size) && read_middle(b, samples[1], size) &&
+            memcmp(samples[0], samples[1], size) == 0);
+}
