@@ -32,16 +32,29 @@ set(patterns base ops planner traces kernels sim exec api)
 list(TRANSFORM patterns APPEND "/*.c")
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER library_sources EXCLUDE REGEX /kernels/cuda/[^/]*$)
-add_library(loadline STATIC ${library_sources})
-target_include_directories(loadline PUBLIC include PRIVATE .)
-target_compile_definitions(loadline PRIVATE _GNU_SOURCE LL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(loadline PRIVATE loadline_dependencies)
 
-# What the program, the tests and the benchmarks link: the library, with its private headers.
-add_library(loadline_internal INTERFACE)
-target_include_directories(loadline_internal INTERFACE .)
+# They are compiled once, for both libraries. Only what the public headers declare is visible. No compiler may fuse
+# a multiplication with an addition by itself, so a simulation gives the same bytes on every processor.
+add_library(loadline_objects OBJECT ${library_sources})
+set_target_properties(loadline_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(loadline_objects PRIVATE include .)
+target_compile_definitions(loadline_objects PRIVATE _GNU_SOURCE LL_VERSION="${PROJECT_VERSION}")
+target_compile_options(loadline_objects PRIVATE -ffp-contract=off)
+target_link_libraries(loadline_objects PRIVATE loadline_dependencies)
+
+# What the program, the tests and the benchmarks link: the static library, with its private headers.
+add_library(loadline_internal STATIC $<TARGET_OBJECTS:loadline_objects>)
+target_include_directories(loadline_internal INTERFACE include .)
 target_compile_definitions(loadline_internal INTERFACE _GNU_SOURCE)
-target_link_libraries(loadline_internal INTERFACE loadline loadline_dependencies)
+target_link_libraries(loadline_internal INTERFACE ${igraph_LIBRARY} loadline_dependencies)
+
+# What everyone else links. The API only ever grows, so the SONAME stays libloadline.so.0.
+add_library(loadline SHARED $<TARGET_OBJECTS:loadline_objects>)
+add_library(loadline::loadline ALIAS loadline)
+set_target_properties(loadline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(loadline INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(loadline PRIVATE ${shared_igraph_LIBRARY} loadline_dependencies)
+target_link_options(loadline PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs=ALL)
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS cli/*.c)
 loadline_embed(report_html page.html)
@@ -56,7 +69,7 @@ endif()
 
 # The example sees the public headers alone.
 add_executable(example_capacity examples/capacity.c)
-target_link_libraries(example_capacity PRIVATE loadline)
+target_link_libraries(example_capacity PRIVATE loadline::loadline)
 
 if(LOADLINE_TESTS)
     enable_testing()

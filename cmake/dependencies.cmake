@@ -1,4 +1,4 @@
-# Finds the libraries, and gathers them in the target loadline_dependencies.
+# Finds the libraries, and gathers all but igraph in the target loadline_dependencies.
 add_library(loadline_dependencies INTERFACE)
 
 # loadline_find(<name> <header> <library>...) sets <name>_INCLUDE and <name>_LIBRARY.
@@ -10,15 +10,19 @@ macro(loadline_find name header)
     endif()
 endmacro()
 
-# The shared igraph loads LAPACK, GLPK and ICU, which takes longer than a whole plan.
+# The shared igraph loads LAPACK, GLPK and ICU, which takes longer than a whole plan, so the program prefers the static
+# one. Debian's is not position-independent, so the shared library prefers the other.
 loadline_find(igraph igraph/igraph.h libigraph.a igraph)
+loadline_find(shared_igraph igraph/igraph.h igraph)
+target_include_directories(loadline_dependencies SYSTEM INTERFACE ${igraph_INCLUDE})
+
 loadline_find(sqlite sqlite3.h sqlite3)
 loadline_find(zstd zstd.h zstd)
 loadline_find(zlib zlib.h z)
 loadline_find(json json-c/json.h json-c)
 loadline_find(csv csv.h csv)
 loadline_find(expat expat.h expat)
-foreach(name igraph sqlite zstd zlib json csv expat)
+foreach(name sqlite zstd zlib json csv expat)
     target_include_directories(loadline_dependencies SYSTEM INTERFACE ${${name}_INCLUDE})
     target_link_libraries(loadline_dependencies INTERFACE ${${name}_LIBRARY})
 endforeach()

@@ -14,6 +14,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 const char *ll_version(void);
 
@@ -67,6 +68,7 @@ ll_status ll_pack(const ll_options *options, ll_buffer *buffers, size_t count, l
 ll_status ll_pack_check(const ll_options *options, const ll_buffer *buffers, size_t count,
                         ll_packing *packing, ll_error *error);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* Five ways to launch the same work, and two reasons to launch nothing. */
 typedef enum ll_topology {
@@ -48,6 +49,7 @@ typedef struct ll_decision {
 ll_decision ll_choose_topology(const ll_workload_hints *hints, uint64_t queue_len,
                                const ll_thresholds *thresholds, ll_topology *previous);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -12,6 +12,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* One graph node's memory on one device, in bytes. */
 typedef struct ll_node_memory {
@@ -88,6 +89,7 @@ void ll_dense_pass_set_peaks(ll_dense_pass_report *report, uint64_t host_layers,
 /* Adds the counters, saturating, and keeps the larger peaks. */
 void ll_dense_pass_accumulate(ll_dense_pass_report *total, const ll_dense_pass_report *delta);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif
