@@ -3,7 +3,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 # The conformance suites for a GPU. They link neither CUnit nor the library, so they build wherever the module does.
 file(GLOB rig_sources CONFIGURE_DEPENDS ../support/encode.c ../support/oracle*.c ../support/rig*.c ../support/trial*.c)
-add_library(gpu_test_support STATIC ${rig_sources} ../support/test.c devices.c runner.c)
+add_library(gpu_test_support STATIC ${rig_sources} ../support/main.c ../support/test.c devices.c runner.c)
 target_link_libraries(gpu_test_support PUBLIC loadline_core)
 
 file(GLOB conformance_sources CONFIGURE_DEPENDS ../kernels/conformance*_test.c conformance*_test.c)

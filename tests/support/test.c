@@ -1,8 +1,8 @@
-/* Runs one suite in a scratch folder. An argument keeps the tests whose name contains it. */
+/* Checks, and files for a test. */
 #include "tests/support/test.h"
 
-#include <ftw.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "tests/support/runner.h"
 
 ll_error test_error;
 
@@ -75,28 +73,11 @@ char *test_read(const char *path, size_t *size)
     return bytes;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+void test_isolate(void)
 {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
-int main(int argc, char **argv)
-{
-    const char *temporary = getenv("TMPDIR");
-    char folder[4096];
-    snprintf(folder, sizeof folder, "%s/loadline-test-XXXXXX", temporary ? temporary : "/tmp");
-    if (!mkdtemp(folder) || chdir(folder) != 0) {
-        perror(folder);
-        return 1;
-    }
-    /* Keep the user's own calibrations and models out of reach. */
-    setenv("XDG_CACHE_HOME", folder, 1);
+    char folder[PATH_MAX];
+    setenv("XDG_CACHE_HOME", getcwd(folder, sizeof folder) ? folder : ".", 1);
     unsetenv("HF_HOME");
     unsetenv("HF_HUB_CACHE");
     setenv("HF_HUB_OFFLINE", "1", 1);
-
-    bool passed = test_run_suite(argv[0], argc > 1 ? argv[1] : "");
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    return passed ? 0 : 1;
 }

@@ -50,4 +50,8 @@ const char *test_write_bytes(const char *path, const void *bytes, size_t size);
 /* The file's bytes and a NUL, which the caller frees. `size` may be NULL. */
 char *test_read(const char *path, size_t *size);
 
+/* Keeps the hub, and the user's own calibrations and models, out of reach. The cache is the current folder.
+ */
+void test_isolate(void);
+
 #endif
