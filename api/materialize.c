@@ -1,11 +1,6 @@
 /* From options to a conversion. */
 #include "api/materialize.h"
 
-#include "base/size.h"
-
-#define WORKING_SET_BYTES (64 * LL_MIB)
-#define SHARD_BYTES UINT64_C(5000000000)
-
 ll_status ll_materialize_from_options(const ll_options *options, ll_materialization *result, ll_error *error)
 {
     if (!options->workload)
@@ -16,8 +11,8 @@ ll_status ll_materialize_from_options(const ll_options *options, ll_materializat
             "name the format with --weights: f32, f16, bf16, fp8, fp8-block, int8, int4, nvfp4 or mxfp4");
     ll_materialize_settings settings = {
         .format = options->plan.weights,
-        .working_set_bytes = options->working_set_bytes ? options->working_set_bytes : WORKING_SET_BYTES,
-        .shard_bytes = options->shard_bytes ? options->shard_bytes : SHARD_BYTES,
+        .working_set_bytes = options->working_set_bytes,
+        .shard_bytes = options->shard_bytes,
         .folder = options->out,
         .dry_run = options->dry_run,
         .overwrite = options->overwrite,

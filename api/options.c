@@ -19,19 +19,16 @@ ll_status ll_options_create(ll_options **options, ll_error *error)
     if (!*options)
         return LL_NO_MEMORY(error);
     **options = (ll_options){
-        .device = "host",
-        .policies = {{LL_POLICY_BEST}, 1, false},
-        .thresholds = LL_DEFAULT_THRESHOLDS,
-        .search = {.goals = {2000, 100, LL_P99}, .most_gpus = 256, .finalists = 5},
-        .shape.range_ratio = 1,
-        .memory_tolerance = 0.02,
-        .time_tolerance = 0.15,
-        .ttft_tolerance = 0.3,
-        .calibration_seconds = 20,
-        .db = "loadline.db",
-        .record = LL_RECORD_REQUESTS,
-    };
-    return LL_OK;
+        .device = "host", .policies = {{LL_POLICY_BEST}, 1, false}, .thresholds = LL_DEFAULT_THRESHOLDS};
+    ll_status status = LL_OK;
+    for (const ll_option *o = ll_option_table; status == LL_OK && o < ll_option_table + ll_option_count; o++)
+        if (o->initial)
+            status = o->parse(o, o->initial, (char *)*options + o->offset, error);
+    if (status != LL_OK) {
+        free(*options);
+        *options = NULL;
+    }
+    return status;
 }
 
 void ll_options_destroy(ll_options *options)
@@ -41,19 +38,30 @@ void ll_options_destroy(ll_options *options)
     free(options);
 }
 
+/* The option that another tool has this name for, or else the nearest in spelling. */
+static const char *meant_by(const char *name)
+{
+    for (const ll_option *option = ll_option_table; option < ll_option_table + ll_option_count; option++)
+        for (const char *rest = option->mistaken_for; rest;)
+            if (ll_same_name(ll_take_item(&rest).text, name))
+                return option->name;
+    if (strlen(name) < 2)
+        return NULL;
+    const char *nearest =
+        ll_name_nearest((ll_names){&ll_option_table[0].name, ll_option_count, sizeof(ll_option)}, name);
+    return nearest ? nearest
+                   : ll_name_nearest(
+                         (ll_names){&ll_option_table[0].alias, ll_option_count, sizeof(ll_option)}, name);
+}
+
 ll_status ll_option_find(const char *name, const ll_option **option, ll_error *error)
 {
     for (*option = ll_option_table; *option < ll_option_table + ll_option_count; ++*option)
         if (ll_same_name((*option)->name, name) || ((*option)->alias && ll_same_name((*option)->alias, name)))
             return LL_OK;
-    const char *nearest =
-        ll_name_nearest((ll_names){&ll_option_table[0].name, ll_option_count, sizeof(ll_option)}, name);
-    if (!nearest)
-        nearest =
-            ll_name_nearest((ll_names){&ll_option_table[0].alias, ll_option_count, sizeof(ll_option)}, name);
-    if (nearest)
-        return LL_REFUSE(error, "unknown flag --%.80s; did you mean --%s?", name, nearest);
-    return LL_REFUSE(error, "unknown flag --%.80s; --help lists the flags", name);
+    const char *meant = meant_by(name);
+    return meant ? LL_REFUSE(error, "unknown flag --%.80s; did you mean --%s?", name, meant)
+                 : LL_REFUSE(error, "unknown flag --%.80s; --help lists the flags", name);
 }
 
 ll_status ll_options_set(ll_options *options, const char *name, const char *value, ll_error *error)

@@ -12,7 +12,7 @@
 #include "sim/sizing/goals.h"
 #include "traces/traffic.h"
 
-/* Which commands take an option. */
+/* Which commands take an option, and which workloads other than a model it has an effect on. */
 enum {
     LL_FOR_PLAN = 1 << 0,
     LL_FOR_SIM = 1 << 1,
@@ -31,8 +31,33 @@ enum {
     LL_FOR_SIZE = 1 << 14,
     LL_FOR_SWEEP = 1 << 15,
     LL_FOR_MERGE = 1 << 16,
-    LL_NOT_REPEATED = 1 << 20 /* it says where a run's results go, not what the run is */
+    LL_NOT_REPEATED = 1 << 20, /* it says where a run's results go, not what the run is */
+    LL_ON_GRAPHS = 1 << 21,
+    LL_ON_HINTS = 1 << 22,
+    LL_ON_OPERATORS = 1 << 23,
+    LL_NOT_ON_MODELS = 1 << 24
 };
+
+/* The headings of the help, in its order. */
+typedef enum ll_topic {
+    LL_ABOUT_WORKLOAD,
+    LL_ABOUT_TRAFFIC,
+    LL_ABOUT_GOALS,
+    LL_ABOUT_GRIDS,
+    LL_ABOUT_CHECKING,
+    LL_ABOUT_PARALLELISM,
+    LL_ABOUT_MEMORY,
+    LL_ABOUT_SERVERS,
+    LL_ABOUT_POLICIES,
+    LL_ABOUT_STREAMING,
+    LL_ABOUT_FITTING,
+    LL_ABOUT_THIS_MACHINE,
+    LL_ABOUT_PACKING,
+    LL_ABOUT_CONVERTING,
+    LL_ABOUT_STORE,
+    LL_ABOUT_OUTPUT,
+    LL_TOPIC_COUNT
+} ll_topic;
 
 typedef enum ll_detail {
     LL_RECORD_SUMMARY,
@@ -130,17 +155,24 @@ struct ll_options {
     ll_progress progress;
 };
 
-typedef struct ll_option {
+typedef struct ll_option ll_option;
+typedef ll_status ll_option_parser(const ll_option *option, const char *given, void *member, ll_error *error);
+
+struct ll_option {
     const char *name;
-    const char *alias;
     const char *value; /* what the help calls it; NULL for a switch */
+    ll_topic topic;
     unsigned uses;
-    ll_status (*parse)(const struct ll_option *option, const char *text, void *member, ll_error *error);
+    ll_option_parser *parse;
     size_t offset;
-    double most;               /* of a number */
-    ll_names (*choices)(void); /* of a name */
+    double most;                   /* of a number */
+    ll_names (*choices)(void);     /* the values that the help lists */
+    ll_names (*suggestions)(void); /* values that only completion offers */
+    const char *initial;           /* its value until it is given; if NULL, the member is zero */
+    const char *alias;
+    const char *mistaken_for; /* what other tools call it, with commas between; these are only corrected */
     const char *help;
-} ll_option;
+};
 
 extern const ll_option ll_option_table[];
 extern const size_t ll_option_count;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/column.h"
 #include "base/input.h"
 #include "base/json_stream.h"
 #include "base/path.h"
@@ -46,29 +45,12 @@ static bool is_graph(const char *workload)
     return strcmp(workload, "-") == 0 || ll_is_generated_graph(workload);
 }
 
-static bool is_among(ll_names names, const char *name)
+static bool has_effect(const ll_option *option, ll_workload_kind kind)
 {
-    return ll_column_among(names, name) != LL_NO_COLUMN;
-}
-
-static bool has_effect(const char *flag, ll_workload_kind kind)
-{
-    static const char *const of_both[] = {"device",     "threads", "kernels", "policy",
-                                          "thresholds", "explain", "record",  "repeat",
-                                          "db",         "json",    "out",     "calibration-seconds"};
-    static const char *const of_graphs[] = {
-        "workload",         "source",         "seed",     "budget", "gpu-memory-utilization",
-        "memory-tolerance", "time-tolerance", "all-nodes"};
-    static const char *const of_hints[] = {"trace", "limit", "speedup", "tune"};
-    static const char *const not_of_models[] = {"source", "tune", "keep-order"};
-    static const char *const of_operators[] = {"workload",   "device",    "budget", "gpu-memory-utilization",
-                                               "keep-order", "all-nodes", "db",     "json"};
-    if (kind == LL_WORKLOAD_OPERATORS)
-        return is_among(LL_NAME_LIST(of_operators), flag);
-    if (kind == LL_WORKLOAD_MODEL)
-        return !is_among(LL_NAME_LIST(not_of_models), flag);
-    return is_among(LL_NAME_LIST(of_both), flag) ||
-           is_among(kind == LL_WORKLOAD_GRAPH ? LL_NAME_LIST(of_graphs) : LL_NAME_LIST(of_hints), flag);
+    static const unsigned needed[] = {[LL_WORKLOAD_GRAPH] = LL_ON_GRAPHS,
+                                      [LL_WORKLOAD_OPERATORS] = LL_ON_OPERATORS,
+                                      [LL_WORKLOAD_HINTS] = LL_ON_HINTS};
+    return kind == LL_WORKLOAD_MODEL ? !(option->uses & LL_NOT_ON_MODELS) : option->uses & needed[kind];
 }
 
 ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind, ll_error *error)
@@ -91,7 +73,7 @@ ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind,
         return LL_REFUSE(error,
                          "--tune takes a trace of hints, which loadline trace make records of a workload");
     for (size_t i = 0; i < ll_option_count; i++)
-        if (options->texts[i] && !has_effect(ll_option_table[i].name, *kind))
+        if (options->texts[i] && !has_effect(&ll_option_table[i], *kind))
             return LL_REFUSE(error, "--%s has no effect on %s", ll_option_table[i].name, described[*kind]);
     return LL_OK;
 }

@@ -86,11 +86,6 @@ const char *ll_name_at(ll_names names, size_t index)
     return *(const char *const *)((const char *)names.first + index * names.stride);
 }
 
-static bool is_begun_by(const char *known, const char *typed)
-{
-    return strlen(typed) >= 3 && ll_starts_with(known, typed);
-}
-
 /* Levenshtein's distance. A name that only lacks its ending is one edit away. */
 static size_t distance(const char *typed, const char *known)
 {
@@ -101,7 +96,7 @@ static size_t distance(const char *typed, const char *known)
     size_t length = strlen(known);
     if (length > LONGEST || strlen(typed) > LONGEST)
         return SIZE_MAX;
-    if (is_begun_by(known, typed))
+    if (strlen(typed) >= 3 && ll_starts_with(known, typed))
         return 1;
     for (size_t j = 0; j <= length; j++)
         row[j] = j;
@@ -131,25 +126,69 @@ const char *ll_name_nearest(ll_names names, const char *name)
     return nearest;
 }
 
+/* Its letters and digits, in lower case. */
+static ll_item squeezed(const char *name)
+{
+    ll_item kept = {""};
+    for (size_t length = 0; *name && length + 1 < sizeof kept.text; name++)
+        if (strchr("abcdefghijklmnopqrstuvwxyz0123456789", fold(*name)))
+            kept.text[length++] = (char)fold(*name);
+    return kept;
+}
+
+/* As with 4090 and rtx-4090, or with simulate and sim. */
+static bool is_either_part(const char *typed, const char *known)
+{
+    return strlen(typed) >= 3 && (strstr(known, typed) || (strlen(known) >= 2 && strstr(typed, known)));
+}
+
+/* As llama38b is of llama318b. */
+static bool is_abbreviation(const char *typed, const char *known)
+{
+    if (strlen(typed) < 3 || *typed != *known)
+        return false;
+    for (; *typed && *known; known++)
+        typed += *typed == *known;
+    return *typed == '\0';
+}
+
+static bool list_alike(ll_names names, const char *name, bool (*are_alike)(const char *, const char *),
+                       char *list, size_t size)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (ll_name_at(names, i) && are_alike(squeezed(name).text, squeezed(ll_name_at(names, i)).text))
+            ll_append(list, size, "%s%s", *list ? " or " : "", ll_name_at(names, i));
+    return *list != '\0';
+}
+
+static bool is_same(const char *typed, const char *known)
+{
+    return strcmp(typed, known) == 0;
+}
+
+static ll_status refuse_name(ll_names names, const char *kind, const char *name, ll_error *error)
+{
+    char list[768] = "";
+    const char *nearest = ll_name_nearest(names, name);
+    if (list_alike(names, name, is_same, list, sizeof list) ||
+        list_alike(names, name, is_either_part, list, sizeof list) ||
+        (nearest && ll_copy(list, sizeof list, nearest)) ||
+        list_alike(names, name, is_abbreviation, list, sizeof list))
+        return LL_REFUSE(error, "unknown %s \"%.80s\"; did you mean %s?", kind, name, list);
+    for (size_t i = 0; i < names.count; i++)
+        if (ll_name_at(names, i))
+            ll_append(list, sizeof list, "%s%s", *list ? ", " : "", ll_name_at(names, i));
+    return LL_REFUSE(error, "unknown %s \"%.80s\"; choose from %s", kind, name, list);
+}
+
 ll_status ll_name_find(ll_names names, const char *kind, const char *name, size_t *index, ll_error *error)
 {
-    char all[512] = "";
-    char endings[256] = "";
-    for (size_t i = 0; i < names.count; i++) {
-        const char *candidate = ll_name_at(names, i);
-        if (candidate && ll_same_name(candidate, name)) {
+    for (size_t i = 0; i < names.count; i++)
+        if (ll_name_at(names, i) && ll_same_name(ll_name_at(names, i), name)) {
             *index = i;
             return LL_OK;
         }
-        if (candidate)
-            ll_append(all, sizeof all, "%s%s", all[0] ? ", " : "", candidate);
-        if (candidate && is_begun_by(candidate, name))
-            ll_append(endings, sizeof endings, "%s%s", endings[0] ? " or " : "", candidate);
-    }
-    const char *nearest = endings[0] ? endings : ll_name_nearest(names, name);
-    if (nearest)
-        return LL_REFUSE(error, "unknown %s \"%.80s\"; did you mean %s?", kind, name, nearest);
-    return LL_REFUSE(error, "unknown %s \"%.80s\"; choose from %s", kind, name, all);
+    return error ? refuse_name(names, kind, name, error) : LL_BAD_INPUT;
 }
 
 ll_item ll_take_item(const char **rest)

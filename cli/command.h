@@ -1,4 +1,4 @@
-/* Commands. Each is one file, and one line in the table in main.c. */
+/* Commands. Each is one file, and an entry in command_table.c. */
 #ifndef LL_CLI_COMMAND_H
 #define LL_CLI_COMMAND_H
 
@@ -18,15 +18,9 @@ typedef struct command {
     unsigned use;        /* its LL_FOR_ bit */
     const char *summary;
     const char *examples; /* a line each */
+    const char *notes;    /* a paragraph for after them, or NULL */
     ll_status (*run)(const ll_options *options, ll_error *error);
 } command;
-
-extern const command plan_command, sim_command, run_command, calibrate_command, pack_command;
-extern const command materialize_command;
-extern const command trace_info_command, trace_make_command, trace_convert_command;
-extern const command compare_command, report_command;
-extern const command size_command, sweep_command, merge_command;
-extern const command runs_command, export_command, devices_command, models_command, targets_command;
 
 /* Neither absent nor a name of standard output. */
 bool is_a_file(const char *path);

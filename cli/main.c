@@ -3,42 +3,18 @@
 #include <string.h>
 
 #include "api/outputs.h"
-#include "base/array.h"
-#include "cli/help.h"
+#include "cli/command_table.h"
+#include "cli/help/page.h"
 #include "cli/print/terminal.h"
-
-static const command *const commands[] = {
-    &plan_command,      &sim_command,        &run_command,        &size_command,          &sweep_command,
-    &calibrate_command, &trace_info_command, &trace_make_command, &trace_convert_command, &runs_command,
-    &compare_command,   &report_command,     &export_command,     &merge_command,         &devices_command,
-    &models_command,    &targets_command,    &pack_command,       &materialize_command,
-};
 
 static bool is_help(const char *word)
 {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-/* Moves `words` past the command's name. */
-static ll_status find_command(char ***words, const command **found, ll_error *error)
+static bool is_version(const char *word)
 {
-    const char *names[LL_COUNT(commands)];
-    char name[128] = "";
-    ll_append(name, sizeof name, "%s ", **words);
-    bool has_two_words = false;
-    for (size_t i = 0; i < LL_COUNT(commands); i++) {
-        names[i] = commands[i]->name;
-        has_two_words |= ll_starts_with(names[i], name);
-    }
-    ll_copy(name, sizeof name, *(*words)++);
-    if (has_two_words && (!**words || is_help(**words)))
-        return LL_OK;
-    if (has_two_words)
-        ll_append(name, sizeof name, " %s", *(*words)++);
-    size_t index = 0;
-    LL_TRY(ll_name_find(LL_NAME_LIST(names), "command", name, &index, error));
-    *found = commands[index];
-    return LL_OK;
+    return strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0 || strcmp(word, "version") == 0;
 }
 
 /* Reads --NAME, --NAME=VALUE or --NAME VALUE, and leaves `words` on the last word that it used. */
@@ -52,8 +28,8 @@ static ll_status read_flag(const command *c, char ***words, ll_options *options,
     LL_TRY(ll_option_find(name, &option, error));
     /* A script may name its store on every command. */
     if (!(option->uses & c->use) && strcmp(option->name, "db") != 0)
-        return LL_REFUSE(error, "%s does not take --%s; loadline %s --help lists its flags", c->name,
-                         option->name, c->name);
+        return LL_REFUSE(error, "%s does not take --%s, which is for %s", c->name, option->name,
+                         commands_that_take(option).text);
     if (!value && !option->value)
         return ll_options_set(options, name, "true", error);
     if (!value && (*words)[1] && !ll_starts_with((*words)[1], "--"))
@@ -71,7 +47,7 @@ static ll_status read_words(const command *c, char **words, ll_options *options,
             flags_ended = true;
         else if (!flags_ended && (*words)[0] == '-' && (*words)[1])
             LL_TRY(read_flag(c, &words, options, error));
-        else if (c->operand && ll_ends_with(c->operand, "..."))
+        else if (takes_list(c))
             operands[options->operand_count++] = *words;
         else if (c->operand && !ll_options_given(options, c->operand))
             LL_TRY(ll_options_set(options, c->operand, *words, error));
@@ -81,11 +57,15 @@ static ll_status read_words(const command *c, char **words, ll_options *options,
     return LL_OK;
 }
 
+static bool asks_for_help(char **words)
+{
+    while (*words && strcmp(*words, "--") != 0 && !is_help(*words))
+        words++;
+    return *words && is_help(*words);
+}
+
 static ll_status run(const command *c, char **words, ll_error *error)
 {
-    for (char **word = words; *word; word++)
-        if (is_help(*word))
-            return print_command_help(c);
     ll_options *options = NULL;
     progress_meter meter = {0};
     LL_TRY(ll_options_create(&options, error));
@@ -103,18 +83,24 @@ static ll_status run(const command *c, char **words, ll_error *error)
 
 static ll_status start(char **words, ll_error *error)
 {
-    if (*words && strcmp(*words, "--version") == 0) {
-        printf("loadline %s\n", ll_version());
-        return LL_OK;
-    }
     bool wants_help = *words && (is_help(*words) || strcmp(*words, "help") == 0);
     words += wants_help;
+    bool has_two_words = *words && is_group(*words);
     const command *c = NULL;
-    if (*words)
-        LL_TRY(find_command(&words, &c, error));
-    if (!c)
-        return print_overview(commands, LL_COUNT(commands));
-    return wants_help ? print_command_help(c) : run(c, words, error);
+    if (!*words) {
+        print_overview();
+    } else if (is_version(*words)) {
+        printf("loadline %s\n", ll_version());
+    } else if (has_two_words && (!words[1] || is_help(words[1]))) {
+        print_group_help(*words);
+    } else {
+        LL_TRY(find_command(*words, has_two_words ? words[1] : NULL, &c, error));
+        words += has_two_words ? 2 : 1;
+        if (!wants_help && !asks_for_help(words))
+            return run(c, words, error);
+        print_command_help(c);
+    }
+    return LL_OK;
 }
 
 int main(int argc, char **argv)

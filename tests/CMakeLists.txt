@@ -27,6 +27,7 @@ endif()
 add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)
 add_test(NAME report_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/report_page.sh $<TARGET_FILE:loadline_program>)
 set_tests_properties(report_page PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+add_test(NAME help COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/help.sh $<TARGET_FILE:loadline_program>)
 add_test(NAME sweeps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/sweeps.sh $<TARGET_FILE:loadline_program>)
 # The guides execute a real model, which takes minutes under a sanitizer.
 if(NOT CMAKE_C_FLAGS MATCHES sanitize)

@@ -112,8 +112,5 @@ ll_status ll_grid_options(const ll_options *given, unsigned use, ll_options **op
         ll_input_close(input);
         LL_TRY(status);
     }
-    LL_TRY(ll_options_merge(*options, given, error));
-    if ((*options)->repeat)
-        return LL_REFUSE(error, "--repeat is for sim and run; give the model and the traffic, or --scenario");
-    return LL_OK;
+    return ll_options_merge(*options, given, error);
 }

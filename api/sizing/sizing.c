@@ -15,15 +15,6 @@ enum {
     MOST_REQUESTS = 100000
 };
 
-static ll_status refuse_useless(const ll_options *options, ll_error *error)
-{
-    static const char *const names[] = {"concurrency", "explain", "tune", "source", "stream"};
-    for (size_t i = 0; i < LL_COUNT(names); i++)
-        if (ll_options_given(options, names[i]))
-            return LL_REFUSE(error, "size does not take --%s; sim and sweep do", names[i]);
-    return LL_OK;
-}
-
 /* Only what goes into a server's plan is searched. */
 static ll_status check_lists(const ll_grid *grid, bool is_given, ll_error *error)
 {
@@ -169,9 +160,8 @@ static ll_status confirm(ll_sizing *sizing, ll_error *error)
 ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error)
 {
     *sizing = (ll_sizing){0};
-    LL_TRY(ll_grid_options(given, LL_FOR_SIM | LL_FOR_SIZE, &sizing->options, error));
+    LL_TRY(ll_grid_options(given, LL_FOR_SIZE, &sizing->options, error));
     ll_options *options = sizing->options;
-    LL_TRY(refuse_useless(options, error));
     sizing->goals = options->search.goals;
     sizing->finalists = ll_array(options->search.finalists, sizeof *sizing->finalists);
     if (!sizing->finalists)

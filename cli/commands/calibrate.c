@@ -95,13 +95,12 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command calibrate_command = {
-    "calibrate",
-    NULL,
-    LL_FOR_CALIBRATE,
-    "fit the cost model to this machine's kernels, or to a table of measurements",
-    "calibrate\n"
-    "calibrate --threads 4 --out this-host.json\n"
-    "calibrate --from kernels.csv --device h100-sxm --engine vllm --out my-h100.json\n"
-    "calibrate --from benchmarks.csv --device my-h100.json --engine vllm --out my-server.json",
-    run,
+    .name = "calibrate",
+    .use = LL_FOR_CALIBRATE,
+    .summary = "fit the cost model to this machine, or to a table of measurements",
+    .examples = "calibrate\n"
+                "calibrate --threads 4 --out this-host.json\n"
+                "calibrate --from kernels.csv --device h100-sxm --engine vllm --out my-h100.json\n"
+                "calibrate --from benchmarks.csv --device my-h100.json --engine vllm --out my-server.json",
+    .run = run,
 };

@@ -130,13 +130,15 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command compare_command = {
-    "compare",
-    "[RUN] RUN|FILE...",
-    LL_FOR_COMPARE,
-    "set two runs side by side, or a prediction beside a server's log or a benchmark's result",
-    "compare 3 4\n"
-    "compare vllm.log --device h100-sxm\n"
-    "compare 3 result.json --time-tolerance 0.1\n"
-    "compare vllm.log result.json --device h100-sxm --save-correction our-h100.json",
-    run,
+    .name = "compare",
+    .operand = "[RUN] RUN|FILE...",
+    .use = LL_FOR_COMPARE,
+    .summary = "set two runs side by side, or a prediction beside a server's results",
+    .examples = "compare 3 4\n"
+                "compare vllm.log --device h100-sxm\n"
+                "compare 3 result.json --time-tolerance 0.1\n"
+                "compare vllm.log result.json --device h100-sxm --save-correction our-h100.json",
+    .notes = "It reads vLLM's start-up log, and the results of vLLM's and SGLang's serving benchmarks. It "
+             "exits 1 if a figure is beyond its tolerance.",
+    .run = run,
 };

@@ -44,5 +44,10 @@ static ll_status run(const ll_options *options, ll_error *error)
     return table_print(&t, error);
 }
 
-const command devices_command = {"devices", NULL, LL_FOR_LISTS, "list the GPUs that --device knows",
-                                 "devices", run};
+const command devices_command = {
+    .name = "devices",
+    .use = LL_FOR_LISTS,
+    .summary = "list the GPUs that --device knows",
+    .examples = "devices",
+    .run = run,
+};

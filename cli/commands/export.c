@@ -96,13 +96,13 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command export_command = {
-    "export",
-    "run",
-    LL_FOR_EXPORT,
-    "write a view of the store as CSV or .json, or a timeline for Perfetto",
-    "export --out runs.csv\n"
-    "export 3 --view requests --out requests.csv\n"
-    "export 3 --perfetto timeline.json.gz\n"
-    "export 3 --inputs run-3",
-    run,
+    .name = "export",
+    .operand = "run",
+    .use = LL_FOR_EXPORT,
+    .summary = "write a view of the store as CSV or JSON, or a timeline for Perfetto",
+    .examples = "export --out runs.csv\n"
+                "export 3 --view requests --out requests.csv\n"
+                "export 3 --perfetto timeline.json.gz\n"
+                "export 3 --inputs run-3",
+    .run = run,
 };

@@ -86,11 +86,11 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command materialize_command = {
-    "materialize",
-    "workload",
-    LL_FOR_MATERIALIZE,
-    "convert a checkpoint to another format, in bounded memory",
-    "materialize ./my-checkpoint --weights int8 --working-set 64MiB --out ./my-int8\n"
-    "materialize llama-3.1-70b --weights nvfp4 --dry-run",
-    run,
+    .name = "materialize",
+    .operand = "workload",
+    .use = LL_FOR_MATERIALIZE,
+    .summary = "convert a checkpoint to another format, in bounded memory",
+    .examples = "materialize ./my-checkpoint --weights int8 --working-set 64MiB --out ./my-int8\n"
+                "materialize llama-3.1-70b --weights nvfp4 --dry-run",
+    .run = run,
 };

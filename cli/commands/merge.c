@@ -64,11 +64,11 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command merge_command = {
-    "merge",
-    "STORE...",
-    LL_FOR_MERGE,
-    "add other stores' runs to this one, each once",
-    "merge loadline.shard-*.db\n"
-    "merge theirs.db --db ours.db",
-    run,
+    .name = "merge",
+    .operand = "STORE...",
+    .use = LL_FOR_MERGE,
+    .summary = "add other stores' runs to this one, each once",
+    .examples = "merge loadline.shard-*.db\n"
+                "merge theirs.db --db ours.db",
+    .run = run,
 };

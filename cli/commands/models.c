@@ -98,4 +98,9 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command models_command = {
-    "models", NULL, LL_FOR_LISTS, "list the built-in models and the known architectures", "models", run};
+    .name = "models",
+    .use = LL_FOR_LISTS,
+    .summary = "list the built-in models and the known architectures",
+    .examples = "models",
+    .run = run,
+};

@@ -216,12 +216,12 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command pack_command = {
-    "pack",
-    "buffers",
-    LL_FOR_PACK,
-    "place buffers with lifetimes in the smallest arena, or check a placement",
-    "pack buffers.csv --out placed.csv --svg placed.svg\n"
-    "pack buffers.csv --capacity 1MiB --align 64 --timeout 60 --out placed.csv\n"
-    "pack placed.csv --check",
-    run,
+    .name = "pack",
+    .operand = "buffers",
+    .use = LL_FOR_PACK,
+    .summary = "place buffers with lifetimes in the smallest arena, or check a placement",
+    .examples = "pack buffers.csv --out placed.csv --svg placed.svg\n"
+                "pack buffers.csv --capacity 1MiB --align 64 --timeout 60 --out placed.csv\n"
+                "pack placed.csv --check",
+    .run = run,
 };

@@ -181,18 +181,20 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command plan_command = {
-    "plan",
-    "workload",
-    LL_FOR_PLAN,
-    "say whether a model fits a device, and where each byte goes",
-    "plan llama-3.1-8b --device h100-sxm\n"
-    "plan llama-3.1-70b --device h100-sxm --tp 2 --weights fp8 --max-model-len 32K\n"
-    "plan qwen3-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 16K\n"
-    "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
-    "plan qwen3-30b-a3b --device h100-sxm --policy all\n"
-    "plan ./my-checkpoint --budget 4GiB --dot graph.dot\n"
-    "plan llama-3.1-70b --device rtx-4090 --max-model-len 8K --stream --host-budget 64GiB\n"
-    "plan kronecker:20 --device l4 --policy memory-constrained\n"
-    "plan my-operators.json --device l4",
-    run,
+    .name = "plan",
+    .operand = "workload",
+    .use = LL_FOR_PLAN,
+    .summary = "say whether a model fits a device, and where each byte goes",
+    .examples = "plan llama-3.1-8b --device h100-sxm\n"
+                "plan llama-3.1-70b --device h100-sxm --tp 2 --weights fp8 --max-model-len 32K\n"
+                "plan qwen3-8b --device rtx-4090 --engine vllm@0.19 --max-model-len 16K\n"
+                "plan qwen3-32b --device l40s --engine vllm --max-model-len 8K --find all\n"
+                "plan qwen3-30b-a3b --device h100-sxm --policy all\n"
+                "plan ./my-checkpoint --budget 4GiB --dot graph.dot\n"
+                "plan llama-3.1-70b --device rtx-4090 --max-model-len 8K --stream --host-budget 64GiB\n"
+                "plan kronecker:20 --device l4 --policy memory-constrained\n"
+                "plan my-operators.json --device l4",
+    .notes = "The totals are for the fullest GPU. If the model does not fit, plan says what would, and "
+             "exits 1.",
+    .run = run,
 };

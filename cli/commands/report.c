@@ -125,11 +125,11 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command report_command = {
-    "report",
-    "[RUN]...",
-    LL_FOR_REPORT,
-    "write stored runs, by default all, as one HTML file to send to a colleague",
-    "report --out report.html\n"
-    "report 7 3-5 --title \"Chat, third quarter\" --out chat.html",
-    run,
+    .name = "report",
+    .operand = "[RUN]...",
+    .use = LL_FOR_REPORT,
+    .summary = "write stored runs as one HTML file, to send to a colleague",
+    .examples = "report --out report.html\n"
+                "report 7 3-5 --title \"Chat, third quarter\" --out chat.html",
+    .run = run,
 };

@@ -68,11 +68,11 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command runs_command = {
-    "runs",
-    "run",
-    LL_FOR_RUNS,
-    "list the stored runs, or show one",
-    "runs\n"
-    "runs 3 --db results.db",
-    run,
+    .name = "runs",
+    .operand = "run",
+    .use = LL_FOR_RUNS,
+    .summary = "list the stored runs, or show one",
+    .examples = "runs\n"
+                "runs 3 --db results.db",
+    .run = run,
 };

@@ -99,13 +99,17 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command sim_command = {
-    "sim",
-    "workload",
-    LL_FOR_SIM,
-    "simulate traffic on a plan, and store the result",
-    "sim llama-3.1-8b --device h100-sxm --requests 1000 --rate 20 --input-tokens 1k --output-tokens 200\n"
-    "sim qwen3-32b --device h200-sxm --trace requests.csv.zst --speedup 2\n"
-    "sim qwen3-32b --device h200-sxm --engine sglang --trace chats.jsonl --replicas 4 --router prefix-aware\n"
-    "sim --repeat 2 --device b200-sxm",
-    run,
+    .name = "sim",
+    .operand = "workload",
+    .use = LL_FOR_SIM,
+    .summary = "simulate traffic on a plan, and store the result",
+    .examples =
+        "sim llama-3.1-8b --device h100-sxm --requests 1000 --rate 20 --input-tokens 1k --output-tokens 200\n"
+        "sim qwen3-32b --device h200-sxm --trace requests.csv.zst --speedup 2\n"
+        "sim qwen3-32b --device h200-sxm --engine sglang --trace chats.jsonl --replicas 4 --router prefix-aware\n"
+        "sim --repeat 2 --device b200-sxm",
+    .notes = "Give the traffic as --trace, or as --requests, --input-tokens and --output-tokens. Name a "
+             "GPU with --device, which this machine need not have. A graph needs no traffic, and a trace "
+             "of hints no workload.",
+    .run = run,
 };

@@ -193,12 +193,17 @@ static ll_status run(const ll_options *options, ll_error *error)
 }
 
 const command size_command = {
-    "size",
-    "workload",
-    LL_FOR_SIM | LL_FOR_SIZE,
-    "find the cheapest deployment that meets latency goals, or the highest rate of one",
-    "size qwen3-32b --engine vllm --rate 20 --input-tokens 4k --output-tokens 500 --ttft-ms 1000 --tpot-ms 30\n"
-    "size qwen3-32b --engine sglang --trace requests.csv --device h100-sxm,h200-sxm --weights fp8\n"
-    "size qwen3-32b --engine vllm --device h200-sxm --tp 2 --replicas 4 --input-tokens 4k --output-tokens 500",
-    run,
+    .name = "size",
+    .operand = "workload",
+    .use = LL_FOR_SIZE,
+    .summary = "find the cheapest deployment that meets latency goals",
+    .examples =
+        "size qwen3-32b --engine vllm --rate 20 --input-tokens 4k --output-tokens 500 --ttft-ms 1000 --tpot-ms 30\n"
+        "size qwen3-32b --engine sglang --trace requests.csv --device h100-sxm,h200-sxm --weights fp8\n"
+        "size qwen3-32b --engine vllm --device h200-sxm --tp 2 --replicas 4 --input-tokens 4k --output-tokens 500",
+    .notes = "Unless you give them, it searches every GPU, the weights as stored and in fp8, the "
+             "parallelism, the limits of a step, and the replicas. Those flags take lists, and one value "
+             "fixes a flag. With --replicas, or with neither --rate nor --trace, it finds the highest rate"
+             " of that one deployment.",
+    .run = run,
 };

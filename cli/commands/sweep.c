@@ -14,7 +14,6 @@
 #include "cli/print/table.h"
 
 enum {
-    USE = LL_FOR_SIM | LL_FOR_SWEEP,
     MOST_AXIS_COLUMNS = 8 /* further axes share the last */
 };
 
@@ -189,7 +188,7 @@ static ll_status run(const ll_options *given, ll_error *error)
     keep_freed_memory();
     ll_options *options = NULL;
     ll_sweep sweep = {0};
-    ll_status status = ll_grid_options(given, USE, &options, error);
+    ll_status status = ll_grid_options(given, LL_FOR_SWEEP, &options, error);
     if (status == LL_OK)
         status = ll_sweep_prepare(options, &sweep, error);
     if (status == LL_OK)
@@ -200,13 +199,16 @@ static ll_status run(const ll_options *given, ll_error *error)
 }
 
 const command sweep_command = {
-    "sweep",
-    "workload",
-    USE,
-    "sim over a grid: its flags take lists (1,2,4) and ranges (1..8, 10..50:10, 1..64:x2)",
-    "sweep qwen3-32b --device h100-sxm,h200-sxm --tp 1,2 --rate 2..8:2 --requests 1000 --input-tokens 2k "
-    "--output-tokens 200\n"
-    "sweep --scenario launch.scenario\n"
-    "sweep --scenario launch.scenario --slurm launch.sh --tasks 32",
-    run,
+    .name = "sweep",
+    .operand = "workload",
+    .use = LL_FOR_SWEEP,
+    .summary = "simulate every combination of several values of the flags",
+    .examples =
+        "sweep qwen3-32b --device h100-sxm,h200-sxm --tp 1,2 --rate 2..8:2 --requests 1000 --input-tokens 2k "
+        "--output-tokens 200\n"
+        "sweep --scenario launch.scenario\n"
+        "sweep --scenario launch.scenario --slurm launch.sh --tasks 32",
+    .notes = "Each flag takes a list (1,2,4) or a range (1..8, 10..50:10, 1..64:x2). Every combination is "
+             "a run in the store, and the same command again does only those that are missing.",
+    .run = run,
 };

@@ -46,5 +46,10 @@ static ll_status run(const ll_options *options, ll_error *error)
     return LL_OK;
 }
 
-const command targets_command = {"targets", NULL, LL_FOR_LISTS, "list the kernel sets for GPUs",
-                                 "targets", run};
+const command targets_command = {
+    .name = "targets",
+    .use = LL_FOR_LISTS,
+    .summary = "list the kernel sets for GPUs",
+    .examples = "targets",
+    .run = run,
+};

@@ -164,30 +164,31 @@ static ll_status convert(const ll_options *options, ll_error *error)
 }
 
 const command trace_info_command = {
-    "trace info",
-    "trace",
-    LL_FOR_TRACE_INFO,
-    "say what a trace of requests or of hints holds",
-    "trace info AzureLLMInferenceTrace_conv.csv",
-    info,
+    .name = "trace info",
+    .operand = "trace",
+    .use = LL_FOR_TRACE_INFO,
+    .summary = "say what a trace of requests or of hints holds",
+    .examples = "trace info AzureLLMInferenceTrace_conv.csv",
+    .run = info,
 };
 
 const command trace_make_command = {
-    "trace make",
-    "workload",
-    LL_FOR_TRACE_MAKE,
-    "generate requests, or record the hints of a graph's traversal or a model's steps, as CSV or .jsonl",
-    "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv\n"
-    "trace make grid:300x300 --source 0 --out hints.csv\n"
-    "trace make qwen3-30b-a3b --device h100-sxm --trace requests.csv --out hints.csv",
-    write_trace,
+    .name = "trace make",
+    .operand = "workload",
+    .use = LL_FOR_TRACE_MAKE,
+    .summary = "generate requests, or record the hints of a graph or a model",
+    .examples =
+        "trace make --requests 1000 --rate 5 --input-tokens 2k --output-tokens 256 --out requests.csv\n"
+        "trace make grid:300x300 --source 0 --out hints.csv\n"
+        "trace make qwen3-30b-a3b --device h100-sxm --trace requests.csv --out hints.csv",
+    .run = write_trace,
 };
 
 const command trace_convert_command = {
-    "trace convert",
-    "trace",
-    LL_FOR_TRACE_CONVERT,
-    "rewrite a request trace as loadline's CSV or .jsonl",
-    "trace convert conversation_trace.jsonl --limit 1000 --speedup 2 --out requests.csv.zst",
-    convert,
+    .name = "trace convert",
+    .operand = "trace",
+    .use = LL_FOR_TRACE_CONVERT,
+    .summary = "rewrite a trace of requests as loadline's CSV or JSON Lines",
+    .examples = "trace convert conversation_trace.jsonl --limit 1000 --speedup 2 --out requests.csv.zst",
+    .run = convert,
 };

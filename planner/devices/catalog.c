@@ -66,6 +66,11 @@ ll_device ll_catalog_device(size_t index)
     return device;
 }
 
+ll_names ll_catalog_names(void)
+{
+    return LL_NAMES(gpus);
+}
+
 ll_status ll_catalog_find(const char *name, ll_device *device, ll_error *error)
 {
     size_t index = 0;

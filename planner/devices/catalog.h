@@ -2,9 +2,11 @@
 #ifndef LL_PLANNER_DEVICES_CATALOG_H
 #define LL_PLANNER_DEVICES_CATALOG_H
 
+#include "base/text.h"
 #include "planner/devices/device.h"
 
 size_t ll_catalog_count(void);
+ll_names ll_catalog_names(void);
 ll_device ll_catalog_device(size_t index);
 ll_status ll_catalog_find(const char *name, ll_device *device, ll_error *error);
 

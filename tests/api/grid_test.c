@@ -63,7 +63,7 @@ static ll_status read_scenario(const char *text, const char *words, ll_options *
     test_write("kept/a.scenario", text);
     ll_options *given = test_listed_options(words);
     REQUIRE_OK(ll_options_set(given, "scenario", "kept/a.scenario", &test_error));
-    ll_status status = ll_grid_options(given, LL_FOR_SIM | LL_FOR_SWEEP, options, &test_error);
+    ll_status status = ll_grid_options(given, LL_FOR_SWEEP, options, &test_error);
     ll_options_destroy(given);
     return status;
 }

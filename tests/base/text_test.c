@@ -38,6 +38,24 @@ static void a_misspelt_name_gets_the_nearest_or_all(void)
                 "choose from h100-sxm, h200-sxm, l4");
 }
 
+static void a_name_as_people_say_it_gets_those_that_it_could_mean(void)
+{
+    static const char *const names[] = {"a10",          "h100-sxm", "h100-pcie", "rtx-4090",
+                                        "llama-3.1-8b", "sim",      "l4",        "l40s"};
+    static const char *const cases[][2] = {
+        {"H100", "mean h100-sxm or h100-pcie?"},
+        {"4090", "mean rtx-4090?"},
+        {"NVIDIA GeForce RTX 4090", "mean rtx-4090?"},
+        {"llama3-8b", "mean llama-3.1-8b?"},
+        {"simulate", "mean sim?"},
+        {"L40-S", "mean l40s?"},
+        {"", "choose from a10, h100-sxm"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        CHECK_FAILS(ll_name_find(LL_NAME_LIST(names), "name", cases[i][0], &(size_t){0}, &test_error),
+                    LL_BAD_INPUT, cases[i][1]);
+}
+
 static void an_overflow_survives_later_arithmetic(void)
 {
     uint64_t huge = ll_mul(UINT64_C(1) << 40, UINT64_C(1) << 40);
@@ -89,6 +107,7 @@ static void a_record_reads_what_is_given_and_names_what_is_wrong(void)
 
 const test_case tests[] = {
     TEST(a_misspelt_name_gets_the_nearest_or_all),
+    TEST(a_name_as_people_say_it_gets_those_that_it_could_mean),
     TEST(an_overflow_survives_later_arithmetic),
     TEST(any_text_and_any_number_make_valid_json),
     TEST(a_record_reads_what_is_given_and_names_what_is_wrong),

@@ -131,7 +131,11 @@ static void mistakes_exit_2_and_a_failing_machine_3(void)
     check_command("plan gtp2", 2, "did you mean gpt2?");
     check_command("plan gpt2 --device h100", 2, "did you mean h100-pcie or h100-sxm or h100-nvl?");
     check_command("plan gpt2 --device", 2, "--device needs a value");
-    check_command("plan gpt2 --rate 3", 2, "plan does not take --rate");
+    check_command("plan gpt2 --rate 3", 2, "plan does not take --rate, which is for sim, run, size,");
+    check_command("size gpt2 --concurrency 3", 2, "size does not take --concurrency");
+    check_command("plan gpt2 --quantization fp8", 2, "did you mean --weights?");
+    check_command("plan gpt2 --gpu l4", 2, "did you mean --device?");
+    check_command("plan -- --help", 2, "unknown model or path \"--help\"");
     check_command("plan gpt2 --engine vlm", 2, "did you mean vllm?");
     check_command("plan gpt2 l4", 2, "\"l4\"");
     check_command("sim gpt2 --device l4 --trace bad.csv", 2, "bad.csv:2: ContextTokens is \"12O4\"");

@@ -1,0 +1,151 @@
+/* Parsing the value of an option. */
+#include "api/option_values.h"
+
+#include "base/number.h"
+#include "planner/advice/inverse.h"
+#include "planner/devices/prices.h"
+
+ll_status ll_as_text(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    *(const char **)member = given;
+    return *given ? LL_OK : LL_REFUSE(error, "its value is empty");
+}
+
+ll_status ll_as_switch(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    *(bool *)member = ll_same_name(given, "true");
+    return *(bool *)member || ll_same_name(given, "false")
+               ? LL_OK
+               : LL_REFUSE(error, "\"%.80s\" is not true or false", given);
+}
+
+ll_status ll_as_count(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    uint64_t value = 0;
+    if (!ll_parse_tokens(given, &value) || value == 0 || (double)value > option->most)
+        return LL_REFUSE(error, "\"%.80s\" is not a whole number from 1 to %.0f", given, option->most);
+    *(uint32_t *)member = (uint32_t)value;
+    return LL_OK;
+}
+
+ll_status ll_as_whole(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_parse_whole(given, member) ? LL_OK : LL_REFUSE(error, "\"%.80s\" is not a whole number", given);
+}
+
+ll_status ll_as_run_id(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    LL_TRY(ll_as_whole(option, given, member, error));
+    return *(uint64_t *)member ? LL_OK : LL_REFUSE(error, "runs are numbered from 1");
+}
+
+ll_status ll_as_size(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    uint64_t *bytes = member;
+    if (!ll_parse_bytes(given, bytes) || *bytes == 0 || *bytes > INT64_MAX)
+        return LL_REFUSE(error, "\"%.80s\" is not a size such as 80GiB, 1.5GB or 65536, from 1 byte to 2^63",
+                         given);
+    return LL_OK;
+}
+
+ll_status ll_as_size_or_zero(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    uint64_t *bytes = member;
+    return ll_parse_bytes(given, bytes) && *bytes == 0 ? LL_OK : ll_as_size(option, given, member, error);
+}
+
+ll_status ll_as_share(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    double *value = member;
+    if (!ll_parse_real(given, value) || *value < 0 || *value > option->most)
+        return LL_REFUSE(error, "\"%.80s\" is not a number from 0 to %.0f", given, option->most);
+    return LL_OK;
+}
+
+ll_status ll_as_positive(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    if (ll_as_share(option, given, member, NULL) != LL_OK || *(double *)member == 0)
+        return LL_REFUSE(error, "\"%.80s\" is not a number above 0 and up to %.0f", given, option->most);
+    return LL_OK;
+}
+
+ll_status ll_as_override(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    ll_override *setting = member;
+    setting->given = true;
+    return ll_as_share(option, given, &setting->value, error);
+}
+
+ll_status ll_as_choice(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    size_t index = 0;
+    LL_TRY(ll_name_find(option->choices(), "value", given, &index, error));
+    *(uint32_t *)member = (uint32_t)index;
+    return LL_OK;
+}
+
+ll_status ll_as_format(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    static const struct {
+        const char *name;
+        ll_format format;
+    } spellings[] = {{"auto", LL_FORMAT_NONE}, {"float32", LL_F32}, {"fp32", LL_F32},
+                     {"float16", LL_F16},      {"fp16", LL_F16},    {"half", LL_F16},
+                     {"bfloat16", LL_BF16},    {"fp8_e4m3", LL_FP8}};
+    (void)option;
+    size_t index = 0;
+    if (ll_name_find(LL_NAMES(spellings), "format", given, &index, NULL) == LL_OK)
+        index = spellings[index].format;
+    else
+        LL_TRY(ll_name_find(ll_format_names(), "format", given, &index, error));
+    *(ll_format *)member = (ll_format)index;
+    return LL_OK;
+}
+
+ll_status ll_as_engine(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_engine_parse(given, member, error);
+}
+
+ll_status ll_as_policies(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_policy_list_parse(given, member, error);
+}
+
+ll_status ll_as_thresholds(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    (void)option;
+    return ll_thresholds_parse(given, member, error);
+}
+
+ll_status ll_as_toggle(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    bool value = false;
+    LL_TRY(ll_as_switch(option, given, &value, error));
+    *(ll_switch *)member = value == ll_starts_with(option->name, "no-") ? LL_OFF : LL_ON;
+    return LL_OK;
+}
+
+ll_status ll_as_questions(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    uint32_t *bits = member;
+    for (*bits = 0; given;) {
+        size_t named = 0;
+        LL_TRY(ll_name_find(option->choices(), "question", ll_take_item(&given).text, &named, error));
+        *bits |= named < LL_QUESTION_COUNT ? 1U << named : (1U << LL_QUESTION_COUNT) - 1;
+    }
+    return LL_OK;
+}
+
+ll_status ll_as_prices(const ll_option *option, const char *given, void *member, ll_error *error)
+{
+    double unused = 0;
+    LL_TRY(ll_as_text(option, given, member, error));
+    return ll_prices_find(given, "", &unused, error);
+}

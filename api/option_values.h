@@ -1,0 +1,26 @@
+/* The kinds of value that an option takes. Each writes a member of the type that its comment names. */
+#ifndef LL_API_OPTION_VALUES_H
+#define LL_API_OPTION_VALUES_H
+
+#include "api/options.h"
+
+ll_option_parser ll_as_text;         /* const char *, which points at the text; never empty */
+ll_option_parser ll_as_switch;       /* bool */
+ll_option_parser ll_as_toggle;       /* ll_switch, which --NAME turns on and --no-NAME off */
+ll_option_parser ll_as_count;        /* uint32_t from 1 to the option's `most`; 32k and 32K are counts */
+ll_option_parser ll_as_whole;        /* uint64_t */
+ll_option_parser ll_as_run_id;       /* uint64_t from 1 */
+ll_option_parser ll_as_size;         /* uint64_t bytes, from 1 */
+ll_option_parser ll_as_size_or_zero; /* uint64_t bytes */
+ll_option_parser ll_as_share;        /* double from 0 to `most` */
+ll_option_parser ll_as_positive;     /* double above 0, up to `most` */
+ll_option_parser ll_as_override;     /* ll_override, from 0 to `most` */
+ll_option_parser ll_as_choice;       /* uint32_t, an index into the option's `choices` */
+ll_option_parser ll_as_questions;    /* uint32_t, with a bit for each ll_question of a list */
+ll_option_parser ll_as_format;       /* ll_format, in vLLM's and PyTorch's spellings too */
+ll_option_parser ll_as_engine;       /* ll_engine */
+ll_option_parser ll_as_policies;     /* ll_policy_list */
+ll_option_parser ll_as_thresholds;   /* ll_thresholds */
+ll_option_parser ll_as_prices;       /* const char *, a list that ll_prices_find reads */
+
+#endif
