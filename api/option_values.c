@@ -1,6 +1,9 @@
 /* Parsing the value of an option. */
 #include "api/option_values.h"
 
+#include <string.h>
+
+#include "base/array.h"
 #include "base/number.h"
 #include "planner/advice/inverse.h"
 #include "planner/devices/prices.h"
@@ -58,17 +61,42 @@ ll_status ll_as_size_or_zero(const ll_option *option, const char *given, void *m
     return ll_parse_bytes(given, bytes) && *bytes == 0 ? LL_OK : ll_as_size(option, given, member, error);
 }
 
-ll_status ll_as_share(const ll_option *option, const char *given, void *member, ll_error *error)
+/* A number of the option's own unit, which it may name, or of one that converts to that. */
+static bool parse_quantity(const ll_option *option, const char *given, double *value)
+{
+    static const struct {
+        const char *quantity, *ending;
+        double times, over;
+    } units[] = {{"SHARE", "%", 1, 100},
+                 {"MS", "ms", 1, 1},
+                 {"MS", "s", 1000, 1},
+                 {"SECONDS", "ms", 1, 1000},
+                 {"SECONDS", "s", 1, 1}};
+    for (size_t i = 0; i < LL_COUNT(units); i++) {
+        ll_item number;
+        if (strcmp(option->value, units[i].quantity) != 0 || !ll_ends_with(given, units[i].ending) ||
+            !ll_copy(number.text, sizeof number.text, given))
+            continue;
+        number.text[strlen(given) - strlen(units[i].ending)] = '\0';
+        if (!ll_parse_real(number.text, value))
+            return false;
+        *value = *value * units[i].times / units[i].over;
+        return true;
+    }
+    return ll_parse_real(given, value);
+}
+
+ll_status ll_as_real(const ll_option *option, const char *given, void *member, ll_error *error)
 {
     double *value = member;
-    if (!ll_parse_real(given, value) || *value < 0 || *value > option->most)
+    if (!parse_quantity(option, given, value) || *value < 0 || *value > option->most)
         return LL_REFUSE(error, "\"%.80s\" is not a number from 0 to %.0f", given, option->most);
     return LL_OK;
 }
 
 ll_status ll_as_positive(const ll_option *option, const char *given, void *member, ll_error *error)
 {
-    if (ll_as_share(option, given, member, NULL) != LL_OK || *(double *)member == 0)
+    if (ll_as_real(option, given, member, NULL) != LL_OK || *(double *)member == 0)
         return LL_REFUSE(error, "\"%.80s\" is not a number above 0 and up to %.0f", given, option->most);
     return LL_OK;
 }
@@ -77,7 +105,7 @@ ll_status ll_as_override(const ll_option *option, const char *given, void *membe
 {
     ll_override *setting = member;
     setting->given = true;
-    return ll_as_share(option, given, &setting->value, error);
+    return ll_as_real(option, given, &setting->value, error);
 }
 
 ll_status ll_as_choice(const ll_option *option, const char *given, void *member, ll_error *error)

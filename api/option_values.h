@@ -12,7 +12,7 @@ ll_option_parser ll_as_whole;        /* uint64_t */
 ll_option_parser ll_as_run_id;       /* uint64_t from 1 */
 ll_option_parser ll_as_size;         /* uint64_t bytes, from 1 */
 ll_option_parser ll_as_size_or_zero; /* uint64_t bytes */
-ll_option_parser ll_as_share;        /* double from 0 to `most` */
+ll_option_parser ll_as_real;         /* double from 0 to `most`; a SHARE may be 90%, and a time 2s */
 ll_option_parser ll_as_positive;     /* double above 0, up to `most` */
 ll_option_parser ll_as_override;     /* ll_override, from 0 to `most` */
 ll_option_parser ll_as_choice;       /* uint32_t, an index into the option's `choices` */

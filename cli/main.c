@@ -37,6 +37,16 @@ static ll_status read_flag(const command *c, char ***words, ll_options *options,
     return ll_options_set(options, name, value, error);
 }
 
+static ll_status refuse_word(const command *c, const char *word, ll_error *error)
+{
+    if (!c->operand)
+        return LL_REFUSE(error, "%s takes only flags, not \"%.80s\"; loadline %s --help lists them", c->name,
+                         word, c->name);
+    return LL_REFUSE(error,
+                     "%s takes one %s, so \"%.80s\" needs a flag before it; loadline %s --help lists them",
+                     c->name, operand_name(c), word, c->name);
+}
+
 /* A list of operands is gathered over the words that have been read. */
 static ll_status read_words(const command *c, char **words, ll_options *options, ll_error *error)
 {
@@ -52,7 +62,7 @@ static ll_status read_words(const command *c, char **words, ll_options *options,
         else if (c->operand && !ll_options_given(options, c->operand))
             LL_TRY(ll_options_set(options, c->operand, *words, error));
         else
-            return LL_REFUSE(error, "%s does not know what to do with \"%.80s\"", c->name, *words);
+            return refuse_word(c, *words, error);
     }
     return LL_OK;
 }
