@@ -113,7 +113,7 @@ typedef struct ll_backend {
     ll_status (*used_bytes)(ll_context *context, uint64_t *bytes, ll_error *error);
 } ll_backend;
 
-/* Its kernel sets are "avx512", "avx2" and "reference". */
+/* Its kernel sets are "avx512", "avx2", "neon" and "reference". */
 extern const ll_backend ll_cpu_backend;
 
 #endif

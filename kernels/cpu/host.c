@@ -130,7 +130,12 @@ void ll_host_name(const char *root, char *name, size_t size)
     char text[TEXT_BYTES];
     read_start(root, "proc/cpuinfo", text);
     const char *model = after(text, "model name");
+    /* Arm's cores have numbers in place of a name. */
+    unsigned long maker = strtoul(after(text, "CPU implementer"), NULL, 16);
+    unsigned long part = strtoul(after(text, "CPU part"), NULL, 16);
     ll_copy(name, size, *model ? model : "CPU");
+    if (!*model && part)
+        ll_append(name, size, " (Arm, %#lx %#lx)", maker, part);
     name[strcspn(name, "\n")] = '\0';
 }
 

@@ -33,6 +33,15 @@ static const ll_kernel_set *avx512(void)
 }
 #endif
 
+static const ll_kernel_set *neon(void)
+{
+#if defined(__aarch64__)
+    return ll_neon_kernels;
+#else
+    return NULL;
+#endif
+}
+
 static const ll_kernel_set *reference(void)
 {
     return &ll_reference_kernels;
@@ -42,7 +51,7 @@ static const ll_kernel_set *reference(void)
 static const struct {
     const char *name;
     const ll_kernel_set *(*if_usable)(void);
-} sets[] = {{"avx512", avx512}, {"avx2", avx2}, {"reference", reference}};
+} sets[] = {{"avx512", avx512}, {"avx2", avx2}, {"neon", neon}, {"reference", reference}};
 
 static size_t fastest_usable(void)
 {

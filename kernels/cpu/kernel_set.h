@@ -104,6 +104,8 @@ typedef struct ll_kernel_set {
 extern const ll_kernel_set ll_reference_kernels;
 #if defined(__x86_64__)
 extern const ll_kernel_set *const ll_avx2_kernels, *const ll_avx512_kernels;
+#elif defined(__aarch64__)
+extern const ll_kernel_set *const ll_neon_kernels;
 #endif
 
 /* By name, or the fastest if `name` is NULL. Fails if this processor cannot run it. */

@@ -37,10 +37,22 @@ static void opens_with_defaults_and_describes_itself(void)
     CHECK_EQUAL(try_to_open((ll_backend_settings){.kernels = info.kernels}), LL_OK);
 }
 
+/* The conformance suites skip a set that the processor lacks, so they would not miss this one. */
+static void arm_gets_neon_and_no_other_processor_does(void)
+{
+#if defined(__aarch64__)
+    ll_backend_info info;
+    cpu->close(open_cpu(0, &info));
+    CHECK_TEXT(info.kernels, "neon");
+#else
+    CHECK_FAILS(try_to_open((ll_backend_settings){.kernels = "neon"}), LL_ENVIRONMENT, "cannot run the neon");
+#endif
+}
+
 static void refuses_wrong_settings(void)
 {
-    CHECK_FAILS(try_to_open((ll_backend_settings){.kernels = "neon"}), LL_BAD_INPUT,
-                "unknown kernel set \"neon\"; choose from avx512, avx2, reference");
+    CHECK_FAILS(try_to_open((ll_backend_settings){.kernels = "mmx"}), LL_BAD_INPUT,
+                "unknown kernel set \"mmx\"; choose from avx512, avx2, neon, reference");
     CHECK_FAILS(try_to_open((ll_backend_settings){.ordinal = 1}), LL_BAD_INPUT, "no cpu 1");
     CHECK_FAILS(try_to_open((ll_backend_settings){.threads = 100000}), LL_BAD_INPUT, "100000 threads");
 }
@@ -103,13 +115,15 @@ static void the_resident_set_follows_an_allocation(void)
     ll_backend_info info;
     ll_context *context = open_cpu(1, &info);
     uint64_t used[3] = {0};
-    void *address = NULL;
-    REQUIRE_OK(cpu->used_bytes(context, &used[0], &test_error));
-    bool measured = cpu->used_bytes(context, &used[0], NULL) == LL_OK &&
-                    cpu->allocate(context, bytes, &address, NULL) == LL_OK &&
-                    cpu->used_bytes(context, &used[1], NULL) == LL_OK;
-    cpu->release(context, address, bytes);
-    REQUIRE(measured && cpu->used_bytes(context, &used[2], NULL) == LL_OK);
+    /* The second round counts: in the first, an emulator spends memory on translating the code. */
+    for (int round = 0; round < 2; round++) {
+        void *address = NULL;
+        bool measured = cpu->used_bytes(context, &used[0], NULL) == LL_OK &&
+                        cpu->allocate(context, bytes, &address, NULL) == LL_OK &&
+                        cpu->used_bytes(context, &used[1], NULL) == LL_OK;
+        cpu->release(context, address, bytes);
+        REQUIRE(measured && cpu->used_bytes(context, &used[2], NULL) == LL_OK);
+    }
     /* The stack may reach a new page meanwhile, and a sanitizer touches a few of its own. */
     double slack = 16 * (double)info.granularity_bytes;
     CHECK_NEAR((double)used[1] - (double)used[0], (double)ll_round_up(bytes, info.granularity_bytes), slack);
@@ -130,8 +144,13 @@ static void an_impossible_allocation_is_an_error(void)
 }
 
 const test_case tests[] = {
-    TEST(opens_with_defaults_and_describes_itself), TEST(refuses_wrong_settings),
-    TEST(names_the_kernel_that_it_lacks),           TEST(refuses_a_workspace_planned_for_fewer_threads),
-    TEST(wait_reports_each_dispatch_once),          TEST(the_resident_set_follows_an_allocation),
-    TEST(an_impossible_allocation_is_an_error),     END_OF_TESTS,
+    TEST(opens_with_defaults_and_describes_itself),
+    TEST(arm_gets_neon_and_no_other_processor_does),
+    TEST(refuses_wrong_settings),
+    TEST(names_the_kernel_that_it_lacks),
+    TEST(refuses_a_workspace_planned_for_fewer_threads),
+    TEST(wait_reports_each_dispatch_once),
+    TEST(the_resident_set_follows_an_allocation),
+    TEST(an_impossible_allocation_is_an_error),
+    END_OF_TESTS,
 };

@@ -85,6 +85,9 @@ static void the_name_is_the_first_model_or_a_plain_one(void)
     put("named", "proc/cpuinfo", "model\t: 85\nmodel name\t: Some Processor\nstepping\t: 4\n");
     ll_host_name("named", name, sizeof name);
     CHECK_TEXT(name, "Some Processor");
+    put("arm", "proc/cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd4f\n");
+    ll_host_name("arm", name, sizeof name);
+    CHECK_TEXT(name, "CPU (Arm, 0x41 0xd4f)");
     ll_host_name("absent", name, sizeof name);
     CHECK_TEXT(name, "CPU");
 }

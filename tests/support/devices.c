@@ -10,6 +10,8 @@ static const rig_device devices[] = {
     {&ll_cpu_backend, {.threads = 3, .kernels = "avx2"}, LL_F32},
     {&ll_cpu_backend, {.threads = 1, .kernels = "avx512"}, LL_F32},
     {&ll_cpu_backend, {.threads = 3, .kernels = "avx512"}, LL_F32},
+    {&ll_cpu_backend, {.threads = 1, .kernels = "neon"}, LL_F32},
+    {&ll_cpu_backend, {.threads = 3, .kernels = "neon"}, LL_F32},
 };
 
 void on_every_device(void (*test)(test_rig *rig))

@@ -29,15 +29,24 @@ INLINE bool has_e2m1(ll_format format)
     return format == LL_NVFP4 || format == LL_MXFP4;
 }
 
+/* Element i of every lane goes to elements[i]. Vectors of 4 take two squares for that. */
+INLINE void load_lanes(vec elements[], const float *x, size_t count)
+{
+    UNROLL
+    for (size_t first = 0; first < LANE_WEIGHTS; first += LANES) {
+        UNROLL
+        for (size_t lane = 0; lane < LANES; lane++)
+            elements[first + lane] = lane * LANE_WEIGHTS < count
+                                         ? vec_get(x + lane * LANE_WEIGHTS, LL_F32, first, LANE_WEIGHTS)
+                                         : vec_all(0);
+        vec_transpose(elements + first);
+    }
+}
+
 INLINE void split_step(digits *to, const float *x, size_t count, int32_t offset)
 {
-    vec elements[LANES];
-    UNROLL
-    for (size_t lane = 0; lane < LANES; lane++)
-        elements[lane] = lane * LANE_WEIGHTS < count
-                             ? vec_get(x + lane * LANE_WEIGHTS, LL_F32, 0, LANE_WEIGHTS)
-                             : vec_all(0);
-    vec_transpose(elements);
+    vec elements[LANES + LANE_WEIGHTS];
+    load_lanes(elements, x, count);
     vec peak = vec_all(0x1p-100F);
     vec poison = vec_all(0); /* a NaN or an infinity must reach the result */
     UNROLL

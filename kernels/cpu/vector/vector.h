@@ -5,6 +5,8 @@
 #ifndef LL_KERNELS_CPU_VECTOR_VECTOR_H
 #define LL_KERNELS_CPU_VECTOR_VECTOR_H
 
+#include <string.h>
+
 #include "kernels/cpu/kernel_set.h"
 
 /* Called with a constant format or size, an INLINE function compiles to the code for that case alone, and
@@ -23,6 +25,13 @@
 /* A vector's lanes as whole numbers. */
 typedef int32_t words __attribute__((vector_size(sizeof(vec))));
 typedef uint32_t unsigned_words __attribute__((vector_size(sizeof(vec))));
+
+/* An E4M3 whose bits are moved into an f16's places is that number over 256. */
+enum {
+    E4M3_SHIFT = 7,
+    E4M3_MASK = ~0x4000,
+    E4M3_FACTOR = 256
+};
 
 INLINE vec vec_all(float value);
 INLINE vec vec_all_halves(uint16_t f16);
@@ -58,8 +67,17 @@ INLINE void unpack_nibbles(uint8_t to[32], const void *codes, const int8_t table
 /* Reads 8 bytes. Each lane takes the two that `spread` names, or a zero for 0x80 and a scale of one byte. An
  * E4M3 has no sign, and comes out divided by 256. */
 INLINE vec vec_spread_scales(const void *from, ll_scale_type type, const uint8_t spread[2 * LANES]);
+
 /* One scale, in every lane. */
-INLINE vec vec_scale(const uint8_t *scales, ll_scale_type type, size_t index);
+INLINE vec vec_scale(const uint8_t *scales, ll_scale_type type, size_t index)
+{
+    uint16_t half = (uint16_t)((type == LL_SCALE_E4M3 ? scales[index] : 0U) << E4M3_SHIFT);
+    if (type != LL_SCALE_F16 && type != LL_SCALE_E4M3)
+        return vec_all(ll_load_scale(scales, type, index));
+    if (type == LL_SCALE_F16)
+        memcpy(&half, scales + index * sizeof half, sizeof half);
+    return vec_all_halves(half) * (type == LL_SCALE_E4M3 ? (float)E4M3_FACTOR : 1.0F);
+}
 
 /* The vector at `index` in an array of `count` elements, which may end within it. */
 INLINE vec vec_get(const void *array, ll_format format, size_t index, size_t count)
