@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.21)
-project(loadline VERSION 0.1.0 LANGUAGES C)
+project(loadline VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Plans GPU memory, simulates traffic, and checks the prediction")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo" FORCE)
 endif()
 
@@ -34,7 +35,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER library_sources EXCLUDE REGEX /kernels/cuda/[^/]*$)
 
 # They are compiled once, for both libraries. Only what the public headers declare is visible. No compiler may fuse
-# a multiplication with an addition by itself, so a simulation gives the same bytes on every processor.
+# a multiplication with an addition by itself, which would make results depend on the processor.
 add_library(loadline_objects OBJECT ${library_sources})
 set_target_properties(loadline_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(loadline_objects PRIVATE include .)
@@ -63,18 +64,21 @@ loadline_embed(report_js format.js draw.js answer.js memory.js serving.js choice
 add_executable(loadline_program ${program_sources})
 set_target_properties(loadline_program PROPERTIES OUTPUT_NAME loadline)
 target_link_libraries(loadline_program PRIVATE loadline_internal)
-if(TARGET loadline_cuda)
-    add_dependencies(loadline_program loadline_cuda)
+
+include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package/cpack.cmake)
 endif()
 
-# The example sees the public headers alone.
-add_executable(example_capacity examples/capacity.c)
-target_link_libraries(example_capacity PRIVATE loadline::loadline)
-
 if(LOADLINE_TESTS)
+    # The example sees the public headers alone.
+    add_executable(example_capacity examples/capacity.c)
+    target_link_libraries(example_capacity PRIVATE loadline::loadline)
+
     enable_testing()
     add_subdirectory(tests)
     add_subdirectory(tests/fuzz)
+    add_subdirectory(tests/package)
     foreach(name bandwidth fit_memory gpu_kernels kernels)
         add_executable(bench_${name} bench/${name}.c)
         target_link_libraries(bench_${name} PRIVATE loadline_internal)

@@ -1,4 +1,10 @@
 # The CUDA module, loadline-cuda.so. It needs nvcc and cuBLASLt, and none of the program's libraries.
+
+# The installed program looks for it by way of the library's folder.
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(kernels/module.c PROPERTIES COMPILE_DEFINITIONS LL_BIN_TO_LIB="${bin_to_lib}")
+
 find_program(LOADLINE_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATH_SUFFIXES bin PATHS /usr/local/cuda)
 if(NOT DEFINED LOADLINE_CUDA OR LOADLINE_CUDA)
     if(LOADLINE_NVCC AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
@@ -76,7 +82,8 @@ endif()
 loadline_module(loadline_cuda loadline-cuda ${cuda_host_sources} ${cuda_device_sources})
 set_target_properties(loadline_cuda PROPERTIES CUDA_ARCHITECTURES "${architectures};${portable}")
 # CMake takes nvcc's own library folder for one that the dynamic linker searches, which it often is not.
-set_target_properties(loadline_cuda PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:CUDA::cublasLt>)
+set_target_properties(loadline_cuda PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:CUDA::cublasLt>
+                                               INSTALL_RPATH $<TARGET_FILE_DIR:CUDA::cublasLt>)
 target_link_options(loadline_cuda PRIVATE LINKER:--no-undefined)
 # A kernel that spills registers, or keeps an array in local memory, draws a warning.
 set(nvcc_options -Xptxas=--warn-on-spills,--warn-on-local-memory-usage

@@ -2,9 +2,9 @@
 #include "kernels/module.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "base/path.h"
@@ -13,12 +13,24 @@
 #define MODULE_NAME "loadline-cuda.so"
 #define MODULE_VARIABLE "LOADLINE_CUDA_MODULE"
 
-static ll_path program_folder(void)
+/* The folder of the file that holds this code: the program, or the shared library. The kernel's name for it
+ * has no links, and does not depend on the working folder. Empty if there is no /proc. */
+static ll_path own_folder(void)
 {
-    ll_path program = {""};
-    if (readlink("/proc/self/exe", program.text, sizeof program.text - 1) < 0)
-        return (ll_path){"/"};
-    return ll_path_folder(program.text);
+    ll_path folder = {""};
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return folder;
+    uintptr_t code = (uintptr_t)own_folder;
+    char line[PATH_MAX + 128];
+    while (!folder.text[0] && fgets(line, sizeof line, maps)) {
+        char *dash = NULL;
+        bool holds_code = strtoull(line, &dash, 16) <= code && code < strtoull(dash + 1, NULL, 16);
+        if (holds_code && strchr(line, '/'))
+            folder = ll_path_folder(strchr(line, '/'));
+    }
+    fclose(maps);
+    return folder;
 }
 
 static ll_status find_module(ll_path *path, ll_error *error)
@@ -32,17 +44,18 @@ static ll_status find_module(ll_path *path, ll_error *error)
                            named);
         return LL_OK;
     }
-    static const char *const places[] = {MODULE_NAME, "../lib/loadline/" MODULE_NAME,
-                                         "../lib64/loadline/" MODULE_NAME};
-    ll_path folder = program_folder();
-    for (size_t i = 0; i < LL_COUNT(places); i++) {
+    /* As built, from the installed library, and from the installed program. */
+    static const char *const places[] = {MODULE_NAME, "loadline/" MODULE_NAME,
+                                         LL_BIN_TO_LIB "/loadline/" MODULE_NAME};
+    ll_path folder = own_folder();
+    for (size_t i = 0; folder.text[0] && i < LL_COUNT(places); i++) {
         *path = ll_path_join(folder.text, places[i]);
-        if (ll_path_exists(path->text))
+        if (ll_path_is_file(path->text))
             return LL_OK;
     }
     return LL_FAIL(error, LL_ENVIRONMENT,
-                   "the CUDA module is missing: " MODULE_NAME " is neither in %.700s nor in ../lib/loadline "
-                   "from there; build loadline with nvcc on PATH, or set " MODULE_VARIABLE,
+                   "the CUDA module is missing: " MODULE_NAME " is neither in %.700s nor in " LL_BIN_TO_LIB
+                   "/loadline from there; build loadline with nvcc on PATH, or set " MODULE_VARIABLE,
                    folder.text);
 }
 

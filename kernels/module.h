@@ -18,8 +18,9 @@ typedef struct ll_backend_module {
      (sizeof(ll_backend_info) << 30) + (sizeof(ll_backend) << 40) + ((uint64_t)LL_FAMILY_COUNT << 50) +      \
      ((uint64_t)LL_FORMAT_COUNT << 57))
 
-/* Loads the file that LOADLINE_CUDA_MODULE names, or else loadline-cuda.so from beside the program or from
- * the install's library folder. It stays loaded. A failure names the piece that is missing. */
+/* Loads the file that LOADLINE_CUDA_MODULE names, or else loadline-cuda.so from beside the program or the
+ * shared library, or from where it was installed with them. It stays loaded. A failure names the piece that
+ * is missing. */
 ll_status ll_cuda_backend(const ll_backend **backend, ll_error *error);
 
 /* False if there is no driver and no module is named. It spares a machine without a GPU the loading of
