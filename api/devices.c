@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "exec/microbench/transfer_bench.h"
-#include "exec/streaming/disk_file.h"
+#include "exec/streaming/spool.h"
 #include "kernels/module.h"
 #include "ops/gpu_set.h"
 #include "planner/devices/catalog.h"

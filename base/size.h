@@ -31,6 +31,14 @@ static inline uint64_t ll_round_up(uint64_t a, uint64_t multiple)
     return ll_mul(ll_ceil_div(a, multiple), multiple);
 }
 
+/* a b / divisor, rounded down, without overflow on the way. */
+static inline uint64_t ll_mul_div(uint64_t a, uint64_t b, uint64_t divisor)
+{
+    __extension__ typedef unsigned __int128 wide;
+    wide quotient = (wide)a * b / divisor;
+    return quotient < LL_OVERFLOW ? (uint64_t)quotient : LL_OVERFLOW;
+}
+
 /* a - b, or 0 where b is the larger. */
 static inline uint64_t ll_surplus(uint64_t a, uint64_t b)
 {

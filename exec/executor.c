@@ -1,4 +1,4 @@
-/* The executor. */
+/* The executor. A step is one dispatch of its run's program, or one for each layer if layers stream. */
 #include "exec/executor.h"
 
 #include <string.h>
@@ -30,7 +30,8 @@ static void bind_all(ll_executor *executor)
         ll_batch_at(executor->memory + plan->layout.workspaces[LL_OP_INPUT], &plan->limits);
 }
 
-/* The host's own tables are touched before the baseline is read. They are not the device's memory. */
+/* One block holds the programs' launches, their nodes and the host's batch. It is not the device's memory, so
+ * it is touched before the baseline is read, in a way that the compiler cannot turn into a lazy calloc. */
 static ll_status prepare_host(ll_executor *executor, ll_error *error)
 {
     const ll_memory_plan *plan = executor->plan;
@@ -74,15 +75,11 @@ static ll_status warm_up(ll_executor *executor, ll_error *error)
 ll_status ll_executor_open(const ll_machine *machine, const ll_memory_plan *plan, uint64_t seed,
                            ll_progress progress, ll_executor *executor, ll_error *error)
 {
-    void *memory = NULL;
     *executor = (ll_executor){.machine = machine, .plan = plan};
     LL_TRY(ll_executor_supports(machine->backend, plan, error));
     LL_TRY(prepare_host(executor, error));
-    executor->baseline_bytes = machine->users.other_bytes;
-    if (!ll_machine_is_gpu(machine))
-        LL_TRY(ll_machine_used_bytes(machine, &executor->baseline_bytes, error));
-    LL_TRY(machine->backend->allocate(machine->context, plan->layout.bytes, &memory, error));
-    executor->memory = memory;
+    LL_TRY(ll_machine_baseline_bytes(machine, &executor->baseline_bytes, error));
+    LL_TRY(ll_machine_allocate(machine, plan->layout.bytes, &executor->memory, error));
     bind_all(executor);
     LL_TRY(ll_load_weights(plan, (ll_weight_sink){put_weight, executor}, seed, progress, error));
     if (executor->streamer.shelf.spool.path)
@@ -94,8 +91,7 @@ void ll_executor_close(ll_executor *executor)
 {
     ll_streamer_close(&executor->streamer);
     if (executor->memory)
-        executor->machine->backend->release(executor->machine->context, executor->memory,
-                                            executor->plan->layout.bytes);
+        ll_machine_release(executor->machine, executor->memory, executor->plan->layout.bytes);
     free(executor->launches);
     *executor = (ll_executor){0};
 }
@@ -119,10 +115,12 @@ static ll_status stage(ll_executor *executor, const ll_step *step, ll_forward *f
 
 static ll_status finish(ll_executor *executor, const ll_forward *forward, ll_error *error)
 {
-    uint64_t device_ns = 0;
-    LL_TRY(executor->machine->backend->wait(executor->machine->context, &device_ns, error));
-    executor->device_ns += forward->device_ns + device_ns;
-    return ll_executor_read_memory(executor, error);
+    uint64_t used_bytes = 0;
+    executor->device_ns += forward->device_ns;
+    LL_TRY(ll_machine_wait(executor->machine, &executor->device_ns, error));
+    LL_TRY(ll_machine_used_bytes(executor->machine, &used_bytes, error));
+    executor->peak_bytes = ll_max(executor->peak_bytes, ll_surplus(used_bytes, executor->baseline_bytes));
+    return LL_OK;
 }
 
 ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t *sampled,
@@ -133,9 +131,9 @@ ll_status ll_executor_step(ll_executor *executor, const ll_step *step, uint32_t 
     ll_forward forward;
     LL_TRY(stage(executor, step, &forward, error));
     LL_TRY(streams(executor) ? ll_streamer_forward(&executor->streamer, &forward, error)
-                             : machine->backend->dispatch(machine->context, &forward.dispatch, error));
-    LL_TRY(machine->backend->download(machine->context, sampled, executor->sampler->output,
-                                      forward.dispatch.rows.outputs * sizeof *sampled, error));
+                             : ll_machine_dispatch(machine, &forward.dispatch, error));
+    LL_TRY(ll_machine_download(machine, sampled, executor->sampler->output,
+                               forward.dispatch.rows.outputs * sizeof *sampled, error));
     *elapsed_ns = ll_clock_ns() - start_ns;
     LL_TRY(finish(executor, &forward, error));
     ll_dense_passes_add(&executor->passes, step, &forward.report);
@@ -146,7 +144,7 @@ ll_status ll_executor_rehearse(ll_executor *executor, const ll_step *step, ll_er
 {
     ll_forward forward;
     LL_TRY(stage(executor, step, &forward, error));
-    LL_TRY(executor->machine->backend->dispatch(executor->machine->context, &forward.dispatch, error));
+    LL_TRY(ll_machine_dispatch(executor->machine, &forward.dispatch, error));
     return finish(executor, &forward, error);
 }
 
@@ -159,7 +157,7 @@ ll_status ll_executor_count_experts(ll_executor *executor, uint32_t *used, ll_er
     *used = 0;
     for (uint32_t layer = 0; layer < plan->graph.expert_layers; layer++, marks += experts) {
         uint8_t marked[LL_MOST_EXPERTS];
-        LL_TRY(machine->backend->download(machine->context, marked, marks, experts, error));
+        LL_TRY(ll_machine_download(machine, marked, marks, experts, error));
         for (uint32_t expert = 0; expert < experts; expert++)
             *used += marked[expert];
         memset(marked, 0, experts);
@@ -168,19 +166,11 @@ ll_status ll_executor_count_experts(ll_executor *executor, uint32_t *used, ll_er
     return LL_OK;
 }
 
-ll_status ll_executor_read_memory(ll_executor *executor, ll_error *error)
-{
-    uint64_t used_bytes = 0;
-    LL_TRY(ll_machine_used_bytes(executor->machine, &used_bytes, error));
-    executor->peak_bytes = ll_max(executor->peak_bytes, ll_surplus(used_bytes, executor->baseline_bytes));
-    return LL_OK;
-}
-
 ll_status ll_executor_logits(const ll_executor *executor, uint32_t output, float *logits, ll_error *error)
 {
     const ll_machine *machine = executor->machine;
     const float *row =
         (const float *)executor->sampler->inputs[0] + (size_t)output * executor->sampler->op.input_width;
-    return machine->backend->download(machine->context, logits, row,
-                                      executor->plan->workload->model.vocabulary * sizeof *logits, error);
+    return ll_machine_download(machine, logits, row,
+                               executor->plan->workload->model.vocabulary * sizeof *logits, error);
 }

@@ -14,9 +14,8 @@ typedef struct ll_executor {
     ll_program programs[LL_MOST_RUNS];
     ll_batch_link batch;      /* the caller writes a step's tokens into batch.host.tokens */
     const ll_launch *sampler; /* the last launch of the last step */
-    /* In use before the allocation; on a GPU only by others, since its plan counts the driver's share. */
-    uint64_t baseline_bytes;
-    uint64_t peak_bytes;  /* the most that has been in use above that */
+    uint64_t baseline_bytes;  /* as ll_machine_baseline_bytes gave it before the allocation */
+    uint64_t peak_bytes;      /* the most that has been in use above that */
     uint64_t device_ns;   /* of the steps since it was rehearsed, by the backend's account: a GPU's events */
     ll_streamer streamer; /* these two are for a plan that streams */
     ll_dense_passes passes;
@@ -41,9 +40,6 @@ ll_status ll_executor_rehearse(ll_executor *executor, const ll_step *step, ll_er
 
 /* Counts the (layer, expert) slots that tokens were routed to since the last count. */
 ll_status ll_executor_count_experts(ll_executor *executor, uint32_t *used, ll_error *error);
-
-/* Brings `peak_bytes` up to date, as every step does. */
-ll_status ll_executor_read_memory(ll_executor *executor, ll_error *error);
 
 /* The logits of one output of the last step, one for each token of the vocabulary. */
 ll_status ll_executor_logits(const ll_executor *executor, uint32_t output, float *logits, ll_error *error);

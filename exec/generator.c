@@ -1,4 +1,4 @@
-/* The generator. */
+/* The generator: from a step to its tokens, through the executor, and back into the transcript. */
 #include "exec/generator.h"
 
 #include <math.h>

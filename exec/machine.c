@@ -1,4 +1,4 @@
-/* A machine. */
+/* Opening a machine, reading its memory, and the calls that need only a backend and its context. */
 #include "exec/machine.h"
 
 #include <unistd.h>
@@ -46,6 +46,65 @@ void ll_machine_close(ll_machine *machine)
     machine->context = NULL;
 }
 
+ll_status ll_machine_baseline_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error)
+{
+    *bytes = machine->users.other_bytes;
+    return ll_machine_is_gpu(machine) ? LL_OK : ll_machine_used_bytes(machine, bytes, error);
+}
+
+ll_status ll_machine_allocate(const ll_machine *machine, uint64_t bytes, char **address, ll_error *error)
+{
+    void *memory = NULL;
+    LL_TRY(machine->backend->allocate(machine->context, bytes, &memory, error));
+    *address = memory;
+    return LL_OK;
+}
+
+void ll_machine_release(const ll_machine *machine, char *address, uint64_t bytes)
+{
+    if (address)
+        machine->backend->release(machine->context, address, bytes);
+}
+
+ll_status ll_machine_pin(const ll_machine *machine, uint64_t bytes, char **address, ll_error *error)
+{
+    void *memory = NULL;
+    LL_TRY(machine->backend->pin(machine->context, bytes, &memory, error));
+    *address = memory;
+    return LL_OK;
+}
+
+void ll_machine_unpin(const ll_machine *machine, char *address, uint64_t bytes)
+{
+    if (address)
+        machine->backend->unpin(machine->context, address, bytes);
+}
+
+ll_status ll_machine_upload(const ll_machine *machine, void *to, const void *from, uint64_t bytes,
+                            ll_error *error)
+{
+    return machine->backend->upload(machine->context, to, from, bytes, error);
+}
+
+ll_status ll_machine_download(const ll_machine *machine, void *to, const void *from, uint64_t bytes,
+                              ll_error *error)
+{
+    return machine->backend->download(machine->context, to, from, bytes, error);
+}
+
+ll_status ll_machine_dispatch(const ll_machine *machine, const ll_dispatch *dispatch, ll_error *error)
+{
+    return machine->backend->dispatch(machine->context, dispatch, error);
+}
+
+ll_status ll_machine_wait(const ll_machine *machine, uint64_t *total_ns, ll_error *error)
+{
+    uint64_t elapsed_ns = 0;
+    LL_TRY(machine->backend->wait(machine->context, &elapsed_ns, error));
+    *total_ns += elapsed_ns;
+    return LL_OK;
+}
+
 ll_status ll_machine_stage(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
                            ll_dispatch *dispatch, ll_error *error)
 {
@@ -53,16 +112,6 @@ ll_status ll_machine_stage(const ll_machine *machine, const ll_batch_link *batch
     *dispatch = (ll_dispatch){
         .rows = ll_step_rows(step), .sequence_count = step->sequence_count, .batch = batch->device};
     return ll_machine_upload(machine, batch->device.sequences, batch->host.sequences, bytes, error);
-}
-
-ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
-                              const ll_launch *launches, size_t launch_count, ll_error *error)
-{
-    ll_dispatch dispatch;
-    LL_TRY(ll_machine_stage(machine, batch, step, &dispatch, error));
-    dispatch.launches = launches;
-    dispatch.launch_count = launch_count;
-    return machine->backend->dispatch(machine->context, &dispatch, error);
 }
 
 uint32_t ll_machine_rehearsals(const ll_machine *machine, const ll_step *step)

@@ -26,11 +26,22 @@ static inline bool ll_machine_is_gpu(const ll_machine *machine)
 /* The memory in use, by an account other than our own. On a GPU it is info.total_bytes less what is free. */
 ll_status ll_machine_used_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error);
 
-static inline ll_status ll_machine_upload(const ll_machine *machine, void *to, const void *from,
-                                          uint64_t bytes, ll_error *error)
-{
-    return machine->backend->upload(machine->context, to, from, bytes, error);
-}
+/* What to take from later readings to get a run's own memory: on a CPU all that is in use now, and on a GPU
+ * only what others use, since a plan counts the driver's share. */
+ll_status ll_machine_baseline_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error);
+
+/* The backend's calls of the same names, on this machine. Releasing or unpinning NULL does nothing. */
+ll_status ll_machine_allocate(const ll_machine *machine, uint64_t bytes, char **address, ll_error *error);
+void ll_machine_release(const ll_machine *machine, char *address, uint64_t bytes);
+ll_status ll_machine_pin(const ll_machine *machine, uint64_t bytes, char **address, ll_error *error);
+void ll_machine_unpin(const ll_machine *machine, char *address, uint64_t bytes);
+ll_status ll_machine_upload(const ll_machine *machine, void *to, const void *from, uint64_t bytes,
+                            ll_error *error);
+ll_status ll_machine_download(const ll_machine *machine, void *to, const void *from, uint64_t bytes,
+                              ll_error *error);
+ll_status ll_machine_dispatch(const ll_machine *machine, const ll_dispatch *dispatch, ll_error *error);
+/* Adds the device's time to `total_ns`. */
+ll_status ll_machine_wait(const ll_machine *machine, uint64_t *total_ns, ll_error *error);
 
 /* A packed batch on the host, and the place on the device that it goes to. */
 typedef struct ll_batch_link {
@@ -42,9 +53,6 @@ typedef struct ll_batch_link {
  * yet. */
 ll_status ll_machine_stage(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
                            ll_dispatch *dispatch, ll_error *error);
-/* Stages a step, and dispatches the launches. */
-ll_status ll_machine_dispatch(const ll_machine *machine, const ll_batch_link *batch, const ll_step *step,
-                              const ll_launch *launches, size_t launch_count, ll_error *error);
 
 /* How often a step of this shape runs before it has its lasting speed. A GPU loads kernels and picks
  * algorithms the first time, and captures a decode the second. */

@@ -46,7 +46,7 @@ static ll_launch bind(const ll_memory_plan *plan, char *memory, const ll_plan_ru
 
 void ll_program_bind(ll_program *program, const ll_memory_plan *plan, const ll_plan_run *run, char *memory)
 {
-    size_t marks = 0;
+    size_t marks = 0; /* each ROUTE has its own, so that a step leaves those of every layer */
     for (const uint32_t *node = plan->graph.order; node < plan->graph.order + plan->graph.node_count;
          node++) {
         ll_task task = task_of(plan, run, *node);

@@ -1,4 +1,4 @@
-/* The traverser. */
+/* The traverser. It uploads the graph once, and times each launch by the host's clock. */
 #include "exec/traverser.h"
 
 #include <string.h>
@@ -6,9 +6,9 @@
 #include "base/clock.h"
 
 enum {
-    CHUNK_WORDS = 256,
+    CHUNK_WORDS = 256, /* of a bitmap, uploaded at a time */
     LEAST_REPEATS = 3,
-    MOST_OVERRUN = 10,
+    MOST_OVERRUN = 10,          /* times the duration that was asked for, to get those repeats */
     LONG_LAUNCH_NS = 100 * 1000 /* after which a report of progress does not show in the time */
 };
 
@@ -64,13 +64,9 @@ ll_status ll_traverser_open(const ll_machine *machine, const ll_digraph *graph, 
                                    [LL_OUT_NODES] = graph->out.nodes,
                                    [LL_IN_STARTS] = graph->in.starts,
                                    [LL_IN_NODES] = graph->in.nodes};
-    void *allocation = NULL;
-    *traverser = (ll_traverser){
-        .machine = machine, .graph = graph, .plan = plan, .baseline_bytes = machine->users.other_bytes};
-    if (!ll_machine_is_gpu(machine))
-        LL_TRY(ll_machine_used_bytes(machine, &traverser->baseline_bytes, error));
-    LL_TRY(machine->backend->allocate(machine->context, plan->bytes, &allocation, error));
-    traverser->allocation = allocation;
+    *traverser = (ll_traverser){.machine = machine, .graph = graph, .plan = plan};
+    LL_TRY(ll_machine_baseline_bytes(machine, &traverser->baseline_bytes, error));
+    LL_TRY(ll_machine_allocate(machine, plan->bytes, &traverser->allocation, error));
     bind(traverser);
     for (ll_frontier_array array = 0; array <= LL_IN_NODES; array++)
         if (plan->sizes[array])
@@ -82,8 +78,7 @@ ll_status ll_traverser_open(const ll_machine *machine, const ll_digraph *graph, 
 void ll_traverser_close(ll_traverser *traverser)
 {
     if (traverser->allocation)
-        traverser->machine->backend->release(traverser->machine->context, traverser->allocation,
-                                             traverser->plan->bytes);
+        ll_machine_release(traverser->machine, traverser->allocation, traverser->plan->bytes);
     traverser->allocation = NULL;
 }
 
@@ -100,7 +95,7 @@ static uint32_t levels_of_launch(const ll_traversal *traversal, uint32_t first)
 static ll_status traverse_once(const ll_traverser *t, ll_traversal *traversal, uint64_t *level_ns,
                                uint64_t *total_ns, ll_error *error)
 {
-    const ll_backend *backend = t->machine->backend;
+    const ll_machine *machine = t->machine;
     ll_propagation launch = {
         .memory = t->memory,
         .from = ll_first_frontier(traversal->topologies[0], ll_degree(t->graph->out, traversal->source)),
@@ -110,9 +105,8 @@ static ll_status traverse_once(const ll_traverser *t, ll_traversal *traversal, u
     for (uint32_t level = 0; level < traversal->level_count; level += launch.levels) {
         launch.topology = traversal->topologies[level];
         launch.levels = levels_of_launch(traversal, level);
-        LL_TRY(backend->propagate(t->machine->context, &launch, error));
-        LL_TRY(backend->download(t->machine->context, &launch.from, t->memory.workspace, sizeof launch.from,
-                                 error));
+        LL_TRY(machine->backend->propagate(machine->context, &launch, error));
+        LL_TRY(ll_machine_download(machine, &launch.from, t->memory.workspace, sizeof launch.from, error));
         level_ns[level] = ll_max(ll_clock_ns() - start_ns - *total_ns, 1);
         *total_ns += level_ns[level];
         if (level_ns[level] > LONG_LAUNCH_NS && traversal->repeats == 0)
@@ -152,6 +146,6 @@ ll_status ll_traverse(ll_traverser *traverser, ll_traversal *traversal, uint64_t
 ll_status ll_traverser_depths(const ll_traverser *traverser, uint32_t *depths, ll_error *error)
 {
     const ll_machine *machine = traverser->machine;
-    return machine->backend->download(machine->context, depths, traverser->memory.depths,
-                                      traverser->plan->sizes[LL_DEPTHS], error);
+    return ll_machine_download(machine, depths, traverser->memory.depths, traverser->plan->sizes[LL_DEPTHS],
+                               error);
 }

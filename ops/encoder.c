@@ -12,10 +12,12 @@
 
 enum {
     RUN = 512,
-    PIECE = 16, /* divides every group */
+    WIDEST_GROUP = 128, /* of any format whose groups are not whole rows */
+    PIECE = 16,         /* divides every group */
     INFINITY_BITS = 0x7f800000
 };
 
+/* Consecutive weights of one row, at each stage of their encoding. */
 typedef struct run {
     size_t first, count;
     size_t padded; /* with zeros, to whole groups of any format */
@@ -43,7 +45,9 @@ LL_FOR_EACH_FORMAT void widen(run *r, const ll_tile *tile, size_t row, size_t fi
         r->weights[i] = ll_from_bf16(halves[i]);
     for (size_t i = 0; tile->format == LL_F16 && i < count; i++)
         r->weights[i] = ll_from_f16(halves[i]);
-    r->first = first, r->count = count, r->padded = ll_round_up(count, 128);
+    r->first = first;
+    r->count = count;
+    r->padded = ll_round_up(count, WIDEST_GROUP);
     memset(r->weights + count, 0, (r->padded - count) * sizeof(float));
 }
 
@@ -71,8 +75,10 @@ WIDEST_VECTORS static void survey_rows(const ll_tile *tile, size_t first_row, si
 LL_FOR_EACH_FORMAT void spread(run *r, size_t first, size_t count, ll_scale scale)
 {
     for (size_t piece = first; piece < first + count; piece += PIECE)
-        for (size_t i = 0; i < PIECE; i++)
-            r->scales[piece + i] = scale.value, r->steps[piece + i] = scale.step;
+        for (size_t i = 0; i < PIECE; i++) {
+            r->scales[piece + i] = scale.value;
+            r->steps[piece + i] = scale.step;
+        }
 }
 
 LL_FOR_EACH_FORMAT void scale_groups(encoding *e, run *r, uint8_t *scales, ll_format format)
@@ -94,9 +100,9 @@ LL_FOR_EACH_FORMAT void scale_groups(encoding *e, run *r, uint8_t *scales, ll_fo
 /* The scales of whole rows and of blocks are written before their elements. */
 LL_FOR_EACH_FORMAT void recall_scales(const encoding *e, run *r, const uint8_t *scales)
 {
-    for (size_t first = 0; first < r->padded; first += 128) {
+    for (size_t first = 0; first < r->padded; first += WIDEST_GROUP) {
         float scale = ll_load_scale(scales, LL_SCALE_F32, (r->first + first) / e->scaling.columns);
-        spread(r, first, 128, ll_f32_scale(scale));
+        spread(r, first, WIDEST_GROUP, ll_f32_scale(scale));
     }
 }
 
@@ -115,9 +121,12 @@ LL_FOR_EACH_FORMAT void measure(const run *r, ll_distortion *distortion)
     }
     float square = 0;
     float error = 0;
-    for (size_t i = 0; i < 8; i++)
-        square += squares[i], error += errors[i];
-    distortion->squares += square, distortion->error_squares += error;
+    for (size_t i = 0; i < 8; i++) {
+        square += squares[i];
+        error += errors[i];
+    }
+    distortion->squares += square;
+    distortion->error_squares += error;
     for (size_t i = 0; ll_magnitude_bits(error) >= INFINITY_BITS && i < r->count; i++) {
         bool finite = ll_magnitude_bits(r->weights[i]) < INFINITY_BITS;
         distortion->not_finite += !finite;
@@ -205,8 +214,10 @@ void ll_encode(const ll_tile *tile, ll_format format, const float *peaks, void *
                   .elements = elements,
                   .scales = scales};
     e.divisor = e.scaling.has_factor ? ll_nvfp4_divisor(*peaks) : 1;
-    if (ll_format_is_float(format))
-        e.tile.columns *= tile->rows, e.tile.rows = 1;
+    if (ll_format_is_float(format)) { /* without scales, the tile is one long row */
+        e.tile.columns *= tile->rows;
+        e.tile.rows = 1;
+    }
     for (size_t row = 0; row < e.tile.rows; row++) {
         if (e.scaling.type == LL_SCALE_F32 && row % e.scaling.rows == 0)
             write_wide_scales(&e, row, e.scaling.rows > 1 ? peaks : NULL);
@@ -217,8 +228,10 @@ void ll_encode(const ll_tile *tile, ll_format format, const float *peaks, void *
 
 void ll_distortion_add(ll_distortion *total, const ll_distortion *more)
 {
-    total->squares += more->squares, total->error_squares += more->error_squares;
-    total->not_finite += more->not_finite, total->overflows += more->overflows;
+    total->squares += more->squares;
+    total->error_squares += more->error_squares;
+    total->not_finite += more->not_finite;
+    total->overflows += more->overflows;
 }
 
 size_t ll_survey_rows(ll_format format)

@@ -35,6 +35,17 @@ const char *ll_format_name(ll_format format)
     return format == LL_FORMAT_NONE ? "none" : formats[format].name;
 }
 
+ll_names ll_torch_dtype_names(void)
+{
+    static const char *const names[] = {[LL_F32] = "float32", [LL_F16] = "float16", [LL_BF16] = "bfloat16"};
+    return LL_NAME_LIST(names);
+}
+
+const char *ll_torch_dtype(ll_format float_format)
+{
+    return ll_name_at(ll_torch_dtype_names(), float_format);
+}
+
 uint32_t ll_format_bits(ll_format format)
 {
     return formats[format].bits;

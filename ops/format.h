@@ -27,6 +27,9 @@ typedef enum ll_format {
 /* Indexed by ll_format. */
 ll_names ll_format_names(void);
 const char *ll_format_name(ll_format format);
+/* PyTorch's names of the float formats, indexed by ll_format: "bfloat16". */
+ll_names ll_torch_dtype_names(void);
+const char *ll_torch_dtype(ll_format float_format);
 /* Of one element, without its scale. */
 uint32_t ll_format_bits(ll_format format);
 /* True for f32, f16 and bf16, which have no scales. */

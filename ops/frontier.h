@@ -12,10 +12,11 @@
 
 #include "ops/digraph.h"
 
+/* Compiled for the host, and under nvcc for the GPU too. */
 #ifdef __CUDACC__
-#define LL_RULE static inline __host__ __device__
+#define LL_HOST_DEVICE static inline __host__ __device__
 #else
-#define LL_RULE static inline
+#define LL_HOST_DEVICE static inline
 #endif
 
 #define LL_UNREACHED UINT32_MAX
@@ -59,43 +60,43 @@ typedef struct ll_propagation {
 } ll_propagation;
 
 /* Where a level of this topology leaves the frontier. `fused` may end on a pull, which leaves the bitmap. */
-LL_RULE bool ll_leaves_bitmap(ll_topology topology)
+LL_HOST_DEVICE bool ll_leaves_bitmap(ll_topology topology)
 {
     return topology != LL_TOPOLOGY_SPARSE && topology != LL_TOPOLOGY_FUSED;
 }
 
 /* The first level's frontier, whose one node has `edges`. */
-LL_RULE ll_frontier ll_first_frontier(ll_topology topology, uint32_t edges)
+LL_HOST_DEVICE ll_frontier ll_first_frontier(ll_topology topology, uint32_t edges)
 {
     ll_frontier first = {0, 1, edges, 0, 0, ll_leaves_bitmap(topology)};
     return first;
 }
 
 /* The next frontier, before anything is found. */
-LL_RULE ll_frontier ll_frontier_after(const ll_frontier *from)
+LL_HOST_DEVICE ll_frontier ll_frontier_after(const ll_frontier *from)
 {
     ll_frontier next = {from->level + 1, 0, 0, 0, from->examined, true};
     return next;
 }
 
-LL_RULE uint32_t ll_bitmap_words(uint32_t node_count)
+LL_HOST_DEVICE uint32_t ll_bitmap_words(uint32_t node_count)
 {
     return node_count / LL_WORD_NODES + (node_count % LL_WORD_NODES != 0);
 }
 
-LL_RULE uint64_t ll_bit_of(uint32_t node)
+LL_HOST_DEVICE uint64_t ll_bit_of(uint32_t node)
 {
     return UINT64_C(1) << node % LL_WORD_NODES;
 }
 
 /* The nodes of a word that a pull visits. */
-LL_RULE uint64_t ll_open_nodes(const ll_frontier_memory *memory, size_t word)
+LL_HOST_DEVICE uint64_t ll_open_nodes(const ll_frontier_memory *memory, size_t word)
 {
     return ~(memory->seen[word] | memory->closed[word]);
 }
 
 /* A node's block is its number shifted right by this. Blocks are whole words. */
-LL_RULE uint32_t ll_block_shift(uint32_t node_count)
+LL_HOST_DEVICE uint32_t ll_block_shift(uint32_t node_count)
 {
     uint32_t shift = 6;
     while ((uint64_t)LL_MOST_BLOCKS << shift < node_count)
@@ -103,14 +104,15 @@ LL_RULE uint32_t ll_block_shift(uint32_t node_count)
     return shift;
 }
 
-LL_RULE uint32_t ll_block_count(uint32_t node_count)
+LL_HOST_DEVICE uint32_t ll_block_count(uint32_t node_count)
 {
     return ((node_count - 1) >> ll_block_shift(node_count)) + 1;
 }
 
 /* Whether `hybrid` pulls into a block that has `unseen` nodes left. A push would examine the block's share of
  * the frontier's edges. A pull visits each unseen node, and probes until it meets one of those edges. */
-LL_RULE bool ll_block_pulls(const ll_digraph *graph, uint32_t block, uint32_t unseen, uint32_t frontier_edges)
+LL_HOST_DEVICE bool ll_block_pulls(const ll_digraph *graph, uint32_t block, uint32_t unseen,
+                                   uint32_t frontier_edges)
 {
     uint32_t shift = ll_block_shift(graph->node_count);
     uint32_t first = block << shift;
@@ -124,19 +126,21 @@ LL_RULE bool ll_block_pulls(const ll_digraph *graph, uint32_t block, uint32_t un
     return edges == 0 || pulled < (uint64_t)frontier_edges * edges / graph->edge_count;
 }
 
-LL_RULE bool ll_push_is_shared(double frontier_nodes, double frontier_edges)
+/* Whether a pass on a CPU is worth its threads. A push spends about 4 edges' time on a node, and a pull
+ * examines about an eighth of the edges. */
+LL_HOST_DEVICE bool ll_push_is_shared(double frontier_nodes, double frontier_edges)
 {
     return frontier_nodes > 1 && 4 * frontier_nodes + frontier_edges >= LL_SHARED_WORK;
 }
 
-LL_RULE bool ll_pull_is_shared(double node_count, double edge_count)
+LL_HOST_DEVICE bool ll_pull_is_shared(double node_count, double edge_count)
 {
     return node_count + edge_count / 8 >= LL_SHARED_WORK;
 }
 
-/* `fused` cannot ask the host, and goes by density alone. It pulls wherever the hints policy would choose it.
- */
-LL_RULE bool ll_fused_pulls(double frontier_nodes, double node_count)
+/* `fused` cannot ask the host, and goes by density alone. It pulls above a third, and so at every density at
+ * which the hints policy would choose it. */
+LL_HOST_DEVICE bool ll_fused_pulls(double frontier_nodes, double node_count)
 {
     return 3 * frontier_nodes > node_count;
 }

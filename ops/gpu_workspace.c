@@ -43,13 +43,13 @@ ll_fp4_staging ll_gpu_fp4_staging(const ll_op *op, uint64_t rows)
 /* What NVIDIA recommends for cuBLASLt. */
 uint64_t ll_gpu_library_bytes(ll_processor gpu)
 {
-    return gpu.sm >= 90 ? 32 * LL_MIB : 4 * LL_MIB;
+    return gpu.sm >= LL_SM_HOPPER ? 32 * LL_MIB : 4 * LL_MIB;
 }
 
-ll_grouping ll_gpu_grouping(const ll_op *op, uint64_t tokens)
+ll_gpu_route_lists ll_gpu_route_lists_of(const ll_op *op, uint64_t tokens)
 {
     uint64_t routes = ll_mul(tokens, op->top);
-    ll_grouping layout = {.most_tiles = ll_min(routes, routes / LL_GPU_TILE_ROWS + op->own_experts)};
+    ll_gpu_route_lists layout = {.most_tiles = ll_min(routes, routes / LL_GPU_TILE_ROWS + op->own_experts)};
     layout.routes_at = aligned_words(3 * layout.most_tiles);
     layout.sums_at = ll_add(layout.routes_at, aligned_words(routes));
     layout.bytes = ll_add(layout.sums_at,
@@ -81,8 +81,9 @@ uint64_t ll_gpu_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_pro
     case LL_OP_MATMUL:
         return matmul_bytes(op, rows, gpu);
     case LL_OP_EXPERTS:
-        return op->topology == LL_TOPOLOGY_DENSE ? 0
-                                                 : ll_gpu_grouping(op, rows / ll_op_rows_per_token(op)).bytes;
+        return op->topology == LL_TOPOLOGY_DENSE
+                   ? 0
+                   : ll_gpu_route_lists_of(op, rows / ll_op_rows_per_token(op)).bytes;
     case LL_OP_ATTENTION: /* decode splits contexts until every multiprocessor has two parts */
         return parts_bytes(op, limits->sequences + 2 * units, op->head_dim);
     case LL_OP_LATENT_ATTENTION: /* or two blocks, which rounding up can make four */

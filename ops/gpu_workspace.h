@@ -5,8 +5,8 @@
 #include "ops/workspace.h"
 
 enum {
-    LL_FIRST_FP8_SM = 89,
-    LL_FIRST_FP4_SM = 100,
+    LL_FIRST_FP8_SM = LL_SM_ADA,
+    LL_FIRST_FP4_SM = LL_SM_BLACKWELL,
     LL_GPU_STAGED_ROWS = 1024, /* enough to keep cuBLASLt at its full speed */
     LL_GPU_TILE_ROWS = 64
 };
@@ -33,11 +33,11 @@ ll_fp4_staging ll_gpu_fp4_staging(const ll_op *op, uint64_t rows);
 
 /* Grouped experts keep a list of tiles, three words each, a list of routes, and to combine those an f32 sum
  * of y. */
-typedef struct ll_grouping {
+typedef struct ll_gpu_route_lists {
     uint64_t most_tiles, routes_at, sums_at, bytes;
-} ll_grouping;
+} ll_gpu_route_lists;
 
-ll_grouping ll_gpu_grouping(const ll_op *op, uint64_t tokens);
+ll_gpu_route_lists ll_gpu_route_lists_of(const ll_op *op, uint64_t tokens);
 
 uint64_t ll_gpu_workspace_bytes(const ll_op *op, const ll_limits *limits, ll_processor gpu);
 

@@ -23,9 +23,9 @@ static inline uint32_t ll_either(bool condition, uint32_t then, uint32_t otherwi
 static inline uint16_t ll_to_bf16(float value)
 {
     uint32_t bits = ll_float_bits(value);
-    return (uint16_t)(ll_either((bits & 0x7fffffff) > 0x7f800000, bits | 0x400000,
-                                bits + 0x7fff + (bits >> 16 & 1)) >>
-                      16);
+    bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
+    uint32_t rounded = bits + 0x7fff + (bits >> 16 & 1);
+    return (uint16_t)(ll_either(is_nan, bits | 0x400000, rounded) >> 16);
 }
 
 static inline float ll_from_f16(uint16_t half)

@@ -60,8 +60,8 @@ static inline uint8_t ll_to_e4m3(float value)
 /* The two codes of NaN, which narrowing never gives, read as 480. */
 static inline float ll_from_e4m3(uint8_t code)
 {
-    return ll_float_from_bits(ll_float_bits(ll_from_minifloat(code & 0x7fU, 3, 0x1p-6F)) | (code & 0x80U)
-                                                                                               << 24);
+    uint32_t sign = (code & 0x80U) << 24;
+    return ll_float_from_bits(ll_float_bits(ll_from_minifloat(code & 0x7fU, 3, 0x1p-6F)) | sign);
 }
 
 static inline uint8_t ll_to_e2m1(float value)

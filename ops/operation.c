@@ -7,7 +7,8 @@
 
 enum {
     IN_PLACE = 1,
-    OWNS_STATE = 2
+    OWNS_STATE = 2,
+    HAS_MATRIX = 4
 };
 
 static const struct {
@@ -15,11 +16,11 @@ static const struct {
     unsigned traits;
 } families[LL_FAMILY_COUNT] = {
     [LL_OP_INPUT] = {"input", 0},
-    [LL_OP_EMBEDDING] = {"embedding", 0},
+    [LL_OP_EMBEDDING] = {"embedding", HAS_MATRIX},
     [LL_OP_RMS_NORM] = {"rms_norm", 0},
     [LL_OP_LAYER_NORM] = {"layer_norm", 0},
     [LL_OP_HEAD_NORM] = {"head_norm", IN_PLACE},
-    [LL_OP_MATMUL] = {"matmul", 0},
+    [LL_OP_MATMUL] = {"matmul", HAS_MATRIX},
     [LL_OP_ROTARY] = {"rotary", IN_PLACE},
     [LL_OP_CACHE_WRITE] = {"cache_write", IN_PLACE | OWNS_STATE},
     [LL_OP_ATTENTION] = {"attention", 0},
@@ -30,12 +31,12 @@ static const struct {
     [LL_OP_SCALE] = {"scale", IN_PLACE},
     [LL_OP_GATE] = {"gate", IN_PLACE},
     [LL_OP_ROUTE] = {"route", 0},
-    [LL_OP_EXPERTS] = {"experts", 0},
+    [LL_OP_EXPERTS] = {"experts", HAS_MATRIX},
     [LL_OP_COMBINE] = {"combine", 0},
     [LL_OP_LATENT_WRITE] = {"latent_write", IN_PLACE | OWNS_STATE},
-    [LL_OP_ABSORB] = {"absorb", 0},
+    [LL_OP_ABSORB] = {"absorb", HAS_MATRIX},
     [LL_OP_LATENT_ATTENTION] = {"latent_attention", 0},
-    [LL_OP_EXPAND] = {"expand", 0},
+    [LL_OP_EXPAND] = {"expand", HAS_MATRIX},
     [LL_OP_INDEX] = {"index", OWNS_STATE},
     [LL_OP_CONVOLUTION] = {"convolution", OWNS_STATE},
     [LL_OP_DELTA_RULE] = {"delta_rule", OWNS_STATE},
@@ -60,6 +61,11 @@ bool ll_op_in_place(const ll_op *op)
 bool ll_op_owns_state(const ll_op *op)
 {
     return families[op->family].traits & OWNS_STATE;
+}
+
+bool ll_op_has_matrix(const ll_op *op)
+{
+    return families[op->family].traits & HAS_MATRIX;
 }
 
 bool ll_op_equal(const ll_op *a, const ll_op *b)

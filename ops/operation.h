@@ -17,18 +17,18 @@
 
 /* A family is one kernel. Its nodes share one workspace. */
 typedef enum ll_family {
-    LL_OP_INPUT,      /* launches nothing: its workspace is the step's packed batch */
-    LL_OP_EMBEDDING,  /* y = w[token], plus w2[position] if there is a w2 */
-    LL_OP_RMS_NORM,   /* y = x / sqrt(mean(x^2) + epsilon) * (gain_offset + w). With a head_dim, each piece of
-                         that width is a row of its own, and w is that wide, or with across_heads as wide as x
-                       */
-    LL_OP_LAYER_NORM, /* y = (x - mean) / sqrt(variance + epsilon) * w, plus w2 if there is one */
-    LL_OP_HEAD_NORM,  /* on qkv, in place: the RMS norm of each query by w and of each key by w2. With
-                         across_heads, of all queries as one row, and of all keys as another */
-    LL_OP_MATMUL,     /* y = x w^T, plus w2 if there is one; w is [output_width, input_width] */
-    LL_OP_ROTARY,     /* on qkv, in place: turns the first rotary_dim of each query and key, in pairs
-                         (i, i + rotary_dim / 2), or (2i, 2i + 1) if interleaved. w is f32
-                         [position, rotary_dim]: a position's cosines, then its sines */
+    LL_OP_INPUT,       /* launches nothing: its workspace is the step's packed batch */
+    LL_OP_EMBEDDING,   /* y = w[token], plus w2[position] if there is a w2 */
+    LL_OP_RMS_NORM,    /* y = x / sqrt(mean(x^2) + epsilon) * (gain_offset + w). With a head_dim, each
+                          piece of that width is a row of its own, and w is that wide, or with across_heads
+                          as wide as x */
+    LL_OP_LAYER_NORM,  /* y = (x - mean) / sqrt(variance + epsilon) * w, plus w2 if there is one */
+    LL_OP_HEAD_NORM,   /* on qkv, in place: the RMS norm of each query by w and of each key by w2. With
+                          across_heads, of all queries as one row, and of all keys as another */
+    LL_OP_MATMUL,      /* y = x w^T, plus w2 if there is one; w is [output_width, input_width] */
+    LL_OP_ROTARY,      /* on qkv, in place: turns the first rotary_dim of each query and key, in pairs
+                          (i, i + rotary_dim / 2), or (2i, 2i + 1) if interleaved. w is f32
+                          [position, rotary_dim]: a position's cosines, then its sines */
     LL_OP_CACHE_WRITE, /* copies the keys and values of qkv into the paged cache; y is x */
     LL_OP_ATTENTION,   /* causal softmax(scale * q k^T) v, with q from qkv and k and v from the cache. A limit
                           turns each score s into limit * tanh(s / limit). w, if there is one, holds a sink
@@ -44,9 +44,9 @@ typedef enum ll_family {
      * t * top + i. This rank holds the first own_experts, and a route to any other counts as zero. */
     LL_OP_ROUTE,   /* x is f32 logits, and scores are their softmax or sigmoid. y is the `top` experts, as
                       uint32, then their f32 weights: scale * their scores, over the sum of those if
-                      normalized. The choice, but not the weight, adds w to the scores, and with `groups` stays
-                      in the top_groups best: by their best score, or under sigmoid the sum of their best two.
-  It marks each   choice by setting that byte of its workspace to 1 */
+                      normalized. The choice, but not the weight, adds w to the scores. With `groups` it
+                      stays in the top_groups best: by their best score, or under sigmoid by the sum of
+                      their best two. It sets the byte of its workspace for each chosen expert to 1 */
     LL_OP_EXPERTS, /* y[route] = x w[expert]^T, plus w2[expert]. x2 is the routing, and x has a row for each
                       route, or if `spreads` for each token. w is [own_experts, output_width, input_width] */
     LL_OP_COMBINE, /* y[token] = the sum of x[route] * its weight. x2 is the routing */
@@ -73,8 +73,8 @@ typedef enum ll_family {
     LL_OP_STATE_SPACE, /* Mamba-2. x is `heads` inputs of value_dim, then kv_heads B and C of head_dim; x2 is
                           each head's step; w is A_log above D, and w2 is dt_bias */
 
-    /* Between ranks. A backend runs one rank, and takes the others' x to be zero in a sum, and else its own.
-     */
+    /* Between ranks. A backend runs only one rank. It takes the x of the others to be zero in a sum, and
+     * otherwise to be the same as its own. */
     LL_OP_ALL_REDUCE, /* y = the sum of x over the ranks, in place */
     LL_OP_ALL_GATHER, /* y = the x of every rank, side by side */
     LL_OP_ALL_TO_ALL, /* with a fan_out, y = the rows of every data-parallel rank; without, this rank's rows
@@ -122,8 +122,7 @@ enum {
 typedef struct ll_op {
     ll_family family;
     ll_extent extent;
-    uint32_t
-        fan_out; /* rows for each of its extent's, where that is more than one: routes, other ranks' rows */
+    uint32_t fan_out; /* rows for each of its extent's, if several: routes, or other ranks' rows */
     uint32_t input_width, output_width, gate_width;
     ll_format input_format, output_format;     /* a uint32 counts as LL_F32 */
     ll_format weight_formats[LL_MOST_WEIGHTS]; /* LL_FORMAT_NONE where there is no such weight */
@@ -157,6 +156,8 @@ typedef struct ll_op {
 const char *ll_family_name(ll_family family);
 /* True if the output takes the place of the first input. */
 bool ll_op_in_place(const ll_op *op);
+/* True if its first weight is a matrix, the only kind of weight that may be quantized. */
+bool ll_op_has_matrix(const ll_op *op);
 bool ll_op_equal(const ll_op *a, const ll_op *b);
 
 /* The rows that it writes when its extent has `rows`. */

@@ -10,8 +10,10 @@ uint32_t ll_step_slice(const ll_step *step, ll_rows most, uint32_t index, ll_seq
     ll_rows room = most;
     for (const ll_sequence *whole = step->sequences; whole < step->sequences + step->sequence_count;
          whole++) {
-        if (whole > step->sequences && whole->rank != whole[-1].rank)
-            slice = 0, room = most;
+        if (whole > step->sequences && whole->rank != whole[-1].rank) {
+            slice = 0;
+            room = most;
+        }
         for (uint32_t done = 0; done < whole->new_tokens && slice <= index;) {
             ll_sequence piece = *whole;
             piece.context += done;
@@ -22,8 +24,10 @@ uint32_t ll_step_slice(const ll_step *step, ll_rows most, uint32_t index, ll_seq
             if (slice == index)
                 pieces[count++] = piece;
             room = (ll_rows){room.tokens - piece.new_tokens, room.outputs - 1};
-            if (room.tokens == 0 || room.outputs == 0)
-                slice++, room = most;
+            if (room.tokens == 0 || room.outputs == 0) {
+                slice++;
+                room = most;
+            }
         }
     }
     return count;

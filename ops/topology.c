@@ -37,8 +37,7 @@ const char *ll_topology_name(ll_topology topology)
 
 uint16_t ll_share_bps(uint64_t part, uint64_t whole)
 {
-    __extension__ typedef unsigned __int128 wide;
-    return (uint16_t)(part >= whole ? LL_WHOLE_BPS : (wide)part * LL_WHOLE_BPS / whole);
+    return (uint16_t)(part >= whole ? LL_WHOLE_BPS : ll_mul_div(part, LL_WHOLE_BPS, whole));
 }
 
 static ll_decision infer(const ll_workload_hints *hints, uint64_t queue_len)

@@ -12,7 +12,8 @@
 static ll_work multiply(const ll_op *op, double matrices, double rows, uint64_t n, uint32_t k)
 {
     double written = op->epilogue == LL_GATES ? (double)n / 2 : (double)n;
-    double row_bytes = k * ll_element_bytes(op->input_format) + written * ll_element_bytes(op->output_format);
+    double row_bytes =
+        k * ll_bytes_per_element(op->input_format) + written * ll_bytes_per_element(op->output_format);
     return (ll_work){
         .kind = rows <= LL_NARROW_ROWS * matrices ? LL_WORK_NARROW_MATMUL : LL_WORK_WIDE_MATMUL,
         .bytes = matrices * (double)ll_matrix_bytes(op->weight_formats[0], n, k) + rows * row_bytes,
@@ -62,7 +63,8 @@ static ll_work stream(ll_work_class kind, double bytes, double flops)
 static ll_work write_cache(const ll_op *op, double elements)
 {
     return stream(LL_WORK_CACHE_WRITE,
-                  elements * (ll_element_bytes(op->input_format) + ll_element_bytes(op->cache_format)),
+                  elements *
+                      (ll_bytes_per_element(op->input_format) + ll_bytes_per_element(op->cache_format)),
                   elements);
 }
 
@@ -71,8 +73,8 @@ ll_work ll_op_work(const ll_op *op, uint32_t rows)
     double all_rows = (double)ll_op_rows(op, rows);
     double inputs = all_rows * op->input_width;
     double outputs = all_rows * op->output_width;
-    double read = inputs * ll_element_bytes(op->input_format);
-    double written = outputs * ll_element_bytes(op->output_format);
+    double read = inputs * ll_bytes_per_element(op->input_format);
+    double written = outputs * ll_bytes_per_element(op->output_format);
     switch (op->family) {
     case LL_OP_MATMUL:
         return multiply(op, 1, all_rows, ll_op_weight_rows(op), op->input_width);
@@ -83,8 +85,8 @@ ll_work ll_op_work(const ll_op *op, uint32_t rows)
     case LL_OP_EXPAND:
         return multiply_heads(op, all_rows, op->value_dim);
     case LL_OP_EMBEDDING:
-        return stream(LL_WORK_ELEMENTWISE, read + written + outputs * ll_element_bytes(op->weight_formats[0]),
-                      inputs);
+        return stream(LL_WORK_ELEMENTWISE,
+                      read + written + outputs * ll_bytes_per_element(op->weight_formats[0]), inputs);
     case LL_OP_CACHE_WRITE:
         return write_cache(op, 2 * all_rows * op->kv_heads * op->head_dim);
     case LL_OP_LATENT_WRITE:

@@ -54,7 +54,8 @@ typedef struct ll_work {
     double elements;      /* handled outside the main loop: quantized, sorted, or merged from partial sums */
 } ll_work;
 
-static inline double ll_element_bytes(ll_format format)
+/* Without its scale. */
+static inline double ll_bytes_per_element(ll_format format)
 {
     return ll_format_bits(format) / 8.0;
 }

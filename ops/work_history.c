@@ -34,21 +34,22 @@ void ll_chunked_span_add(ll_attention_span *span, uint32_t context, uint32_t new
     span->sequences++;
 }
 
-typedef struct extent {
+/* An ll_attention_span, in reals. */
+typedef struct coverage {
     double rows, keys, pairs, sequences;
     bool decodes;
-} extent;
+} coverage;
 
 /* A decode's keys are split among many units, whose partial sums are merged for each KV head. A prefill's
  * last tile walks all its keys, and every head's first tile is partly empty. */
-static ll_work attend(const ll_op *op, extent x, double kv_heads, double key_dim, double value_dim,
+static ll_work attend(const ll_op *op, coverage x, double kv_heads, double key_dim, double value_dim,
                       double cached_dim)
 {
     double width = op->heads * (key_dim + value_dim);
     double length = x.keys / x.sequences;
     return (ll_work){
-        .bytes = x.keys * kv_heads * cached_dim * ll_element_bytes(op->cache_format) +
-                 x.rows * width * ll_element_bytes(op->output_format),
+        .bytes = x.keys * kv_heads * cached_dim * ll_bytes_per_element(op->cache_format) +
+                 x.rows * width * ll_bytes_per_element(op->output_format),
         .flops = 2 * width * x.pairs,
         .depth = x.decodes ? length : length * key_dim,
         .elements =
@@ -56,31 +57,31 @@ static ll_work attend(const ll_op *op, extent x, double kv_heads, double key_dim
     };
 }
 
-static ll_work attention(const ll_op *op, extent x)
+static ll_work attention(const ll_op *op, coverage x)
 {
     return attend(op, x, op->kv_heads, op->head_dim, op->head_dim, 2.0 * op->head_dim);
 }
 
-static ll_work latent_attention(const ll_op *op, extent x)
+static ll_work latent_attention(const ll_op *op, coverage x)
 {
     double key_dim = (double)op->latent_dim + op->rotary_dim;
     return attend(op, x, 1, key_dim, op->latent_dim, key_dim);
 }
 
 /* Every score is written in f32, and read again to choose the best. */
-static ll_work index_keys(const ll_op *op, extent x)
+static ll_work index_keys(const ll_op *op, coverage x)
 {
     ll_work work = attend(op, x, 1, op->head_dim, 0, 0);
-    work.bytes +=
-        x.keys * (double)ll_matrix_bytes(LL_FP8_BLOCK, 1, op->head_dim) + 8 * x.pairs + 4 * x.rows * op->top;
+    work.bytes += x.keys * (double)ll_matrix_bytes(LL_FP8_BLOCK, 1, op->head_dim) +
+                  x.pairs * 2 * sizeof(float) + x.rows * op->top * sizeof(uint32_t);
     return work;
 }
 
 /* Each sequence's state is read and written once. */
-static ll_work recur(const ll_op *op, extent x, double row_flops, double lanes)
+static ll_work recur(const ll_op *op, coverage x, double row_flops, double lanes)
 {
-    double row_bytes = op->input_width * ll_element_bytes(op->input_format) +
-                       op->output_width * ll_element_bytes(op->output_format);
+    double row_bytes = op->input_width * ll_bytes_per_element(op->input_format) +
+                       op->output_width * ll_bytes_per_element(op->output_format);
     return (ll_work){
         .bytes = x.rows * row_bytes + 2 * x.sequences * (double)ll_op_state_bytes(op),
         .flops = x.rows * row_flops,
@@ -89,18 +90,19 @@ static ll_work recur(const ll_op *op, extent x, double row_flops, double lanes)
     };
 }
 
-static ll_work convolution(const ll_op *op, extent x)
+static ll_work convolution(const ll_op *op, coverage x)
 {
     return recur(op, x, 2.0 * op->taps * op->input_width, op->input_width);
 }
 
-static ll_work scan(const ll_op *op, extent x)
+/* Each element of the state is multiplied and added three times: to recall, to update and to read out. */
+static ll_work scan(const ll_op *op, coverage x)
 {
     double lanes = (double)op->heads * op->value_dim;
     return recur(op, x, 6 * lanes * op->head_dim, lanes);
 }
 
-static ll_work (*const readers[LL_FAMILY_COUNT])(const ll_op *, extent) = {
+static ll_work (*const readers[LL_FAMILY_COUNT])(const ll_op *, coverage) = {
     [LL_OP_ATTENTION] = attention, [LL_OP_LATENT_ATTENTION] = latent_attention,
     [LL_OP_INDEX] = index_keys,    [LL_OP_CONVOLUTION] = convolution,
     [LL_OP_DELTA_RULE] = scan,     [LL_OP_STATE_SPACE] = scan,
@@ -113,8 +115,8 @@ bool ll_op_reads_history(const ll_op *op)
 
 ll_work ll_attention_work(const ll_op *op, ll_work_class kind, ll_attention_span span)
 {
-    extent x = {(double)span.rows, (double)span.keys, (double)span.pairs, (double)ll_max(span.sequences, 1),
-                kind == LL_WORK_DECODE_ATTENTION};
+    coverage x = {(double)span.rows, (double)span.keys, (double)span.pairs, (double)ll_max(span.sequences, 1),
+                  kind == LL_WORK_DECODE_ATTENTION};
     ll_work work = readers[op->family](op, x);
     work.kind = kind;
     work.arithmetic = op->input_format;

@@ -1,7 +1,7 @@
 /* Comparing pinning with LRU, and the JSON of streaming. */
 #include "api/planning/streaming.h"
 
-#include "exec/streaming/disk_file.h"
+#include "exec/streaming/spool.h"
 #include "kernels/cpu/host.h"
 #include "ops/values.h"
 #include "sim/streaming/overlap.h"

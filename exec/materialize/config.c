@@ -148,13 +148,13 @@ static ll_status add_quantization(const ll_conversion *c, json_object *config, l
 /* Older releases of transformers read only the older key. */
 static ll_status set_dtype(json_object *config, ll_format format, ll_error *error)
 {
-    static const char *const dtypes[] = {[LL_F32] = "float32", [LL_F16] = "float16", [LL_BF16] = "bfloat16"};
     if (!json_object_is_type(config, json_type_object))
         return LL_OK;
     if (ll_json_member(config, "dtype"))
-        LL_TRY(put(config, "dtype", json_object_new_string(dtypes[format]), error));
+        LL_TRY(put(config, "dtype", json_object_new_string(ll_torch_dtype(format)), error));
     bool has_older = ll_json_member(config, "torch_dtype") || !ll_json_member(config, "dtype");
-    return has_older ? put(config, "torch_dtype", json_object_new_string(dtypes[format]), error) : LL_OK;
+    return has_older ? put(config, "torch_dtype", json_object_new_string(ll_torch_dtype(format)), error)
+                     : LL_OK;
 }
 
 static ll_status write_config(const ll_conversion *c, json_object *config, const ll_staging *staging,

@@ -61,8 +61,7 @@ static ll_piece piece_of(const listing *l, const ll_weight *weight, const ll_wei
                       .within = part->within,
                       .module = part->module};
     if (part->stored != LL_NONE) {
-        piece.source =
-            ll_stored_rows_of(l->graph->stored[part->stored + (part->stacked ? 0 : copy)], part, copy);
+        piece.source = ll_stored_rows_of(ll_graph_stored(l->graph, part, copy), part, copy);
         piece.source.pick = (ll_row_pick){0};
         piece.from = piece.source.tensor->format;
     }
@@ -75,8 +74,10 @@ static void add_floats(listing *l, const ll_weight *weight, const ll_weight_part
 {
     for (uint32_t copy = 0; copy < (part->stacked ? 1 : weight->copies); copy++) {
         ll_piece piece = piece_of(l, weight, part, copy);
-        if (part->transposed || piece.columns == 1)
-            piece.rows = part->module_columns, piece.columns = part->module_rows;
+        if (part->transposed || piece.columns == 1) {
+            piece.rows = part->module_columns;
+            piece.columns = part->module_rows;
+        }
         piece.rows *= part->stacked ? weight->copies : 1;
         piece.source =
             (ll_stored_rows){piece.source.tensor, .row_bytes = ll_elements_bytes(piece.from, piece.columns)};
@@ -103,6 +104,7 @@ static void add_expert(listing *l, const ll_weight *weight, ll_piece piece)
     add(l, piece);
 }
 
+/* The layouts for 8 bits allow a short last group, and those for 4 do not. */
 static bool divides(ll_format format, uint64_t columns)
 {
     return ll_format_bits(format) == 8 || columns % ll_format_scaling(format, columns).columns == 0;
@@ -145,24 +147,30 @@ static void add_weights(listing *l)
     }
 }
 
-/* vLLM multiplies by these pairs as one matrix, though our graph does not. The second moves up to the first.
- */
+/* Moves the layer's piece of this module up to follow `first`, whose factor it then shares. */
+static void join(ll_piece *first, const ll_piece *end, const char *module)
+{
+    for (ll_piece *other = first + 1; other < end && other->layer == first->layer; other++) {
+        if (!same_text(other->module, module))
+            continue;
+        ll_piece second = *other;
+        second.shares_factor = true;
+        memmove(first + 2, first + 1, (size_t)(other - first - 1) * sizeof second);
+        first[1] = second;
+    }
+}
+
+/* vLLM multiplies by each of these pairs as one matrix, though our graph does not. */
 static void join_pairs(ll_conversion *c)
 {
     static const char *const pairs[][2] = {{"in_proj_qkv", "in_proj_z"}, {"q_a_proj", "kv_a_proj_with_mqa"}};
     for (ll_piece *first = c->pieces, *end = first + c->count; first < end; first++)
         for (size_t i = 0; i < LL_COUNT(pairs); i++)
-            for (ll_piece *other = first + 1;
-                 same_text(first->module, pairs[i][0]) && other < end && other->layer == first->layer;
-                 other++)
-                if (same_text(other->module, pairs[i][1])) {
-                    ll_piece second = *other;
-                    second.shares_factor = true;
-                    memmove(first + 2, first + 1, (size_t)(other - first - 1) * sizeof second);
-                    first[1] = second;
-                }
+            if (same_text(first->module, pairs[i][0]))
+                join(first, end, pairs[i][1]);
 }
 
+/* Whatever no weight took is copied, as a column of its elements. */
 static void add_the_rest(listing *l)
 {
     const ll_checkpoint *checkpoint = &l->conversion->workload->checkpoint;
@@ -170,10 +178,10 @@ static void add_the_rest(listing *l)
         const ll_stored_tensor *tensor = &checkpoint->tensors[i];
         uint64_t size = ll_max(ll_elements_bytes(tensor->format, 1), 1);
         if (!l->taken[i])
-            add(l, (ll_piece){{tensor, .row_bytes = size},
-                              tensor->format,
-                              tensor->format,
-                              true,
+            add(l, (ll_piece){.source = {tensor, .row_bytes = size},
+                              .from = tensor->format,
+                              .to = tensor->format,
+                              .copied = true,
                               .rows = tensor->bytes / size,
                               .columns = 1});
     }

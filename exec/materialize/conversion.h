@@ -1,5 +1,4 @@
-/* What converting a checkpoint comes to: a list of pieces, each cut into tiles. Nothing here touches a file.
- */
+/* The plan of a conversion: a list of pieces, each cut into tiles. Nothing here touches a file. */
 #ifndef LL_EXEC_MATERIALIZE_CONVERSION_H
 #define LL_EXEC_MATERIALIZE_CONVERSION_H
 

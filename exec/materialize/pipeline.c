@@ -95,7 +95,7 @@ static uint64_t count_nans(const ll_tile *source)
     float peak = 0;
     uint64_t count = 0;
     if (flat.format != LL_FORMAT_NONE)
-        ll_survey(&flat, LL_NVFP4, &peak);
+        ll_survey(&flat, LL_NVFP4, &peak); /* one peak, which a NaN would be; far faster than the loop */
     for (size_t i = 0; isnan(peak) && i < flat.columns; i++)
         count += isnan(ll_load(flat.values, flat.format, i)) != 0;
     return count;
@@ -144,7 +144,8 @@ static ll_status retire(pipeline *p, ll_error *error)
     slot *s = p->slots[0].done ? &p->slots[0] : &p->slots[1];
     const ll_tile_task *tile = &s->tile;
     s->done = false;
-    s->busy = false, p->in_flight--;
+    s->busy = false;
+    p->in_flight--;
     if (s->status != LL_OK)
         return LL_FAIL(error, s->status, "%s", s->error.message);
     const float *peaks = (void *)s->memory;
@@ -175,7 +176,8 @@ static ll_status submit(void *argument, const ll_tile_task *tile, ll_error *erro
     s->tile = *tile;
     s->written_bytes = 0;
     s->distortion = (ll_distortion){0};
-    s->busy = true, p->in_flight++;
+    s->busy = true;
+    p->in_flight++;
     if (tile->pass != LL_COPY)
         p->report->peak_in_flight_tiles = ll_max(p->report->peak_in_flight_tiles, p->in_flight);
     sem_post(&s->submitted);

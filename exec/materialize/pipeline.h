@@ -1,5 +1,4 @@
-/* Running the tiles. Each one in flight has a thread, so one is read or written while the other is encoded.
- */
+/* Running the tiles. Each in flight has a thread, so one is read or written while the other is encoded. */
 #ifndef LL_EXEC_MATERIALIZE_PIPELINE_H
 #define LL_EXEC_MATERIALIZE_PIPELINE_H
 

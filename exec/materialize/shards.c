@@ -4,22 +4,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
+#include "base/disk.h"
 #include "base/json_writer.h"
 #include "base/size.h"
 #include "planner/sources/safetensors.h"
 
 enum {
-    LENGTH_BYTES = 8,
-    WIDEST = 8 /* of any element */
+    LEAST_EAGER_BYTES = 256 << 10, /* of a write that is worth a call of its own to the disk */
+    LENGTH_BYTES = 8,              /* of the header's length, which starts a file */
+    WIDEST = 8                     /* of any element */
 };
 
-typedef struct ll_placement {
+typedef struct ll_piece_place {
     uint32_t shard;
     uint64_t offsets[LL_OUTPUT_COUNT]; /* in its file */
-} placement;
+} piece_place;
 
 static const struct {
     const char *suffix, *dtype, *scale_dtype;
@@ -45,7 +46,8 @@ static ll_stored_tensor describe(const ll_piece *piece, ll_output output)
     uint64_t bytes = piece->rows * (piece->to ? ll_elements_bytes(piece->to, piece->columns) : 1);
     if (output == LL_OUTPUT_ELEMENTS && !piece->module) {
         tensor = *piece->source.tensor;
-        tensor.name = "", tensor.bytes = bytes;
+        tensor.name = "";
+        tensor.bytes = bytes;
         dtype = dtype ? dtype : piece->source.tensor->dtype;
     } else if (output == LL_OUTPUT_ELEMENTS) {
         bool bias = piece->copied && piece->columns == 1;
@@ -122,7 +124,7 @@ static uint64_t put_tensors(ll_shards *shards, ll_json_writer *json, size_t firs
             put_wholes(json, "shape", tensor.shape, tensor.rank);
             put_wholes(json, "data_offsets", (uint64_t[]){offset, offset + tensor.bytes}, 2);
             ll_json_end(json);
-            shards->placements[piece].offsets[i % LL_OUTPUT_COUNT] = offset;
+            shards->places[piece].offsets[i % LL_OUTPUT_COUNT] = offset;
             offset += tensor.bytes;
         }
     return offset;
@@ -144,7 +146,7 @@ static ll_status start_shard(ll_shards *shards, uint32_t shard, size_t first, si
     fprintf(file, "%*s", (int)(-ftello(file) & (WIDEST - 1)), "");
     off_t start = ftello(file);
     for (size_t i = first * LL_OUTPUT_COUNT; i < end * LL_OUTPUT_COUNT; i++)
-        shards->placements[i / LL_OUTPUT_COUNT].offsets[i % LL_OUTPUT_COUNT] += (uint64_t)start;
+        shards->places[i / LL_OUTPUT_COUNT].offsets[i % LL_OUTPUT_COUNT] += (uint64_t)start;
     if (fflush(file) != 0 ||
         (fallocate(fileno(file), 0, 0, start + (off_t)bytes) != 0 && errno != EOPNOTSUPP))
         return LL_FAIL_ERRNO(error, "write to", shards->staging->folder);
@@ -165,7 +167,7 @@ static ll_status write_index(const ll_shards *shards, ll_error *error)
         ll_stored_tensor tensor = describe(&shards->conversion->pieces[piece], i % LL_OUTPUT_COUNT);
         if (tensor.name)
             ll_json_put(&json, name_of(shards, piece, &tensor).text,
-                        ll_text(file_name(shards, shards->placements[piece].shard).text));
+                        ll_text(file_name(shards, shards->places[piece].shard).text));
     }
     ll_json_end(&json);
     ll_json_end(&json);
@@ -175,20 +177,22 @@ static ll_status write_index(const ll_shards *shards, ll_error *error)
 ll_status ll_shards_create(ll_shards *shards, const ll_conversion *conversion, const ll_staging *staging,
                            uint64_t shard_bytes, ll_error *error)
 {
-    *shards = (ll_shards){conversion, staging, .placements = ll_array(conversion->count, sizeof(placement))};
-    for (uint64_t i = 0, bytes = 0; shards->placements && i < conversion->count; i++) {
+    *shards = (ll_shards){conversion, staging, .places = ll_array(conversion->count, sizeof(piece_place))};
+    for (uint64_t i = 0, bytes = 0; shards->places && i < conversion->count; i++) {
         bytes += piece_bytes(&conversion->pieces[i]);
-        if (i == 0 || bytes > shard_bytes)
-            shards->count++, bytes = piece_bytes(&conversion->pieces[i]);
-        shards->placements[i].shard = shards->count - 1;
+        if (i == 0 || bytes > shard_bytes) {
+            shards->count++;
+            bytes = piece_bytes(&conversion->pieces[i]);
+        }
+        shards->places[i].shard = shards->count - 1;
     }
     shards->files = ll_array(shards->count, sizeof(FILE *));
-    if (!shards->placements || !shards->files)
+    if (!shards->places || !shards->files)
         return LL_NO_MEMORY(error);
     for (size_t first = 0, end = 0; first < conversion->count; first = end) {
-        while (end < conversion->count && shards->placements[end].shard == shards->placements[first].shard)
+        while (end < conversion->count && shards->places[end].shard == shards->places[first].shard)
             end++;
-        LL_TRY(start_shard(shards, shards->placements[first].shard, first, end, error));
+        LL_TRY(start_shard(shards, shards->places[first].shard, first, end, error));
     }
     return shards->count > 1 ? write_index(shards, error) : LL_OK;
 }
@@ -196,17 +200,13 @@ ll_status ll_shards_create(ll_shards *shards, const ll_conversion *conversion, c
 ll_status ll_shards_write(const ll_shards *shards, const ll_piece *piece, ll_output output, uint64_t start,
                           const void *bytes, uint64_t size, ll_error *error)
 {
-    const placement *place = &shards->placements[piece - shards->conversion->pieces];
+    const piece_place *place = &shards->places[piece - shards->conversion->pieces];
     int file = fileno(shards->files[place->shard]);
     start += place->offsets[output];
-    for (uint64_t done = 0; done < size;) {
-        ssize_t put = pwrite(file, (const char *)bytes + done, size - done, (off_t)(start + done));
-        if (put < 0 && errno != EINTR)
-            return LL_FAIL_ERRNO(error, "write to", shards->staging->folder);
-        done += put > 0 ? (uint64_t)put : 0;
-    }
+    if (!ll_write_at(file, start, bytes, size))
+        return LL_FAIL_ERRNO(error, "write to", shards->staging->folder);
     /* The disk starts now, and not when the file is closed. */
-    if (size >= 256 * LL_KIB)
+    if (size >= LEAST_EAGER_BYTES)
         sync_file_range(file, (off_t)start, (off_t)size, SYNC_FILE_RANGE_WRITE);
     return LL_OK;
 }
@@ -230,5 +230,5 @@ void ll_shards_free(ll_shards *shards)
         if (shards->files[i])
             fclose(shards->files[i]);
     free(shards->files);
-    free(shards->placements);
+    free(shards->places);
 }

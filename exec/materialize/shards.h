@@ -19,7 +19,7 @@ typedef struct ll_shards {
     const ll_staging *staging;
     FILE **files;
     uint32_t count;
-    struct ll_placement *placements; /* for each piece */
+    struct ll_piece_place *places; /* for each piece */
 } ll_shards;
 
 /* The size of every tensor together. */

@@ -6,13 +6,11 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/disk.h"
 #include "base/number.h"
-#include "base/size.h"
 
 #define PARTIAL ".loadline-partial"
 
@@ -39,6 +37,7 @@ ll_status ll_staging_check(const char *folder, const ll_workload *source, bool o
         return LL_OK;
     if (!ll_path_is_folder(folder))
         return LL_REFUSE(error, "--out %.800s exists, and is not a folder", folder);
+    /* The source's own files are looked for first, so that --overwrite is never suggested for them. */
     LL_TRY(ll_visit_folder(folder, "*", inspect, &(inspection){source, true}, error));
     return ll_visit_folder(folder, "*", inspect, &(inspection){source, overwrite}, error);
 }
@@ -61,12 +60,10 @@ ll_status ll_staging_open(ll_staging *staging, const char *folder, uint64_t byte
     if (!staging->locked)
         return LL_FAIL(error, LL_ENVIRONMENT, "another process is writing to %.800s", folder);
     LL_TRY(ll_visit_folder(folder, "*" PARTIAL, remove_file, NULL, error));
-    struct statvfs disk;
-    if (fstatvfs(staging->lock, &disk) == 0 && disk.f_blocks > 0 &&
-        ll_mul(disk.f_bavail, disk.f_frsize) < bytes)
+    uint64_t free_bytes = ll_free_disk_bytes(folder);
+    if (free_bytes < bytes)
         return LL_FAIL(error, LL_ENVIRONMENT, "the output takes %s, and the disk of %.800s has %s free",
-                       ll_show_bytes(bytes).text, folder,
-                       ll_show_bytes(ll_mul(disk.f_bavail, disk.f_frsize)).text);
+                       ll_show_bytes(bytes).text, folder, ll_show_bytes(free_bytes).text);
     return LL_OK;
 }
 

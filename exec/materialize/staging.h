@@ -26,8 +26,8 @@ ll_status ll_staging_finish(const ll_staging *staging, FILE *file, ll_error *err
 /* Copies the tokenizer, the licence and the like. */
 ll_status ll_staging_copy_companions(ll_staging *staging, const char *source_folder, ll_error *error);
 
-/* Takes an earlier checkpoint away, and gives the files their names. config.json goes first and comes last.
- */
+/* Removes an earlier checkpoint, and gives the files their names. config.json is the first to go and the last
+ * to come, so the folder never passes for a whole checkpoint before it is one. */
 ll_status ll_staging_commit(ll_staging *staging, ll_error *error);
 
 #endif

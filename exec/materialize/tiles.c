@@ -8,7 +8,7 @@
 
 #define MOST_COPY_BYTES (4 * LL_MIB)
 
-static ll_tile_task tile_of(const ll_piece *piece, ll_pass pass, uint64_t first_row, uint64_t rows)
+static ll_tile_task tile_of(const ll_piece *piece, ll_tile_pass pass, uint64_t first_row, uint64_t rows)
 {
     ll_tile_task tile = {piece, pass, false, first_row, rows, ll_mul(rows, piece->source.row_bytes), 0, 0};
     if (pass == LL_ENCODE || pass == LL_ENCODE_SURVEYED) {
@@ -50,7 +50,10 @@ static uint64_t tile_rows(const ll_conversion *conversion, const ll_piece *piece
     uint64_t fits = 1;
     for (uint64_t too_many = piece->rows + 1; fits + 1 < too_many;) {
         uint64_t middle = fits + (too_many - fits) / 2;
-        *(cost(piece, middle) <= share ? &fits : &too_many) = middle;
+        if (cost(piece, middle) <= share)
+            fits = middle;
+        else
+            too_many = middle;
     }
     return fits;
 }
@@ -63,8 +66,8 @@ typedef struct visitor {
     bool leads;
 } visitor;
 
-static ll_status visit_rows(visitor *v, const ll_piece *piece, ll_pass pass, uint64_t first, uint64_t end,
-                            uint64_t step)
+static ll_status visit_rows(visitor *v, const ll_piece *piece, ll_tile_pass pass, uint64_t first,
+                            uint64_t end, uint64_t step)
 {
     for (; first < end; first += step, v->leads = false) {
         ll_tile_task tile = tile_of(piece, pass, first, ll_min(step, end - first));
@@ -77,7 +80,7 @@ static ll_status visit_rows(visitor *v, const ll_piece *piece, ll_pass pass, uin
 /* These rows of `count` pieces share their peaks. */
 static ll_status visit_twice(visitor *v, const ll_piece *pieces, size_t count, uint64_t first, uint64_t end)
 {
-    for (ll_pass pass = LL_SURVEY; pass <= LL_ENCODE_SURVEYED; pass++) {
+    for (ll_tile_pass pass = LL_SURVEY; pass <= LL_ENCODE_SURVEYED; pass++) {
         v->leads = true;
         for (const ll_piece *piece = pieces; piece < pieces + count; piece++)
             LL_TRY(
@@ -98,15 +101,23 @@ static ll_status visit_piece(visitor *v, const ll_piece *piece)
     return LL_OK;
 }
 
+/* How many pieces, from this one on. */
+static size_t sharing_a_factor(const ll_conversion *conversion, size_t first)
+{
+    size_t end = first + 1;
+    while (end < conversion->count && !conversion->pieces[end].copied &&
+           conversion->pieces[end].shares_factor)
+        end++;
+    return end - first;
+}
+
 ll_status ll_visit_tiles(const ll_conversion *conversion, ll_tile_fn *visit, void *argument, ll_error *error)
 {
     visitor v = {conversion, visit, argument, error, false};
     for (size_t i = 0, count = 1; i < conversion->count; i += count) {
         const ll_piece *piece = &conversion->pieces[i];
         bool has_factor = ll_format_scaling(piece->to, piece->columns).has_factor;
-        for (count = 1; has_factor && i + count < conversion->count && !piece[count].copied &&
-                        piece[count].shares_factor;)
-            count++;
+        count = has_factor ? sharing_a_factor(conversion, i) : 1;
         LL_TRY(has_factor ? visit_twice(&v, piece, count, 0, UINT64_MAX) : visit_piece(&v, piece));
     }
     return LL_OK;

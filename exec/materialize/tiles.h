@@ -4,16 +4,16 @@
 
 #include "exec/materialize/conversion.h"
 
-typedef enum ll_pass {
+typedef enum ll_tile_pass {
     LL_ENCODE,          /* the tile holds every weight that its scales depend on */
     LL_SURVEY,          /* it does not: it is read once for its peaks, */
     LL_ENCODE_SURVEYED, /* and again when the other tiles that share them have been */
     LL_COPY
-} ll_pass;
+} ll_tile_pass;
 
 typedef struct ll_tile_task {
     const ll_piece *piece;
-    ll_pass pass;
+    ll_tile_pass pass;
     bool leads; /* the first of its pass among those that share peaks */
     uint64_t first_row, rows;
     uint64_t source_bytes, element_bytes, scale_bytes;

@@ -88,7 +88,8 @@ ll_op ll_probe_head_op(ll_family family, ll_format format, uint32_t heads, uint3
     return op;
 }
 
-ll_probe ll_probe_of_rows(const ll_backend_info *machine, ll_op op, uint32_t rows)
+/* So many rows, as the step that has them in a model: on a GPU, up to a large batch, that is a decode. */
+static ll_probe of_rows(const ll_backend_info *machine, ll_op op, uint32_t rows)
 {
     return machine->processor.sm && rows <= MOST_DECODE_ROWS ? (ll_probe){op, rows, 1, 0}
                                                              : (ll_probe){op, 1, rows, 0};
@@ -102,13 +103,13 @@ static ll_probe *list_matmuls(const ll_backend_info *machine, const repertoire *
         matrix shape = r->matrices[i % LL_COUNT(r->matrices)];
         ll_op op = ll_probe_op(LL_OP_MATMUL, r->activations, shape.input_width, shape.output_width);
         op.weight_formats[0] = r->weights[i % LL_COUNT(r->weights)];
-        *probe++ = ll_probe_of_rows(machine, op, r->rows[i / MATRICES_A_ROW_COUNT]);
+        *probe++ = of_rows(machine, op, r->rows[i / MATRICES_A_ROW_COUNT]);
     }
     ll_op head = ll_probe_op(LL_OP_MATMUL, r->activations, r->head.input_width, r->head.output_width);
     head.weight_formats[0] = LL_BF16;
     head.output_format = LL_F32;
     for (size_t i = 0; i < LL_COUNT(r->head_rows) && r->head_rows[i]; i++)
-        *probe++ = ll_probe_of_rows(machine, head, r->head_rows[i]);
+        *probe++ = of_rows(machine, head, r->head_rows[i]);
     return probe;
 }
 
@@ -136,7 +137,7 @@ static ll_probe *list_elementwise(const ll_backend_info *machine, const repertoi
                          ll_probe_op(LL_OP_ADD, r->activations, r->hidden_width, r->hidden_width)};
     for (uint32_t rows = 1; rows <= r->most_elementwise_rows; rows *= 4)
         for (size_t i = 0; i < LL_COUNT(ops); i++)
-            *probe++ = ll_probe_of_rows(machine, ops[i], rows);
+            *probe++ = of_rows(machine, ops[i], rows);
     return probe;
 }
 

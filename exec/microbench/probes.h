@@ -17,13 +17,11 @@ enum {
 /* Those that suit this machine. In each class, the cheap ones come first. Returns how many there are. */
 size_t ll_list_probes(const ll_backend_info *machine, ll_probe probes[LL_MOST_PROBES]);
 
-/* A matmul whose weights are in the activations' format, and an operation that has no heads or matrix. */
+/* An operation without heads. A matmul gets weights in the activations' format. */
 ll_op ll_probe_op(ll_family family, ll_format format, uint32_t input_width, uint32_t output_width);
 /* An operation on qkv rows and the cache. */
 ll_op ll_probe_head_op(ll_family family, ll_format format, uint32_t heads, uint32_t kv_heads,
                        uint32_t head_dim);
-/* So many rows, as the step that has them in a model: on a GPU, up to a large batch, that is a decode. */
-ll_probe ll_probe_of_rows(const ll_backend_info *machine, ll_op op, uint32_t rows);
 
 /* Limits that hold every probe. */
 ll_limits ll_probe_limits(const ll_probe *probes, size_t count);

@@ -7,12 +7,17 @@
 #include "base/size.h"
 #include "exec/weights/seeded.h"
 
+#define LEAST_RING_BYTES (64 * LL_MIB)
+#define MOST_CPU_RING_BYTES (768 * LL_MIB)
+#define MOST_GPU_RING_BYTES (2 * LL_GIB)
+
+/* A quarter of what is available, within those bounds. */
 static uint64_t ring_bytes(const ll_backend_info *machine)
 {
     if (machine->emulated)
         return LL_MIB;
-    uint64_t most_bytes = machine->processor.sm ? 2 * LL_GIB : 768 * LL_MIB;
-    return ll_round_up(ll_min(ll_max(machine->available_bytes / 4, 64 * LL_MIB), most_bytes), LL_MIB);
+    uint64_t most_bytes = machine->processor.sm ? MOST_GPU_RING_BYTES : MOST_CPU_RING_BYTES;
+    return ll_round_up(ll_min(ll_max(machine->available_bytes / 4, LEAST_RING_BYTES), most_bytes), LL_MIB);
 }
 
 static void size_memory(ll_testbed *bed, const ll_probe *probes, size_t count)
@@ -41,7 +46,7 @@ static ll_status fill_with_noise(const ll_testbed *bed, ll_error *error)
     ll_fill_seeded(noise, LL_BF16, LL_MIB / sizeof *noise, 0, 0.5F, &(ll_random){0});
     ll_status status = LL_OK;
     for (uint64_t at = 0; status == LL_OK && at < bed->ring_bytes + 2 * bed->tensor_bytes; at += LL_MIB)
-        status = ll_machine_upload(bed->machine, (char *)bed->memory + at, noise, LL_MIB, error);
+        status = ll_machine_upload(bed->machine, bed->memory + at, noise, LL_MIB, error);
     free(noise);
     return status;
 }
@@ -60,15 +65,14 @@ ll_status ll_testbed_open(const ll_machine *machine, const ll_probe *probes, siz
         return LL_NO_MEMORY(error);
     for (uint32_t i = 0; i < block_count; i++)
         bed->blocks[i] = i;
-    LL_TRY(machine->backend->allocate(machine->context, bed->bytes, &bed->memory, error));
-    bed->batch.device = ll_batch_at((char *)bed->memory + bed->bytes - ll_batch_bytes(limits), limits);
+    LL_TRY(ll_machine_allocate(machine, bed->bytes, &bed->memory, error));
+    bed->batch.device = ll_batch_at(bed->memory + bed->bytes - ll_batch_bytes(limits), limits);
     return fill_with_noise(bed, error);
 }
 
 void ll_testbed_close(ll_testbed *bed)
 {
-    if (bed->memory)
-        bed->machine->backend->release(bed->machine->context, bed->memory, bed->bytes);
+    ll_machine_release(bed->machine, bed->memory, bed->bytes);
     free(bed->batch.host.sequences);
     free(bed->sequences);
     free(bed->blocks);
@@ -88,8 +92,8 @@ static ll_launch next_launch(ll_testbed *bed, const ll_probe *probe)
 {
     if (bed->ring_at + cold_bytes(probe) > bed->ring_bytes)
         bed->ring_at = 0;
-    char *cold = (char *)bed->memory + bed->ring_at;
-    char *input = (char *)bed->memory + bed->ring_bytes;
+    char *cold = bed->memory + bed->ring_at;
+    char *input = bed->memory + bed->ring_bytes;
     char *output = input + bed->tensor_bytes;
     bed->ring_at += cold_bytes(probe);
     /* A GPU has one L2, where the launch before has just left the input. */
@@ -117,12 +121,15 @@ static ll_status time_dispatch(ll_testbed *bed, const ll_step *step, size_t repe
     const ll_machine *machine = bed->machine;
     uint64_t start_ns = ll_clock_ns();
     uint32_t result = 0;
-    LL_TRY(ll_machine_dispatch(machine, &bed->batch, step, bed->launches, repeats, error));
-    LL_TRY(
-        machine->backend->download(machine->context, &result, bed->launches->output, sizeof result, error));
+    ll_dispatch dispatch;
+    LL_TRY(ll_machine_stage(machine, &bed->batch, step, &dispatch, error));
+    dispatch.launches = bed->launches;
+    dispatch.launch_count = repeats;
+    LL_TRY(ll_machine_dispatch(machine, &dispatch, error));
+    LL_TRY(ll_machine_download(machine, &result, bed->launches->output, sizeof result, error));
     time->step_ns = (double)(ll_clock_ns() - start_ns);
     uint64_t device_ns = 0;
-    LL_TRY(machine->backend->wait(machine->context, &device_ns, error));
+    LL_TRY(ll_machine_wait(machine, &device_ns, error));
     time->device_ns = (double)ll_max(device_ns, 1);
     return LL_OK;
 }

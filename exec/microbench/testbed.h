@@ -14,7 +14,7 @@ typedef struct ll_testbed {
     ll_launch launches[LL_MOST_REPEATS];
 
     /* On the device, in this order: the ring, an input, an output, the workspace and the batch. */
-    void *memory;
+    char *memory;
     uint64_t bytes, ring_bytes, tensor_bytes, workspace_bytes;
     uint64_t ring_at;
     ll_batch_link batch;

@@ -1,19 +1,18 @@
-/* Timing transfers as a forward makes them: two shipments at a time, one after the other through the source.
- */
+/* Timing transfers as a forward makes them: two shipments at a time, in order through the source. */
 #include "exec/microbench/transfer_bench.h"
 
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "exec/streaming/conveyor.h"
+#include "exec/streaming/spool.h"
 #include "kernels/cpu/host.h"
 
-/* For each second of measuring, up to the most. Less could stay in a cache of the drive or of the processor.
- */
+/* The spool grows with the time that there is to measure, since a small one could stay in a cache of the
+ * drive or of the processor. */
 #define SPOOL_BYTES_A_SECOND (256 * LL_MIB)
 #define MOST_SPOOL_BYTES LL_GIB
 #define MOST_SHIPMENT_BYTES (64 * LL_MIB)
@@ -30,7 +29,7 @@ typedef struct bench {
     ll_disk_file file;
     uint64_t file_bytes, next_offset;
     uint64_t slot_bytes;
-    void *device, *host; /* SLOTS slots each */
+    char *device, *host; /* SLOTS slots each */
 } bench;
 
 typedef struct tally {
@@ -52,8 +51,8 @@ static ll_status ship(bench *b, bool from_disk, uint32_t slots, uint64_t bytes, 
             b->next_offset = 0;
         ranges[slot] = (ll_file_range){&b->file, b->next_offset, bytes, 0};
         shipments[slot] =
-            (ll_shipment){&ranges[slot], &ranges[slot] + 1, (char *)b->device + slot * b->slot_bytes,
-                          from_disk ? NULL : (char *)b->host + slot * b->slot_bytes, .from_disk = from_disk};
+            (ll_shipment){&ranges[slot], &ranges[slot] + 1, b->device + slot * b->slot_bytes,
+                          from_disk ? NULL : b->host + slot * b->slot_bytes, .from_disk = from_disk};
         ll_conveyor_submit(b->conveyor, &shipments[slot]);
         b->next_offset += from_disk ? bytes : 0;
         sum->bytes += (double)bytes;
@@ -65,7 +64,7 @@ static ll_status ship(bench *b, bool from_disk, uint32_t slots, uint64_t bytes, 
     return status;
 }
 
-/* The disk is the slowest and the least steady, so it gets most of the time. */
+/* The disk is the slowest and the least steady, so it gets 15 of a round's 20 parts. */
 static ll_status measure(bench *b, uint64_t duration_ns, ll_progress progress, ll_transfer_rates *rates,
                          ll_error *error)
 {
@@ -93,7 +92,7 @@ static ll_status measure(bench *b, uint64_t duration_ns, ll_progress progress, l
 /* Random bytes, because a drive may compress what it is given, or skip zeros. */
 static ll_status write_spool(bench *b, ll_error *error)
 {
-    uint64_t *words = b->host;
+    uint64_t *words = (void *)b->host;
     ll_random random = {1};
     LL_TRY(ll_spool_create(b->file_bytes, &b->file, error));
     for (uint64_t at = 0; at < b->file_bytes; at += LEAST_BYTES) {
@@ -110,17 +109,17 @@ static ll_status prepare(bench *b, const char *path, uint64_t duration_ns, ll_er
     uint64_t bytes = ll_min(duration_ns / LL_NS_PER_MS * (SPOOL_BYTES_A_SECOND / 1000), MOST_SPOOL_BYTES);
     uint64_t room = ll_min(machine->info.available_bytes, ll_host_available_bytes(""));
     b->file_bytes = ll_round_up(bytes + 1, LEAST_BYTES);
+    /* A slot is at most an eighth of the spool, and a sixteenth of the memory. */
     b->slot_bytes =
         ll_round_up(ll_min(ll_min(bytes / 8 + 1, MOST_SHIPMENT_BYTES), room / 16 + 1), LEAST_BYTES);
     LL_TRY(ll_conveyor_open(machine, &b->conveyor, error));
-    LL_TRY(machine->backend->pin(machine->context, SLOTS * b->slot_bytes, &b->host, error));
-    LL_TRY(machine->backend->allocate(machine->context, SLOTS * b->slot_bytes, &b->device, error));
-    LL_TRY(machine->backend->wait(machine->context, &(uint64_t){0}, error));
+    LL_TRY(ll_machine_pin(machine, SLOTS * b->slot_bytes, &b->host, error));
+    LL_TRY(ll_machine_allocate(machine, SLOTS * b->slot_bytes, &b->device, error));
     if (!path)
         return write_spool(b, error);
     struct stat about;
     LL_TRY(ll_disk_file_open(path, &b->file, error));
-    if (fstat(b->file.reader, &about) != 0)
+    if (fstat(b->file.descriptor, &about) != 0)
         return LL_FAIL_ERRNO(error, "measure", path);
     b->file_bytes = ll_max((uint64_t)about.st_size, 1);
     return LL_OK;
@@ -137,18 +136,7 @@ ll_status ll_bench_transfers(const ll_machine *machine, const char *path, uint64
         ll_copy(rates->disk, sizeof rates->disk, ll_disk_of(path ? path : ll_spool_folder()).text);
     ll_conveyor_close(b.conveyor);
     ll_disk_file_close(&b.file);
-    if (b.host)
-        machine->backend->unpin(machine->context, b.host, SLOTS * b.slot_bytes);
-    if (b.device)
-        machine->backend->release(machine->context, b.device, SLOTS * b.slot_bytes);
+    ll_machine_unpin(machine, b.host, SLOTS * b.slot_bytes);
+    ll_machine_release(machine, b.device, SLOTS * b.slot_bytes);
     return status;
-}
-
-ll_shown ll_disk_of(const char *path)
-{
-    ll_shown name = {""};
-    struct stat about;
-    if (stat(path, &about) == 0)
-        ll_append(name.text, sizeof name.text, "%u:%u", major(about.st_dev), minor(about.st_dev));
-    return name;
 }

@@ -2,7 +2,6 @@
 #ifndef LL_EXEC_MICROBENCH_TRANSFER_BENCH_H
 #define LL_EXEC_MICROBENCH_TRANSFER_BENCH_H
 
-#include "base/number.h"
 #include "base/progress.h"
 #include "exec/machine.h"
 #include "planner/devices/device.h"
@@ -10,8 +9,5 @@
 /* Takes about `duration_ns`. It reads the file at `path`, or with NULL a spool of random bytes. */
 ll_status ll_bench_transfers(const ll_machine *machine, const char *path, uint64_t duration_ns,
                              ll_progress progress, ll_transfer_rates *rates, ll_error *error);
-
-/* Names the file system that a path is on, as ll_transfer_rates does. Empty if there is no such path. */
-ll_shown ll_disk_of(const char *path);
 
 #endif

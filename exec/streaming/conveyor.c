@@ -20,7 +20,7 @@ typedef struct carrier {
 
 struct ll_conveyor {
     const ll_machine *machine;
-    void *buffers;
+    char *buffers;
     carrier carriers[CARRIERS];
     size_t started;
 
@@ -147,10 +147,10 @@ ll_status ll_conveyor_open(const ll_machine *machine, ll_conveyor **conveyor, ll
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .work = PTHREAD_COND_INITIALIZER,
                           .arrival = PTHREAD_COND_INITIALIZER};
-    LL_TRY(machine->backend->pin(machine->context, (uint64_t)CARRIERS * PIECE_BYTES, &made->buffers, error));
+    LL_TRY(ll_machine_pin(machine, (uint64_t)CARRIERS * PIECE_BYTES, &made->buffers, error));
     for (; made->started < CARRIERS; made->started++) {
         carrier *c = &made->carriers[made->started];
-        *c = (carrier){.conveyor = made, .buffer = (char *)made->buffers + made->started * PIECE_BYTES};
+        *c = (carrier){.conveyor = made, .buffer = made->buffers + made->started * PIECE_BYTES};
         int code = pthread_create(&c->thread, NULL, work, c);
         if (code != 0)
             return LL_FAIL(error, LL_ENVIRONMENT, "cannot start a thread: %s", strerror(code));
@@ -168,9 +168,7 @@ void ll_conveyor_close(ll_conveyor *conveyor)
     pthread_mutex_unlock(&conveyor->lock);
     for (size_t i = 0; i < conveyor->started; i++)
         pthread_join(conveyor->carriers[i].thread, NULL);
-    if (conveyor->buffers)
-        conveyor->machine->backend->unpin(conveyor->machine->context, conveyor->buffers,
-                                          (uint64_t)CARRIERS * PIECE_BYTES);
+    ll_machine_unpin(conveyor->machine, conveyor->buffers, (uint64_t)CARRIERS * PIECE_BYTES);
     free(conveyor);
 }
 

@@ -1,4 +1,4 @@
-/* Direct reads, and spools. */
+/* Direct reads. */
 #include "exec/streaming/disk_file.h"
 
 #include <errno.h>
@@ -6,46 +6,40 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/number.h"
-#include "base/path.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "kernels/backend.h"
 
-static ll_status name(ll_disk_file *file, const char *path, ll_error *error)
-{
-    *file = (ll_disk_file){strdup(path), -1, -1, false};
-    return file->path ? LL_OK : LL_NO_MEMORY(error);
-}
-
 /* Some file systems refuse the flag, and others only the first read. */
-static ll_status open_reader(ll_disk_file *file, ll_error *error)
+void ll_disk_file_bypass_cache(ll_disk_file *file)
 {
     alignas(LL_PINNED_ALIGNMENT) char block[LL_PINNED_ALIGNMENT];
-    file->reader = open(file->path, O_RDONLY | O_CLOEXEC);
-    if (file->reader < 0)
-        return LL_FAIL_ERRNO(error, "open", file->path);
-    file->direct =
-        fcntl(file->reader, F_SETFL, O_DIRECT) == 0 && pread(file->reader, block, sizeof block, 0) >= 0;
+    file->direct = fcntl(file->descriptor, F_SETFL, O_DIRECT) == 0 &&
+                   pread(file->descriptor, block, sizeof block, 0) >= 0;
     if (!file->direct)
-        fcntl(file->reader, F_SETFL, 0);
-    return LL_OK;
+        fcntl(file->descriptor, F_SETFL, 0);
 }
 
 ll_status ll_disk_file_open(const char *path, ll_disk_file *file, ll_error *error)
 {
-    LL_TRY(name(file, path, error));
-    return open_reader(file, error);
+    *file = (ll_disk_file){.path = strdup(path)};
+    if (!file->path)
+        return LL_NO_MEMORY(error);
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0)
+        return LL_FAIL_ERRNO(error, "open", path);
+    ll_disk_file_bypass_cache(file);
+    return LL_OK;
 }
 
 void ll_disk_file_close(ll_disk_file *file)
 {
-    if (file->path && file->reader >= 0)
-        close(file->reader);
-    if (file->path && file->writer >= 0)
-        close(file->writer);
+    if (file->path && file->descriptor >= 0)
+        close(file->descriptor);
     free(file->path);
     *file = (ll_disk_file){0};
 }
@@ -57,7 +51,7 @@ ll_status ll_disk_file_read(const ll_disk_file *file, uint64_t offset, uint64_t 
     uint64_t needed = offset + bytes - start;
     uint64_t whole = ll_round_up(needed, LL_PINNED_ALIGNMENT);
     for (uint64_t done = 0; done < needed;) {
-        ssize_t got = pread(file->reader, buffer + done, whole - done, (off_t)(start + done));
+        ssize_t got = pread(file->descriptor, buffer + done, whole - done, (off_t)(start + done));
         if (got < 0 && errno != EINTR)
             return LL_FAIL_ERRNO(error, "read", file->path);
         done += got > 0 ? (uint64_t)got : 0;
@@ -66,65 +60,15 @@ ll_status ll_disk_file_read(const ll_disk_file *file, uint64_t offset, uint64_t 
                            file->path);
     }
     if (!file->direct)
-        posix_fadvise(file->reader, (off_t)start, (off_t)whole, POSIX_FADV_DONTNEED);
+        posix_fadvise(file->descriptor, (off_t)start, (off_t)whole, POSIX_FADV_DONTNEED);
     return LL_OK;
 }
 
-const char *ll_spool_folder(void)
+ll_shown ll_disk_of(const char *path)
 {
-    const char *given = getenv("TMPDIR");
-    if (given && *given)
-        return given;
-    return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
-static ll_status fail_to_spool(uint64_t bytes, int code, ll_error *error)
-{
-    return LL_FAIL(error, LL_ENVIRONMENT,
-                   "cannot make a temporary file of %s in %s: %s; set TMPDIR to another folder",
-                   ll_show_bytes(bytes).text, ll_spool_folder(), strerror(code));
-}
-
-ll_status ll_spool_check(uint64_t bytes, ll_error *error)
-{
-    struct statvfs about;
-    if (access(ll_spool_folder(), W_OK) != 0 || statvfs(ll_spool_folder(), &about) != 0)
-        return fail_to_spool(bytes, errno, error);
-    return ll_mul(about.f_bavail, about.f_frsize) < bytes ? fail_to_spool(bytes, ENOSPC, error) : LL_OK;
-}
-
-ll_status ll_spool_create(uint64_t bytes, ll_disk_file *file, ll_error *error)
-{
-    LL_TRY(name(file, ll_path_join(ll_spool_folder(), "loadline-layers-XXXXXX").text, error));
-    file->writer = mkostemp(file->path, O_CLOEXEC);
-    if (file->writer < 0)
-        return fail_to_spool(bytes, errno, error);
-    ll_status status = open_reader(file, error);
-    unlink(file->path);
-    LL_TRY(status);
-    int code = posix_fallocate(file->writer, 0, (off_t)bytes);
-    return code == 0 ? LL_OK : fail_to_spool(bytes, code, error);
-}
-
-ll_status ll_spool_write(const ll_disk_file *file, uint64_t offset, const void *from, uint64_t bytes,
-                         ll_error *error)
-{
-    for (uint64_t done = 0; done < bytes;) {
-        ssize_t put = pwrite(file->writer, (const char *)from + done, bytes - done, (off_t)(offset + done));
-        if (put < 0 && errno != EINTR)
-            return LL_FAIL_ERRNO(error, "write", file->path);
-        done += put > 0 ? (uint64_t)put : 0;
-    }
-    return LL_OK;
-}
-
-/* Otherwise the first forward would wait for the writing. */
-ll_status ll_spool_seal(ll_disk_file *file, ll_error *error)
-{
-    if (fdatasync(file->writer) != 0)
-        return LL_FAIL_ERRNO(error, "write", file->path);
-    posix_fadvise(file->writer, 0, 0, POSIX_FADV_DONTNEED);
-    close(file->writer);
-    file->writer = -1;
-    return LL_OK;
+    ll_shown name = {""};
+    struct stat about;
+    if (stat(path, &about) == 0)
+        ll_append(name.text, sizeof name.text, "%u:%u", major(about.st_dev), minor(about.st_dev));
+    return name;
 }

@@ -6,11 +6,12 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/number.h"
 
 /* Closed when zeroed. */
 typedef struct ll_disk_file {
     char *path;
-    int reader, writer; /* only a spool that is not sealed yet has a writer; else it is -1 */
+    int descriptor;
     bool direct; /* or else the file system cannot do that, and each read's pages are dropped after it */
 } ll_disk_file;
 
@@ -18,22 +19,15 @@ typedef struct ll_disk_file {
 ll_status ll_disk_file_open(const char *path, ll_disk_file *file, ll_error *error);
 void ll_disk_file_close(ll_disk_file *file);
 
+/* For a file whose descriptor was opened otherwise: from now on, it is read from the disk. */
+void ll_disk_file_bypass_cache(ll_disk_file *file);
+
 /* Reads the whole blocks of LL_PINNED_ALIGNMENT that hold these bytes, into a buffer that is aligned alike.
  * Any thread may call it. */
 ll_status ll_disk_file_read(const ll_disk_file *file, uint64_t offset, uint64_t bytes, char *buffer,
                             ll_error *error);
 
-/* $TMPDIR, or else /var/tmp, since /tmp is often in memory. */
-const char *ll_spool_folder(void);
-
-/* Fails if the folder has no room for a spool of this size. */
-ll_status ll_spool_check(uint64_t bytes, ll_error *error);
-
-/* A spool is a file of zeros in that folder, with its space reserved. It has no name, so nothing is left of
- * it however the process ends. It is written, then sealed, then read. */
-ll_status ll_spool_create(uint64_t bytes, ll_disk_file *file, ll_error *error);
-ll_status ll_spool_write(const ll_disk_file *file, uint64_t offset, const void *from, uint64_t bytes,
-                         ll_error *error);
-ll_status ll_spool_seal(ll_disk_file *file, ll_error *error);
+/* Names the file system that a path is on, as ll_transfer_rates does. Empty if there is no such path. */
+ll_shown ll_disk_of(const char *path);
 
 #endif

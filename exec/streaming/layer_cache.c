@@ -68,7 +68,8 @@ const ll_cache_entry *ll_layer_cache_request(ll_layer_cache *cache, uint32_t lay
     ll_cache_entry *entry = entry_for(cache, layer);
     *hit = entry && entry->layer == layer;
     activity->requests++;
-    ++*(*hit ? &activity->hits : &activity->misses);
+    activity->hits += *hit;
+    activity->misses += !*hit;
     if (!entry)
         return NULL;
     entry->last_use = ++cache->uses;

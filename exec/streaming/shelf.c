@@ -35,7 +35,7 @@ static ll_status add_parts(ll_shelf *shelf, size_t first, const ll_memory_plan *
 {
     for (uint32_t copy = 0; copy < weight->copies; copy++)
         for (const ll_weight_part *part = weight->parts; part < weight->parts + weight->part_count; part++) {
-            const ll_stored_tensor *stored = plan->graph.stored[part->stored + (part->stacked ? 0 : copy)];
+            const ll_stored_tensor *stored = ll_graph_stored(&plan->graph, part, copy);
             ll_stored_matrix matrix;
             LL_TRY(ll_stored_matrix_of(&plan->workload->checkpoint, stored, part, copy, &matrix, error));
             if (!ll_stored_matrix_is_plain(&matrix))

@@ -4,6 +4,7 @@
 #define LL_EXEC_STREAMING_SHELF_H
 
 #include "exec/streaming/conveyor.h"
+#include "exec/streaming/spool.h"
 #include "planner/plan.h"
 
 typedef struct ll_shelf {

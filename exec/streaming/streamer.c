@@ -18,16 +18,15 @@ ll_status ll_streamer_open(const ll_machine *machine, const ll_memory_plan *plan
         LL_TRY(ll_layer_cache_init(&streamer->caches[tier], streaming, tier, error));
     LL_TRY(ll_shelf_open(plan, &streamer->shelf, error));
     LL_TRY(ll_conveyor_open(machine, &streamer->conveyor, error));
-    return host_bytes ? machine->backend->pin(machine->context, host_bytes, &streamer->host_memory, error)
-                      : LL_OK;
+    return host_bytes ? ll_machine_pin(machine, host_bytes, &streamer->host_memory, error) : LL_OK;
 }
 
 void ll_streamer_close(ll_streamer *streamer)
 {
     ll_conveyor_close(streamer->conveyor);
     if (streamer->host_memory)
-        streamer->machine->backend->unpin(streamer->machine->context, streamer->host_memory,
-                                          streamer->plan->streaming.caches[LL_ON_HOST].bytes);
+        ll_machine_unpin(streamer->machine, streamer->host_memory,
+                         streamer->plan->streaming.caches[LL_ON_HOST].bytes);
     ll_shelf_close(&streamer->shelf);
     for (ll_tier tier = 0; tier < LL_TIER_COUNT; tier++)
         free(streamer->caches[tier].entries);
@@ -59,7 +58,7 @@ static void request(ll_streamer *streamer, ll_forward *forward, uint32_t layer)
             .ranges = shelf->ranges + shelf->starts[layer],
             .end = shelf->ranges + shelf->starts[layer + 1],
             .device = forward->memory + streamer->plan->layout.layers + r->entry->offset,
-            .host = on_host ? (char *)streamer->host_memory + on_host->offset : NULL,
+            .host = on_host ? streamer->host_memory + on_host->offset : NULL,
             .from_disk = !hit,
         };
         ll_conveyor_submit(streamer->conveyor, &r->shipment);
@@ -71,16 +70,12 @@ static ll_status receive(const ll_streamer *streamer, const ll_shipment *shipmen
                          ll_dense_pass_report *report, ll_error *error)
 {
     LL_TRY(ll_conveyor_await(streamer->conveyor, shipment, error));
-    report->disk_to_host_bytes += shipment->host ? shipment->read_bytes : 0;
-    *(shipment->host ? &report->host_to_device_bytes : &report->disk_to_device_bytes) += shipment->sent_bytes;
-    return LL_OK;
-}
-
-static ll_status finish_queue(const ll_machine *machine, ll_forward *forward, ll_error *error)
-{
-    uint64_t elapsed_ns = 0;
-    LL_TRY(machine->backend->wait(machine->context, &elapsed_ns, error));
-    forward->device_ns += elapsed_ns;
+    if (shipment->host) {
+        report->disk_to_host_bytes += shipment->read_bytes;
+        report->host_to_device_bytes += shipment->sent_bytes;
+    } else {
+        report->disk_to_device_bytes += shipment->sent_bytes;
+    }
     return LL_OK;
 }
 
@@ -97,8 +92,8 @@ static ll_status compute(const ll_streamer *streamer, ll_forward *forward, uint3
     forward->dispatch.launches = forward->program->launches + *next;
     forward->dispatch.launch_count = end - *next;
     *next = end;
-    LL_TRY(machine->backend->dispatch(machine->context, &forward->dispatch, error));
-    return in_slot ? finish_queue(machine, forward, error) : LL_OK;
+    LL_TRY(ll_machine_dispatch(machine, &forward->dispatch, error));
+    return in_slot ? ll_machine_wait(machine, &forward->device_ns, error) : LL_OK;
 }
 
 static ll_status run_layers(ll_streamer *streamer, ll_forward *forward, ll_error *error)
@@ -125,7 +120,7 @@ ll_status ll_streamer_forward(ll_streamer *streamer, ll_forward *forward, ll_err
     if (status == LL_OK)
         return LL_OK;
     ll_conveyor_drain(streamer->conveyor);
-    finish_queue(streamer->machine, forward, NULL);
+    ll_machine_wait(streamer->machine, &forward->device_ns, NULL);
     for (ll_tier tier = 0; tier < LL_TIER_COUNT; tier++)
         ll_layer_cache_reset(&streamer->caches[tier]);
     return status;

@@ -17,7 +17,7 @@ typedef struct ll_streamer {
     const ll_memory_plan *plan;
     ll_shelf shelf;
     ll_conveyor *conveyor;
-    void *host_memory;
+    char *host_memory;
     ll_layer_cache caches[LL_TIER_COUNT];
     ll_layer_request *requests;
 } ll_streamer;

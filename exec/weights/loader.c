@@ -12,9 +12,11 @@
 #include "ops/encoder.h"
 
 #define TILE_BYTES (4 * LL_MIB)
+#define SEEDED_VECTOR_REACH 0.1F
 
 enum {
-    BUFFERS = 4
+    BUFFERS = 4,     /* one for each stage of a tile */
+    SCRATCH_ROWS = 3 /* that ll_stored_matrix_row takes */
 };
 
 typedef struct loader {
@@ -46,12 +48,12 @@ typedef struct run {
     uint32_t place; /* in the tile */
 } run;
 
+/* A matrix keeps the size of what passes through it, so that no layer overflows or fades to subnormals:
+ * values spread evenly within this reach have a variance of 1 / columns. */
 static float seeded_reach(const ll_weight *weight)
 {
-    /* A matrix keeps the size of what passes through it, so that no layer overflows or fades to subnormals.
-     */
     bool vector = weight->role == LL_WEIGHT_GAIN || weight->role == LL_WEIGHT_BIAS;
-    return vector ? 0.1F : sqrtf(3 / (float)weight->columns);
+    return vector ? SEEDED_VECTOR_REACH : sqrtf(3 / (float)weight->columns);
 }
 
 static ll_status read_plain(loader *l, const matrix *m, run r, char *to, ll_error *error)
@@ -69,6 +71,7 @@ static ll_status read_plain(loader *l, const matrix *m, run r, char *to, ll_erro
     return LL_OK;
 }
 
+/* Copies a quantized row's elements into the tile, and its scales in the weight's own type and groups. */
 static void keep_row(loader *l, const matrix *m, const ll_encoded *row, size_t place)
 {
     ll_format format = m->weight->format;
@@ -182,7 +185,7 @@ static ll_status describe(const ll_memory_plan *plan, const ll_weight *weight, u
         const ll_weight_part *part = &weight->parts[i];
         if (!m->is_stored)
             continue;
-        const ll_stored_tensor *elements = plan->graph.stored[part->stored + (part->stacked ? 0 : copy)];
+        const ll_stored_tensor *elements = ll_graph_stored(&plan->graph, part, copy);
         LL_TRY(ll_stored_matrix_of(&plan->workload->checkpoint, elements, part, copy, &m->parts[i], error));
         m->keeps &= !ll_stored_matrix_is_plain(&m->parts[i]) &&
                     ll_stored_matrix_fits(&m->parts[i], weight->format, m->rows, weight->columns);
@@ -239,13 +242,15 @@ ll_status ll_load_weights(const ll_memory_plan *plan, ll_weight_sink sink, uint6
     l.total_bytes = ll_streaming_source_bytes(&plan->streaming, graph, LL_RESIDENT) +
                     ll_streaming_source_bytes(&plan->streaming, graph, LL_FROM_SPOOL);
     for (const ll_weight *weight = graph->weights; weight < graph->weights + graph->weight_count; weight++)
-        l.tile_bytes = ll_max(l.tile_bytes, widest_row_bytes(weight) *
-                                                ll_max(ll_format_scaling(weight->format, 1).rows, 3));
+        l.tile_bytes =
+            ll_max(l.tile_bytes, widest_row_bytes(weight) *
+                                     ll_max(ll_format_scaling(weight->format, 1).rows, SCRATCH_ROWS));
     /* Mapped, because malloc may keep what is freed, and it would then be measured as the run's. */
     l.source = mmap(NULL, BUFFERS * l.tile_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (l.source == MAP_FAILED)
         return LL_NO_MEMORY(error);
-    l.floats = l.source + l.tile_bytes, l.elements = l.floats + l.tile_bytes,
+    l.floats = l.source + l.tile_bytes;
+    l.elements = l.floats + l.tile_bytes;
     l.scales = l.elements + l.tile_bytes;
     ll_status status = LL_OK;
     for (uint32_t i = 0; status == LL_OK && i < graph->weight_count; i++)

@@ -1,5 +1,4 @@
-/* Seeded weights. A byte of randomness picks one of 256 values, so a gigabyte takes a fraction of a second.
- */
+/* Seeded weights. A random byte picks one of 256 values, so a gigabyte takes a fraction of a second. */
 #include "exec/weights/seeded.h"
 
 #include "ops/half.h"

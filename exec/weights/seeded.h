@@ -5,8 +5,7 @@
 #include "base/random.h"
 #include "ops/format.h"
 
-/* Fills `count` elements of a float format with values spread evenly over centre - reach to centre + reach.
- */
+/* Fills `count` elements of a float format with values spread evenly within `reach` of `centre`. */
 void ll_fill_seeded(void *elements, ll_format format, size_t count, float centre, float reach,
                     ll_random *random);
 

@@ -7,7 +7,7 @@
 #include "base/size.h"
 
 enum {
-    BLOCK = 128
+    BLOCK = 128 /* the side of a square of fp8 that shares a scale */
 };
 
 /* The first of the module's tensors that has one of these endings, or NULL. */
@@ -20,7 +20,7 @@ static const ll_stored_tensor *beside(const ll_checkpoint *checkpoint, const ll_
         char name[256];
         snprintf(name, sizeof name, "%.*s%s", end ? (int)(end - elements->name) : 0, elements->name,
                  *endings);
-        found = ll_checkpoint_find(checkpoint, "", name);
+        found = ll_checkpoint_find(checkpoint, name);
     }
     return found;
 }
@@ -56,14 +56,16 @@ static uint64_t scale_bytes(const ll_stored_tensor *scales)
 static bool find_groups(ll_stored_matrix *m, uint64_t rows, uint64_t count)
 {
     ll_scaling *s = &m->scaling;
-    if (count == 1)
-        s->rows = rows, s->columns = m->columns;
-    else if (m->format == LL_FP8 && count == ll_ceil_div(rows, BLOCK) * ll_ceil_div(m->columns, BLOCK))
+    if (count == 1) {
+        s->rows = rows;
+        s->columns = m->columns;
+    } else if (m->format == LL_FP8 && count == ll_ceil_div(rows, BLOCK) * ll_ceil_div(m->columns, BLOCK)) {
         s->rows = s->columns = BLOCK;
-    else if (count > 0 && count % rows == 0 && m->columns % (count / rows) == 0)
+    } else if (count > 0 && count % rows == 0 && m->columns % (count / rows) == 0) {
         s->columns = m->columns / (count / rows);
-    else
+    } else {
         return false;
+    }
     s->groups_per_row = ll_ceil_div(m->columns, s->columns);
     return true;
 }

@@ -27,8 +27,8 @@ static inline bool ll_stored_matrix_is_plain(const ll_stored_matrix *matrix)
     return !matrix->blocks && !matrix->scales;
 }
 
-/* Whether its elements and scales can become those of a matrix in `format` as they are, from `first_row` on.
- */
+/* Whether its elements and scales can be copied as they are into a matrix of `format` and of so many columns,
+ * where they would start at `first_row`. */
 bool ll_stored_matrix_fits(const ll_stored_matrix *matrix, ll_format format, uint64_t first_row,
                            uint64_t columns);
 

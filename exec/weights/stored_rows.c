@@ -1,15 +1,12 @@
 /* Reading stored rows straight into their place, with as few calls as their order allows. */
 #include "exec/weights/stored_rows.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/size.h"
 
 enum {
-    STRIP_BYTES = 8192
+    STRIP_BYTES = 8192 /* of a transposed matrix, read at a time */
 };
 
 static uint64_t stored_copies(const ll_stored_tensor *tensor, const ll_weight_part *part)
@@ -24,35 +21,7 @@ ll_stored_rows ll_stored_rows_of(const ll_stored_tensor *tensor, const ll_weight
                             part->transposed ? part->module_rows : 0, part->pick};
 }
 
-void ll_stored_file_close(ll_stored_file *file)
-{
-    if (file->path)
-        close(file->descriptor);
-    file->path = NULL;
-}
-
-ll_status ll_stored_read(ll_stored_file *file, const ll_stored_tensor *tensor, uint64_t start, uint64_t bytes,
-                         void *to, ll_error *error)
-{
-    if (file->path != tensor->path) {
-        ll_stored_file_close(file);
-        file->descriptor = open(tensor->path, O_RDONLY | O_CLOEXEC);
-        if (file->descriptor < 0)
-            return LL_FAIL_ERRNO(error, "open", tensor->path);
-        file->path = tensor->path;
-    }
-    for (uint64_t done = 0; done < bytes;) {
-        ssize_t got =
-            pread(file->descriptor, (char *)to + done, bytes - done, (off_t)(tensor->offset + start + done));
-        if (got < 0 && errno != EINTR)
-            return LL_FAIL_ERRNO(error, "read", tensor->path);
-        if (got == 0)
-            return LL_REFUSE(error, "%s: truncated: it ends inside %s", tensor->path, tensor->name);
-        done += got > 0 ? (uint64_t)got : 0;
-    }
-    return LL_OK;
-}
-
+/* Where picked row `index` is. llama.cpp may have interleaved the two halves of each head. */
 static uint64_t stored_row(const ll_stored_rows *rows, uint64_t index)
 {
     uint64_t row = rows->pick.run ? ll_picked_row(rows->pick, (uint32_t)index) : rows->pick.first + index;
@@ -73,7 +42,7 @@ static ll_status read_transposed(ll_stored_file *file, const ll_stored_rows *row
         char strip[STRIP_BYTES];
         LL_TRY(ll_stored_read(file, rows->tensor, rows->start + (column * rows->height + top) * size,
                               places[count - 1] + size, strip, error));
-        for (uint64_t i = 0; i < count; i++)
+        for (uint64_t i = 0; i < count; i++) /* a constant size makes each copy one move */
             if (size == 2)
                 memcpy(to + i * rows->row_bytes, strip + places[i], 2);
             else

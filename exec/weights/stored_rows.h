@@ -3,6 +3,7 @@
 #define LL_EXEC_WEIGHTS_STORED_ROWS_H
 
 #include "planner/graph/weight.h"
+#include "planner/sources/stored_file.h"
 
 typedef struct ll_stored_rows {
     const ll_stored_tensor *tensor;
@@ -14,16 +15,6 @@ typedef struct ll_stored_rows {
 
 /* One copy of a part of a weight, in a tensor that holds that module's elements. */
 ll_stored_rows ll_stored_rows_of(const ll_stored_tensor *tensor, const ll_weight_part *part, uint32_t copy);
-
-/* Keeps the last file open. Starts as zeros, and is for one thread. */
-typedef struct ll_stored_file {
-    const char *path;
-    int descriptor;
-} ll_stored_file;
-
-void ll_stored_file_close(ll_stored_file *file);
-ll_status ll_stored_read(ll_stored_file *file, const ll_stored_tensor *tensor, uint64_t start, uint64_t bytes,
-                         void *to, ll_error *error);
 
 /* Writes `count` of the picked rows, from `first` on, one after the other. */
 ll_status ll_stored_rows_read(ll_stored_file *file, const ll_stored_rows *rows, uint64_t first,

@@ -8,11 +8,10 @@
 #include "ops/half.h"
 
 enum {
-    MOST_PARTS = 16, /* of all the sequences of a step together */
     LEAST_PART_KEYS = 256
 };
 
-/* What one part leaves for one head. */
+/* What one part leaves for one head, in ll_partial_floats. */
 typedef struct partial {
     float largest, total;
     float values[];
@@ -23,14 +22,9 @@ static size_t group_of(const ll_op *op)
     return op->heads / op->kv_heads;
 }
 
-static size_t partial_floats(const ll_op *op)
-{
-    return sizeof(partial) / sizeof(float) + op->head_dim;
-}
-
 static size_t most_parts(const ll_job *job)
 {
-    return ll_max(MOST_PARTS / job->dispatch->sequence_count, 1);
+    return ll_max(LL_MOST_CONTEXT_PARTS / job->dispatch->sequence_count, 1);
 }
 
 /* The partials follow the threads' scratch. */
@@ -39,13 +33,13 @@ static partial *partial_at(const ll_job *job, const ll_batch_sequence *sequence,
     const ll_op *op = &job->launch->op;
     size_t slot = (size_t)(sequence - job->dispatch->batch.sequences) * most_parts(job) + part;
     float *first =
-        (float *)job->launch->workspace + ll_pool_threads(job->pool) * ll_softmax_scratch_floats(op);
-    return (partial *)(first + (slot * op->heads + head) * partial_floats(op));
+        (float *)job->launch->workspace + ll_thread_count(job->pool) * ll_attention_scratch_floats(op);
+    return (partial *)(first + (slot * op->heads + head) * ll_partial_floats(op));
 }
 
 static size_t part_count(const ll_job *job, const ll_batch_sequence *sequence)
 {
-    if (sequence->new_tokens > 1 || job->dispatch->sequence_count > MOST_PARTS / 2)
+    if (sequence->new_tokens > 1 || job->dispatch->sequence_count > LL_MOST_CONTEXT_PARTS / 2)
         return 1;
     size_t earlier_keys = sequence->context - ll_first_visible(&job->launch->op, sequence->context);
     return 1 + ll_min(earlier_keys / LEAST_PART_KEYS, most_parts(job) - 1);
@@ -135,7 +129,7 @@ static void attend_items(const void *argument, ll_share share)
 {
     const ll_job *job = argument;
     float *scratch =
-        (float *)job->launch->workspace + share.thread * ll_softmax_scratch_floats(&job->launch->op);
+        (float *)job->launch->workspace + share.thread * ll_attention_scratch_floats(&job->launch->op);
     const ll_batch_sequence *sequence = job->dispatch->batch.sequences;
     for (size_t first = 0; first < share.end; sequence++) {
         size_t end = first + item_count(job, sequence);
@@ -148,7 +142,7 @@ static void attend_items(const void *argument, ll_share share)
 static void merge_head(const ll_job *job, const ll_batch_sequence *sequence, size_t parts, size_t head)
 {
     const ll_op *op = &job->launch->op;
-    const partial *partials[MOST_PARTS];
+    const partial *partials[LL_MOST_CONTEXT_PARTS];
     float largest = -INFINITY;
     for (size_t part = 0; part < parts; part++) {
         partials[part] = partial_at(job, sequence, part, head);
@@ -168,12 +162,6 @@ static void merge_head(const ll_job *job, const ll_batch_sequence *sequence, siz
         y[i] /= total;
 }
 
-uint64_t ll_cpu_attention_workspace_bytes(const ll_op *op, uint32_t threads)
-{
-    return (threads * ll_softmax_scratch_floats(op) + MOST_PARTS * partial_floats(op) * op->heads) *
-           sizeof(float);
-}
-
 void ll_cpu_attention(const ll_job *job)
 {
     const ll_batch_sequence *first = job->dispatch->batch.sequences;
@@ -181,7 +169,7 @@ void ll_cpu_attention(const ll_job *job)
     ll_loop loop = {.body = attend_items, .argument = job, .uneven = true};
     for (const ll_batch_sequence *sequence = first; sequence < end; sequence++)
         loop.count += item_count(job, sequence);
-    ll_pool_run(job->pool, &loop);
+    ll_thread_pool_run(job->pool, &loop);
 
     for (const ll_batch_sequence *sequence = first; sequence < end; sequence++) {
         size_t parts = part_count(job, sequence);

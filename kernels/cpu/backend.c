@@ -18,7 +18,7 @@ enum {
 
 struct ll_context {
     const ll_kernel_set *set;
-    ll_pool *pool;
+    ll_thread_pool *pool;
     bool counter_is_exact;
     uint64_t elapsed_ns;
 };
@@ -28,50 +28,47 @@ static void launch_nothing(const ll_job *job)
     (void)job;
 }
 
-static const struct {
-    void (*run)(const ll_job *job);
-    uint64_t (*workspace_bytes)(const ll_op *op, uint32_t threads);
-} kernels[LL_FAMILY_COUNT] = {
-    [LL_OP_INPUT] = {launch_nothing, NULL},
-    [LL_OP_EMBEDDING] = {ll_cpu_rowwise, NULL},
-    [LL_OP_RMS_NORM] = {ll_cpu_rowwise, NULL},
-    [LL_OP_LAYER_NORM] = {ll_cpu_rowwise, NULL},
-    [LL_OP_HEAD_NORM] = {ll_cpu_rowwise, NULL},
-    [LL_OP_MATMUL] = {ll_cpu_matmul, ll_cpu_matmul_workspace_bytes},
-    [LL_OP_ROTARY] = {ll_cpu_rowwise, NULL},
-    [LL_OP_CACHE_WRITE] = {ll_cpu_rowwise, NULL},
-    [LL_OP_ATTENTION] = {ll_cpu_attention, ll_cpu_attention_workspace_bytes},
-    [LL_OP_ACTIVATION] = {ll_cpu_rowwise, NULL},
-    [LL_OP_ADD] = {ll_cpu_rowwise, NULL},
-    [LL_OP_SELECT] = {ll_cpu_rowwise, NULL},
-    [LL_OP_ARGMAX] = {ll_cpu_rowwise, NULL},
-    [LL_OP_SCALE] = {ll_cpu_rowwise, NULL},
-    [LL_OP_GATE] = {ll_cpu_rowwise, NULL},
-    [LL_OP_ROUTE] = {ll_cpu_rowwise, NULL},
-    [LL_OP_EXPERTS] = {ll_cpu_experts, ll_cpu_experts_workspace_bytes},
-    [LL_OP_COMBINE] = {ll_cpu_rowwise, NULL},
-    [LL_OP_LATENT_WRITE] = {ll_cpu_rowwise, NULL},
-    [LL_OP_ABSORB] = {ll_cpu_absorb, ll_cpu_latent_workspace_bytes},
-    [LL_OP_LATENT_ATTENTION] = {ll_cpu_latent_attention, ll_cpu_latent_workspace_bytes},
-    [LL_OP_EXPAND] = {ll_cpu_expand, ll_cpu_latent_workspace_bytes},
-    [LL_OP_CONVOLUTION] = {ll_cpu_convolve, NULL},
-    [LL_OP_DELTA_RULE] = {ll_cpu_recur, ll_cpu_recur_workspace_bytes},
-    [LL_OP_STATE_SPACE] = {ll_cpu_recur, ll_cpu_recur_workspace_bytes},
-    [LL_OP_ALL_REDUCE] = {launch_nothing, NULL},
-    [LL_OP_ALL_GATHER] = {ll_cpu_rowwise, NULL},
-    [LL_OP_ALL_TO_ALL] = {ll_cpu_rowwise, NULL},
+static void (*const kernels[LL_FAMILY_COUNT])(const ll_job *job) = {
+    [LL_OP_INPUT] = launch_nothing,
+    [LL_OP_EMBEDDING] = ll_cpu_rowwise,
+    [LL_OP_RMS_NORM] = ll_cpu_rowwise,
+    [LL_OP_LAYER_NORM] = ll_cpu_rowwise,
+    [LL_OP_HEAD_NORM] = ll_cpu_rowwise,
+    [LL_OP_MATMUL] = ll_cpu_matmul,
+    [LL_OP_ROTARY] = ll_cpu_rowwise,
+    [LL_OP_CACHE_WRITE] = ll_cpu_rowwise,
+    [LL_OP_ATTENTION] = ll_cpu_attention,
+    [LL_OP_ACTIVATION] = ll_cpu_rowwise,
+    [LL_OP_ADD] = ll_cpu_rowwise,
+    [LL_OP_SELECT] = ll_cpu_rowwise,
+    [LL_OP_ARGMAX] = ll_cpu_rowwise,
+    [LL_OP_SCALE] = ll_cpu_rowwise,
+    [LL_OP_GATE] = ll_cpu_rowwise,
+    [LL_OP_ROUTE] = ll_cpu_rowwise,
+    [LL_OP_EXPERTS] = ll_cpu_experts,
+    [LL_OP_COMBINE] = ll_cpu_rowwise,
+    [LL_OP_LATENT_WRITE] = ll_cpu_rowwise,
+    [LL_OP_ABSORB] = ll_cpu_absorb,
+    [LL_OP_LATENT_ATTENTION] = ll_cpu_latent_attention,
+    [LL_OP_EXPAND] = ll_cpu_expand,
+    [LL_OP_CONVOLUTION] = ll_cpu_convolve,
+    [LL_OP_DELTA_RULE] = ll_cpu_recur,
+    [LL_OP_STATE_SPACE] = ll_cpu_recur,
+    [LL_OP_ALL_REDUCE] = launch_nothing,
+    [LL_OP_ALL_GATHER] = ll_cpu_rowwise,
+    [LL_OP_ALL_TO_ALL] = ll_cpu_rowwise,
 };
 
 static void cpu_close(ll_context *context)
 {
     if (context)
-        ll_pool_close(context->pool);
+        ll_thread_pool_close(context->pool);
     free(context);
 }
 
 static void describe(const ll_context *context, ll_backend_info *info)
 {
-    *info = (ll_backend_info){.processor.units = ll_pool_threads(context->pool),
+    *info = (ll_backend_info){.processor.units = ll_thread_count(context->pool),
                               .available_bytes = ll_host_available_bytes(""),
                               .granularity_bytes = ll_page_bytes()};
     ll_host_name("", info->name, sizeof info->name);
@@ -87,11 +84,12 @@ static ll_status cpu_open(const ll_backend_settings *settings, ll_context **cont
         return LL_REFUSE(error, "%u threads are too many: the most is %d", settings->threads, MOST_THREADS);
     ll_context opened = {0};
     LL_TRY(ll_kernel_set_find(settings->kernels, &opened.set, error));
-    LL_TRY(ll_pool_open(settings->threads ? settings->threads : ll_host_cores(""), &opened.pool, error));
+    LL_TRY(
+        ll_thread_pool_open(settings->threads ? settings->threads : ll_host_cores(""), &opened.pool, error));
     opened.counter_is_exact = ll_resident_counter_is_exact(opened.pool);
     *context = malloc(sizeof opened);
     if (!*context) {
-        ll_pool_close(opened.pool);
+        ll_thread_pool_close(opened.pool);
         return LL_NO_MEMORY(error);
     }
     **context = opened;
@@ -105,20 +103,13 @@ static ll_status lacks(const ll_op *op, ll_format format, const char *what, ll_e
                      ll_format_name(format), what);
 }
 
-/* Whether a family's first weight may be quantized. */
-static bool kernels_decode(ll_family family)
-{
-    return family == LL_OP_EMBEDDING || family == LL_OP_MATMUL || family == LL_OP_EXPERTS ||
-           family == LL_OP_ABSORB || family == LL_OP_EXPAND;
-}
-
 static ll_status supports_formats(const ll_op *op, ll_error *error)
 {
     if (op->family != LL_OP_EMBEDDING && op->input_format != LL_F32)
         return lacks(op, op->input_format, "activations", error);
     if (op->output_format != LL_F32)
         return lacks(op, op->output_format, "activations", error);
-    for (size_t i = kernels_decode(op->family); i < LL_MOST_WEIGHTS; i++)
+    for (size_t i = ll_op_has_matrix(op); i < LL_MOST_WEIGHTS; i++)
         if (op->weight_formats[i] != LL_FORMAT_NONE && !ll_format_is_float(op->weight_formats[i]))
             return lacks(op, op->weight_formats[i], "weights", error);
     if (op->family == LL_OP_ROTARY && op->weight_formats[0] != LL_F32)
@@ -132,7 +123,7 @@ static ll_status supports_formats(const ll_op *op, ll_error *error)
 
 static ll_status cpu_supports(const ll_op *op, ll_error *error)
 {
-    if (!kernels[op->family].run)
+    if (!kernels[op->family])
         return LL_REFUSE(error, "the cpu backend has no %s kernel", ll_family_name(op->family));
     if (op->family == LL_OP_LATENT_ATTENTION && op->top)
         return LL_REFUSE(error, "the cpu backend has no kernel for sparse attention");
@@ -155,7 +146,8 @@ static void cpu_release(ll_context *context, void *address, uint64_t bytes)
 
 static ll_status cpu_copy(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error)
 {
-    (void)context, (void)error;
+    (void)context;
+    (void)error;
     if (bytes > 0)
         memcpy(to, from, bytes);
     return LL_OK;
@@ -165,9 +157,7 @@ static ll_status cpu_copy(ll_context *context, void *to, const void *from, uint6
 static ll_status check_workspace(const ll_launch *launch, uint32_t threads, ll_error *error)
 {
     const ll_op *op = &launch->op;
-    if (!kernels[op->family].workspace_bytes)
-        return LL_OK;
-    uint64_t needed = kernels[op->family].workspace_bytes(op, threads);
+    uint64_t needed = ll_cpu_workspace_bytes(op, threads);
     if (launch->workspace_bytes >= needed)
         return LL_OK;
     return LL_REFUSE(error, "%s on %u threads needs a workspace of %s, and has %s",
@@ -185,8 +175,8 @@ static ll_status cpu_dispatch(ll_context *context, const ll_dispatch *dispatch, 
                       context->pool};
         if (job.rows == 0)
             continue;
-        LL_TRY(check_workspace(launch, ll_pool_threads(context->pool), error));
-        kernels[launch->op.family].run(&job);
+        LL_TRY(check_workspace(launch, ll_thread_count(context->pool), error));
+        kernels[launch->op.family](&job);
     }
     context->elapsed_ns += ll_clock_ns() - start_ns;
     return LL_OK;

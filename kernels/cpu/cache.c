@@ -9,6 +9,7 @@ enum {
     MOST_QUERIES_IN_PLACE = 2 * LL_TILE_ROWS
 };
 
+_Static_assert(LL_RUN_KEYS == LL_STRIP_COUNT * LL_STRIP, "a run is read in place as strips");
 _Static_assert((int)LL_RUN_KEYS <= (int)LL_MOST_SPANS, "each key of a run may lie in a page of its own");
 
 typedef enum half {

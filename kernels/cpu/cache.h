@@ -4,10 +4,6 @@
 
 #include "kernels/cpu/job.h"
 
-enum {
-    LL_RUN_KEYS = LL_STRIP_COUNT * LL_STRIP
-};
-
 /* From `first` up to `end`. */
 typedef struct ll_range {
     size_t first, end;
@@ -25,12 +21,6 @@ typedef struct ll_cache_reader {
     bool in_place;
     ll_lookahead lookahead;
 } ll_cache_reader;
-
-/* A head's floats, padded to whole cache lines. */
-static inline size_t ll_head_stride(const ll_op *op)
-{
-    return ll_round_up(op->head_dim, LL_LINE_BYTES / sizeof(float));
-}
 
 /* Runs end on multiples of their size, so that they cover whole pages. Past `end_key` the run is empty. */
 static inline ll_range ll_run_from(size_t first, size_t end_key)

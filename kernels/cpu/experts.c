@@ -6,15 +6,11 @@
 #include "kernels/cpu/matmul.h"
 #include "kernels/cpu/routing.h"
 
-enum {
-    GROUP_ROWS = 384
-};
-
 /* Routes to one expert, with their rows copied together. */
 typedef struct group {
     ll_multiplication product;
     float *x;
-    size_t routes[GROUP_ROWS];
+    size_t routes[LL_GROUP_ROUTES];
 } group;
 
 static size_t token_count(const ll_job *job)
@@ -76,27 +72,21 @@ static void multiply_by_groups(const ll_job *job)
 {
     const ll_op *op = &job->launch->op;
     size_t tokens = token_count(job);
-    uint64_t start = ll_cpu_matmul_workspace_bytes(op, ll_pool_threads(job->pool));
-    group g = {.x = (float *)((char *)job->launch->workspace + start)};
-    g.product = (ll_multiplication){.job = job, .x = g.x, .y = g.x + (size_t)GROUP_ROWS * op->input_width};
+    group g = {.x = (float *)job->launch->workspace +
+                    ll_thread_count(job->pool) * ll_product_scratch_floats(op)};
+    g.product =
+        (ll_multiplication){.job = job, .x = g.x, .y = g.x + (size_t)LL_GROUP_ROUTES * op->input_width};
     for (; g.product.expert < op->own_experts; g.product.expert++) {
         for (size_t token = 0; token < tokens; token++)
             for (size_t choice = 0; choice < op->top; choice++) {
                 if (ll_route_at(job, token, choice).expert == g.product.expert)
                     g.routes[g.product.rows++] = token * op->top + choice;
-                if (g.product.rows == GROUP_ROWS)
+                if (g.product.rows == LL_GROUP_ROUTES)
                     multiply_group(&g);
             }
         if (g.product.rows > 0)
             multiply_group(&g);
     }
-}
-
-uint64_t ll_cpu_experts_workspace_bytes(const ll_op *op, uint32_t threads)
-{
-    uint64_t rows = op->topology == LL_TOPOLOGY_HYBRID ? GROUP_ROWS : 0;
-    return ll_cpu_matmul_workspace_bytes(op, threads) +
-           rows * ((uint64_t)op->input_width + op->output_width) * sizeof(float);
 }
 
 void ll_cpu_experts(const ll_job *job)
@@ -108,5 +98,8 @@ void ll_cpu_experts(const ll_job *job)
     }
     if (op->epilogue == LL_COMBINES || op->own_experts < op->experts)
         memset(job->launch->output, 0, job->rows * op->output_width * sizeof(float));
-    (op->topology == LL_TOPOLOGY_SPARSE ? multiply_each_route : multiply_by_groups)(job);
+    if (op->topology == LL_TOPOLOGY_SPARSE)
+        multiply_each_route(job);
+    else
+        multiply_by_groups(job);
 }

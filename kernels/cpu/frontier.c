@@ -61,7 +61,8 @@ static void dense(ll_cpu_level *level, const ll_frontier *from)
     ll_cpu_pull(level, LL_EVERY_BLOCK);
 }
 
-/* Without an instruction for it, which the portable build cannot assume, in a form that vectorizes. */
+/* The portable build cannot assume an instruction that counts bits, so this counts in a form that vectorizes.
+ */
 static uint32_t count_unseen(const ll_frontier_memory *memory, uint32_t first, uint32_t end)
 {
     uint64_t count = 0;
@@ -99,7 +100,10 @@ static void hybrid(ll_cpu_level *level, const ll_frontier *from)
 
 static void fused(ll_cpu_level *level, const ll_frontier *from)
 {
-    (ll_fused_pulls(from->nodes, level->memory->graph.node_count) ? dense : sparse)(level, from);
+    if (ll_fused_pulls(from->nodes, level->memory->graph.node_count))
+        dense(level, from);
+    else
+        sparse(level, from);
 }
 
 static void memory_constrained(ll_cpu_level *level, const ll_frontier *from)
@@ -113,7 +117,7 @@ static void memory_constrained(ll_cpu_level *level, const ll_frontier *from)
     }
 }
 
-void ll_cpu_propagate(ll_pool *pool, const ll_propagation *launch)
+void ll_cpu_propagate(ll_thread_pool *pool, const ll_propagation *launch)
 {
     static void (*const topologies[])(ll_cpu_level * level, const ll_frontier *from) = {
         [LL_TOPOLOGY_SPARSE] = sparse,

@@ -2,14 +2,14 @@
 #ifndef LL_KERNELS_CPU_FRONTIER_H
 #define LL_KERNELS_CPU_FRONTIER_H
 
-#include "kernels/cpu/pool.h"
+#include "kernels/cpu/thread_pool.h"
 #include "ops/frontier.h"
 
 #define LL_EVERY_BLOCK UINT64_MAX
 
 /* A level in progress. Each pass adds what it finds to `next`. */
 typedef struct ll_cpu_level {
-    ll_pool *pool;
+    ll_thread_pool *pool;
     const ll_frontier_memory *memory;
     ll_frontier next; /* its `head` and `in_bitmap` say where a push puts what it finds */
 } ll_cpu_level;
@@ -21,6 +21,6 @@ void ll_cpu_push(ll_cpu_level *level, const uint32_t *nodes, uint32_t count, uin
 void ll_cpu_pull(ll_cpu_level *level, uint64_t blocks);
 
 /* Returns when the launch is done, and its frontier is in the workspace. */
-void ll_cpu_propagate(ll_pool *pool, const ll_propagation *launch);
+void ll_cpu_propagate(ll_thread_pool *pool, const ll_propagation *launch);
 
 #endif

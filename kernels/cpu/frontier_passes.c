@@ -4,11 +4,11 @@
 #include "base/size.h"
 
 enum {
-    BATCH_NODES = 256, /* that a thread finds before it takes room in the queue */
-    AHEAD_NODES = 8,
-    WALKED_NODES = 32,
-    SHARE_EDGES = 4096,
-    SHARE_WORDS = 32
+    BATCH_NODES = 256,  /* that a thread finds before it takes room in the queue */
+    AHEAD_NODES = 8,    /* that a push fetches ahead by */
+    WALKED_NODES = 32,  /* skipping so few is faster one by one than by bisection */
+    SHARE_EDGES = 4096, /* the least that a thread takes of a push, */
+    SHARE_WORDS = 32    /* and of a pull */
 };
 
 typedef struct pass {
@@ -137,12 +137,12 @@ static void push_shared(const void *argument, ll_share share)
 void ll_cpu_push(ll_cpu_level *level, const uint32_t *nodes, uint32_t count, uint32_t edges, uint64_t skipped)
 {
     pass p = {level, nodes, skipped, skipped ? ll_block_shift(level->memory->graph.node_count) : 0};
-    if (!ll_push_is_shared(count, edges) || ll_pool_threads(level->pool) == 1) {
+    if (!ll_push_is_shared(count, edges) || ll_thread_count(level->pool) == 1) {
         push_alone(&p, (ll_share){0, count, 0});
         return;
     }
     size_t grain = (uint64_t)count * SHARE_EDGES / ((uint64_t)count + edges);
-    ll_pool_run(level->pool, &(ll_loop){push_shared, &p, count, grain, false});
+    ll_thread_pool_run(level->pool, &(ll_loop){push_shared, &p, count, grain, false});
 }
 
 static inline uint32_t lowest_node(size_t word, uint64_t bits)
@@ -205,7 +205,7 @@ void ll_cpu_pull(ll_cpu_level *level, uint64_t blocks)
     pass p = {level, NULL, blocks, ll_block_shift(graph->node_count)};
     size_t grain =
         ll_pull_is_shared(graph->node_count, graph->edge_count) ? ll_min(SHARE_WORDS, words / 8) : words;
-    ll_pool_run(level->pool, &(ll_loop){pull_words, &p, words, grain, false});
+    ll_thread_pool_run(level->pool, &(ll_loop){pull_words, &p, words, grain, false});
     for (size_t word = 0; word < words; word++)
         memory->seen[word] |= memory->fresh[word];
 }

@@ -4,14 +4,14 @@
 
 #include "kernels/backend.h"
 #include "kernels/cpu/kernel_set.h"
-#include "kernels/cpu/pool.h"
+#include "kernels/cpu/thread_pool.h"
 
 typedef struct ll_job {
     const ll_launch *launch;
     const ll_dispatch *dispatch;
     size_t rows; /* at least 1 */
     const ll_kernel_set *set;
-    ll_pool *pool;
+    ll_thread_pool *pool;
 } ll_job;
 
 static inline ll_elements ll_job_weight(const ll_job *job, size_t index)
@@ -57,12 +57,5 @@ void ll_cpu_latent_write(const ll_job *job, size_t row);
 void ll_cpu_activate(const ll_job *job, float *y, const float *x, const float *factor, size_t count);
 /* Turns `width` elements by one row of a rotary table, in the job's pairs. */
 void ll_cpu_turn(const ll_job *job, float *x, const float *turns, size_t width);
-
-/* What they use of the workspace. ll_op_workspace_bytes grants at least as much. */
-uint64_t ll_cpu_matmul_workspace_bytes(const ll_op *op, uint32_t threads);
-uint64_t ll_cpu_attention_workspace_bytes(const ll_op *op, uint32_t threads);
-uint64_t ll_cpu_experts_workspace_bytes(const ll_op *op, uint32_t threads);
-uint64_t ll_cpu_latent_workspace_bytes(const ll_op *op, uint32_t threads);
-uint64_t ll_cpu_recur_workspace_bytes(const ll_op *op, uint32_t threads);
 
 #endif

@@ -5,10 +5,8 @@
 #include "kernels/cpu/weights.h"
 
 enum {
-    PANEL_COLUMNS = 64,
-    PANEL_FLOATS = PANEL_COLUMNS * LL_MOST_HEAD_DIM, /* each thread's scratch */
     GROUP_HEADS = 16,
-    RUN_KEYS = PANEL_FLOATS / LL_MOST_HEAD_DIM
+    RUN_KEYS = LL_LATENT_PANEL_FLOATS / LL_MOST_HEAD_DIM
 };
 
 /* Some heads of one token, and their running softmax. */
@@ -20,15 +18,9 @@ typedef struct pass {
     float largest[GROUP_HEADS], total[GROUP_HEADS];
 } pass;
 
-uint64_t ll_cpu_latent_workspace_bytes(const ll_op *op, uint32_t threads)
-{
-    (void)op;
-    return (uint64_t)threads * PANEL_FLOATS * sizeof(float);
-}
-
 static float *panel_of(const ll_job *job, ll_share share)
 {
-    return (float *)job->launch->workspace + (size_t)share.thread * PANEL_FLOATS;
+    return (float *)job->launch->workspace + (size_t)share.thread * LL_LATENT_PANEL_FLOATS;
 }
 
 static size_t cached_width(const ll_op *op)
@@ -87,7 +79,7 @@ static void multiply_head(const ll_job *job, size_t head, size_t column, size_t 
                           .b = panel,
                           .c = ll_output_row(job, 0) + head * (op->output_width / op->heads) + column,
                           .a_stride = op->input_width,
-                          .b_stride = PANEL_COLUMNS,
+                          .b_stride = LL_PANEL_OUTPUTS,
                           .c_stride = op->output_width,
                           .rows = job->rows,
                           .columns = columns,
@@ -101,10 +93,10 @@ static void absorb_heads(const void *argument, ll_share share)
     const ll_op *op = &job->launch->op;
     ll_encoded all = expansion(job);
     for (size_t head = share.first; head < share.end; head++) {
-        for (size_t column = 0; column < op->latent_dim; column += PANEL_COLUMNS) {
+        for (size_t column = 0; column < op->latent_dim; column += LL_PANEL_OUTPUTS) {
             ll_block w = head_block(job, &all, head, 0, op->head_dim, column,
-                                    ll_min(PANEL_COLUMNS, op->latent_dim - column));
-            ll_weights_widen(job->set, panel_of(job, share), PANEL_COLUMNS, &w);
+                                    ll_min(LL_PANEL_OUTPUTS, op->latent_dim - column));
+            ll_weights_widen(job->set, panel_of(job, share), LL_PANEL_OUTPUTS, &w);
             multiply_head(job, head, column, w.columns, w.rows, panel_of(job, share));
         }
         for (size_t row = 0; row < job->rows; row++)
@@ -115,7 +107,8 @@ static void absorb_heads(const void *argument, ll_share share)
 
 void ll_cpu_absorb(const ll_job *job)
 {
-    ll_pool_run(job->pool, &(ll_loop){.body = absorb_heads, .argument = job, .count = job->launch->op.heads});
+    ll_thread_pool_run(job->pool,
+                       &(ll_loop){.body = absorb_heads, .argument = job, .count = job->launch->op.heads});
 }
 
 static void expand_heads(const void *argument, ll_share share)
@@ -124,17 +117,18 @@ static void expand_heads(const void *argument, ll_share share)
     const ll_op *op = &job->launch->op;
     ll_encoded all = expansion(job);
     for (size_t head = share.first; head < share.end; head++)
-        for (size_t column = 0; column < op->value_dim; column += PANEL_COLUMNS) {
+        for (size_t column = 0; column < op->value_dim; column += LL_PANEL_OUTPUTS) {
             ll_block w = head_block(job, &all, head, op->head_dim + column,
-                                    ll_min(PANEL_COLUMNS, op->value_dim - column), 0, op->latent_dim);
-            ll_weights_transpose(job->set, panel_of(job, share), PANEL_COLUMNS, &w);
+                                    ll_min(LL_PANEL_OUTPUTS, op->value_dim - column), 0, op->latent_dim);
+            ll_weights_transpose(job->set, panel_of(job, share), LL_PANEL_OUTPUTS, &w);
             multiply_head(job, head, column, w.rows, w.columns, panel_of(job, share));
         }
 }
 
 void ll_cpu_expand(const ll_job *job)
 {
-    ll_pool_run(job->pool, &(ll_loop){.body = expand_heads, .argument = job, .count = job->launch->op.heads});
+    ll_thread_pool_run(job->pool,
+                       &(ll_loop){.body = expand_heads, .argument = job, .count = job->launch->op.heads});
 }
 
 static void attend_run(pass *p, ll_matrix keys)
@@ -209,6 +203,6 @@ static void attend_groups(const void *argument, ll_share share)
 void ll_cpu_latent_attention(const ll_job *job)
 {
     size_t count = job->rows * ll_ceil_div(job->launch->op.heads, GROUP_HEADS);
-    ll_pool_run(job->pool,
-                &(ll_loop){.body = attend_groups, .argument = job, .count = count, .uneven = true});
+    ll_thread_pool_run(job->pool,
+                       &(ll_loop){.body = attend_groups, .argument = job, .count = count, .uneven = true});
 }

@@ -6,10 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/size.h"
+#include "ops/cpu_workspace.h"
 
 enum {
-    LL_LINE_BYTES = 64,
     LL_MOST_SPANS = 64,
     LL_LEAST_PACE = 16
 };
@@ -23,10 +22,10 @@ typedef struct ll_lookahead {
 } ll_lookahead;
 
 /* Consecutive steps, of which the first fetches `address`. */
-typedef struct ll_stretch {
+typedef struct ll_fetch_run {
     const char *address;
     size_t pace, steps;
-} ll_stretch;
+} ll_fetch_run;
 
 /* Sets a pace that crosses all the spans within `steps`. */
 static inline void ll_lookahead_start(ll_lookahead *lookahead, size_t steps)
@@ -44,10 +43,10 @@ static inline bool ll_lookahead_is_busy(const ll_lookahead *lookahead)
 }
 
 /* Takes at least one of the next `steps` of a lookahead that is busy. */
-static inline ll_stretch ll_lookahead_take(ll_lookahead *lookahead, size_t steps)
+static inline ll_fetch_run ll_lookahead_take(ll_lookahead *lookahead, size_t steps)
 {
-    ll_stretch stretch = {lookahead->spans[lookahead->span] + lookahead->step * lookahead->pace,
-                          lookahead->pace, ll_min(steps, lookahead->steps_per_span - lookahead->step)};
+    ll_fetch_run stretch = {lookahead->spans[lookahead->span] + lookahead->step * lookahead->pace,
+                            lookahead->pace, ll_min(steps, lookahead->steps_per_span - lookahead->step)};
     lookahead->step += stretch.steps;
     if (lookahead->step == lookahead->steps_per_span) {
         lookahead->step = 0;
@@ -56,7 +55,7 @@ static inline ll_stretch ll_lookahead_take(ll_lookahead *lookahead, size_t steps
     return stretch;
 }
 
-/* Into the second-level cache, so as not to displace what is in use. No address can fault. */
+/* For reading, into every level of the cache. No address can fault. */
 static inline void ll_prefetch(const void *address)
 {
     __builtin_prefetch(address, 0, 3);

@@ -11,11 +11,8 @@
 enum {
     DOT_OUTPUTS = 16,      /* an item of the streaming loop: a cache line of y */
     GRAIN_WEIGHTS = 16384, /* a few microseconds of streaming */
-    PANEL_OUTPUTS = 64,
-    PANEL_DEPTH = 512,
     THIN_DEPTH = 64,
-    BAND_ROWS = 96, /* the fewest rows that are worth widening a panel for a second time */
-    TILE_FLOATS = 512 * PANEL_OUTPUTS
+    BAND_ROWS = 96 /* the fewest rows that are worth widening a panel for a second time */
 };
 
 /* Some rows of x by some rows of w, and where their product goes. */
@@ -67,15 +64,10 @@ static void stream_weights(const task *m, region part)
                    m->prepared + part.first_row * m->prepared_stride, part.rows, &w);
 }
 
-static size_t panel_floats(const ll_op *op)
-{
-    return PANEL_OUTPUTS * ll_min(op->input_width, PANEL_DEPTH);
-}
-
 /* Blocks of nearly equal depth, in whole slices. */
 static size_t block_depth(const ll_op *op)
 {
-    size_t blocks = ll_ceil_div(op->input_width, PANEL_DEPTH);
+    size_t blocks = ll_ceil_div(op->input_width, LL_PANEL_DEPTH);
     return ll_round_up(ll_ceil_div(op->input_width, blocks), THIN_DEPTH);
 }
 
@@ -84,7 +76,7 @@ static size_t next_panel(const ll_op *op, size_t output)
 {
     if (op->epilogue == LL_GATES && output < op->output_width)
         return output + op->output_width;
-    return ll_min(output % op->output_width + PANEL_OUTPUTS, op->output_width);
+    return ll_min(output % op->output_width + LL_PANEL_OUTPUTS, op->output_width);
 }
 
 /* The block that comes after the one at (output, k): further along the same rows, or else below. */
@@ -93,8 +85,8 @@ static void look_past(const task *m, size_t output, size_t k, ll_lookahead *look
     const ll_op *op = op_of(m);
     size_t depth = block_depth(op);
     bool below = k + depth >= op->input_width;
-    ll_block next =
-        weight_block(m, below ? next_panel(op, output) : output, PANEL_OUTPUTS, below ? 0 : k + depth, depth);
+    ll_block next = weight_block(m, below ? next_panel(op, output) : output, LL_PANEL_OUTPUTS,
+                                 below ? 0 : k + depth, depth);
     size_t skipped_bytes = ll_elements_bytes(m->w.format, next.column);
     for (size_t row = 0; row < next.rows; row++)
         lookahead->spans[row] =
@@ -108,12 +100,12 @@ static void multiply_slice(const task *m, region part, size_t k, size_t depth, f
                            ll_lookahead *lookahead)
 {
     ll_block slice = weight_block(m, part.first_output, part.outputs, k, depth);
-    ll_weights_transpose(m->job->set, panel, PANEL_OUTPUTS, &slice);
+    ll_weights_transpose(m->job->set, panel, LL_PANEL_OUTPUTS, &slice);
     ll_product product = {.a = m->x + part.first_row * m->w.columns + k,
                           .b = panel,
                           .c = part.y,
                           .a_stride = m->w.columns,
-                          .b_stride = PANEL_OUTPUTS,
+                          .b_stride = LL_PANEL_OUTPUTS,
                           .c_stride = part.y_stride,
                           .rows = part.rows,
                           .columns = part.outputs,
@@ -149,17 +141,12 @@ static void store_product(const task *m, region part, float *panel)
     add_bias(m, part);
 }
 
-static bool needs_tile(const ll_op *op)
-{
-    return op->epilogue == LL_GATES || op->epilogue == LL_ACCUMULATES;
-}
-
 /* For a part that fits the tile. A gate's own product waits in y for the one that it gates. */
 static void fuse_product(const task *m, region part, float *panel)
 {
     const ll_op *op = op_of(m);
     region tile = part;
-    tile.y = panel + panel_floats(op);
+    tile.y = panel + ll_panel_floats(op);
     tile.y_stride = part.outputs;
     if (op->epilogue == LL_GATES) {
         store_product(m, part, panel);
@@ -173,19 +160,15 @@ static void fuse_product(const task *m, region part, float *panel)
             m->job->set->add(part.y, part.y, (ll_elements){tile.y, LL_F32}, part.outputs);
 }
 
-uint64_t ll_cpu_matmul_workspace_bytes(const ll_op *op, uint32_t threads)
-{
-    return threads * (panel_floats(op) + (needs_tile(op) ? TILE_FLOATS : 0)) * sizeof(float);
-}
-
 static void do_region(const task *m, uint32_t thread, size_t first_row, size_t end_row, size_t first_output,
                       size_t end_output)
 {
     const ll_op *op = op_of(m);
-    float *panel = (float *)((char *)m->job->launch->workspace + ll_cpu_matmul_workspace_bytes(op, thread));
+    float *panel = (float *)m->job->launch->workspace + thread * ll_product_scratch_floats(op);
     size_t width = op->output_width;
-    size_t most_outputs = needs_tile(op) && m->streams ? TILE_FLOATS / m->rows : width;
-    size_t most_rows = needs_tile(op) ? TILE_FLOATS / PANEL_OUTPUTS : m->rows;
+    size_t most_outputs =
+        ll_needs_epilogue_tile(op) && m->streams ? LL_EPILOGUE_TILE_FLOATS / m->rows : width;
+    size_t most_rows = ll_needs_epilogue_tile(op) ? LL_EPILOGUE_TILE_FLOATS / LL_PANEL_OUTPUTS : m->rows;
     end_output = ll_min(end_output, width);
     for (size_t row = first_row; row < end_row; row += most_rows)
         for (size_t output = first_output; output < end_output; output += most_outputs) {
@@ -195,7 +178,10 @@ static void do_region(const task *m, uint32_t thread, size_t first_row, size_t e
                            ll_min(most_outputs, end_output - output),
                            m->y + row * width + output,
                            width};
-            (needs_tile(op) ? fuse_product : store_product)(m, part, panel);
+            if (ll_needs_epilogue_tile(op))
+                fuse_product(m, part, panel);
+            else
+                store_product(m, part, panel);
         }
 }
 
@@ -218,9 +204,9 @@ static void do_panels(const void *argument, ll_share share)
     for (size_t item = share.first; item < share.end;) {
         size_t band = item % bands;
         size_t end_band = ll_min(band + share.end - item, bands);
-        size_t output = item / bands * PANEL_OUTPUTS;
+        size_t output = item / bands * LL_PANEL_OUTPUTS;
         do_region(m, share.thread, band * BAND_ROWS, end_band == bands ? m->rows : end_band * BAND_ROWS,
-                  output, output + PANEL_OUTPUTS);
+                  output, output + LL_PANEL_OUTPUTS);
         item += end_band - band;
     }
 }
@@ -237,12 +223,12 @@ static void stream(task m, size_t prepared_floats)
     m.prepared_stride = prepared_floats ? prepared_floats : op->input_width;
     for (size_t left = m.rows; left > 0;
          left -= m.rows, m.x += m.rows * op->input_width, m.y += m.rows * op->output_width) {
-        m.rows = prepared_floats ? ll_min(left, panel_floats(op) / prepared_floats) : left;
+        m.rows = prepared_floats ? ll_min(left, ll_panel_floats(op) / prepared_floats) : left;
         m.prepared = prepared_floats ? panel : m.x;
         for (size_t row = 0; prepared_floats && row < m.rows; row++)
             m.job->set->split_digits(panel + row * prepared_floats, m.x + row * op->input_width,
                                      op->input_width, m.w.format);
-        ll_pool_run(m.job->pool, &loop);
+        ll_thread_pool_run(m.job->pool, &loop);
     }
 }
 
@@ -258,14 +244,14 @@ void ll_cpu_multiply(const ll_multiplication *multiplication)
               .w = ll_job_matrix(job, ll_op_weight_rows(op), op->input_width, ll_max(op->own_experts, 1),
                                  multiplication->expert)};
     size_t prepared_floats = ll_prepared_floats(job->set, &m.w);
-    m.streams = m.rows <= job->set->most_dot_rows && prepared_floats <= panel_floats(op);
+    m.streams = m.rows <= job->set->most_dot_rows && prepared_floats <= ll_panel_floats(op);
     if (m.streams)
         stream(m, prepared_floats);
     else
-        ll_pool_run(job->pool,
-                    &(ll_loop){.body = do_panels,
-                               .argument = &m,
-                               .count = ll_ceil_div(op->output_width, PANEL_OUTPUTS) * band_count(&m)});
+        ll_thread_pool_run(
+            job->pool, &(ll_loop){.body = do_panels,
+                                  .argument = &m,
+                                  .count = ll_ceil_div(op->output_width, LL_PANEL_OUTPUTS) * band_count(&m)});
 }
 
 void ll_cpu_matmul(const ll_job *job)

@@ -13,7 +13,7 @@ typedef struct ll_multiplication {
     size_t rows;
 } ll_multiplication;
 
-/* On all threads, with the first ll_cpu_matmul_workspace_bytes of the launch's workspace. */
+/* On all threads, each with its ll_product_scratch_floats at the start of the launch's workspace. */
 void ll_cpu_multiply(const ll_multiplication *m);
 
 #endif

@@ -51,7 +51,7 @@ static void touch(const void *argument, ll_share share)
         *(volatile char *)(pages->start + offset) = 0;
 }
 
-ll_status ll_map_resident(ll_pool *pool, uint64_t bytes, void **address, ll_error *error)
+ll_status ll_map_resident(ll_thread_pool *pool, uint64_t bytes, void **address, ll_error *error)
 {
     mapping pages = {.bytes = ll_round_up(bytes, ll_page_bytes())};
     pages.start = map_aligned(pages.bytes);
@@ -60,13 +60,13 @@ ll_status ll_map_resident(ll_pool *pool, uint64_t bytes, void **address, ll_erro
                        strerror(errno));
     /* Only advice: without huge pages everything still works. */
     madvise(pages.start, pages.bytes, MADV_HUGEPAGE);
-    ll_pool_run(pool,
-                &(ll_loop){.body = touch, .argument = &pages, .count = ll_ceil_div(bytes, HUGE_PAGE_BYTES)});
+    ll_thread_pool_run(
+        pool, &(ll_loop){.body = touch, .argument = &pages, .count = ll_ceil_div(bytes, HUGE_PAGE_BYTES)});
     *address = pages.start;
     return LL_OK;
 }
 
-static bool counter_follows_a_page(ll_pool *pool)
+static bool counter_follows_a_page(ll_thread_pool *pool)
 {
     uint64_t before = 0;
     uint64_t after = 0;
@@ -77,11 +77,12 @@ static bool counter_follows_a_page(ll_pool *pool)
     return measured && after - before == ll_page_bytes();
 }
 
-bool ll_resident_counter_is_exact(ll_pool *pool)
+bool ll_resident_counter_is_exact(ll_thread_pool *pool)
 {
     /* A try can be spoilt by a page that something else touches, such as a new worker's stack. */
+    const int tries = 5;
     int successes = 0;
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < tries; i++)
         successes += counter_follows_a_page(pool);
-    return successes >= 3;
+    return successes > tries / 2;
 }

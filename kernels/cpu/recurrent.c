@@ -11,6 +11,8 @@ enum {
 
 /* Keeps the square of a head's length from 0. */
 #define LENGTH_EPSILON 1e-6F
+/* Past this, log(1 + exp(x)) is x in f32. */
+#define SOFTPLUS_LINEAR_FROM 20.0F
 
 enum {
     KEY,
@@ -94,7 +96,8 @@ static void convolve_strips(const void *argument, ll_share share)
 void ll_cpu_convolve(const ll_job *job)
 {
     size_t count = job->dispatch->sequence_count * ll_ceil_div(job->launch->op.input_width, STRIP);
-    ll_pool_run(job->pool, &(ll_loop){.body = convolve_strips, .argument = job, .count = count, .grain = 4});
+    ll_thread_pool_run(job->pool,
+                       &(ll_loop){.body = convolve_strips, .argument = job, .count = count, .grain = 4});
 }
 
 static float weight_at(const ll_job *job, size_t weight, size_t index)
@@ -119,7 +122,7 @@ static void to_length(const ll_job *job, float *to, const float *from, float len
 static float step_size(const ll_job *job, size_t head, float raw)
 {
     float x = raw + weight_at(job, 1, head);
-    return x > 20 ? x : log1pf(expf(x));
+    return x > SOFTPLUS_LINEAR_FROM ? x : log1pf(expf(x));
 }
 
 static void delta_update(const ll_job *job, size_t row, size_t head, update *u)
@@ -173,11 +176,6 @@ static void apply(const ll_job *job, const update *u, float *state, float *y)
         &none);
 }
 
-uint64_t ll_cpu_recur_workspace_bytes(const ll_op *op, uint32_t threads)
-{
-    return (uint64_t)threads * op->head_dim * op->value_dim * sizeof(float);
-}
-
 static void recur_heads(const void *argument, ll_share share)
 {
     const ll_job *job = argument;
@@ -190,7 +188,10 @@ static void recur_heads(const void *argument, ll_share share)
         load_state(job, sequence, head * count, state, count);
         for (size_t row = sequence->first_row; row < sequence->first_row + sequence->new_tokens; row++) {
             update u;
-            (op->family == LL_OP_DELTA_RULE ? delta_update : state_space_update)(job, row, head, &u);
+            if (op->family == LL_OP_DELTA_RULE)
+                delta_update(job, row, head, &u);
+            else
+                state_space_update(job, row, head, &u);
             apply(job, &u, state, ll_output_row(job, row) + head * op->value_dim);
         }
         store_state(job, sequence, head * count, state, count);
@@ -200,5 +201,6 @@ static void recur_heads(const void *argument, ll_share share)
 void ll_cpu_recur(const ll_job *job)
 {
     size_t count = (size_t)job->dispatch->sequence_count * job->launch->op.heads;
-    ll_pool_run(job->pool, &(ll_loop){.body = recur_heads, .argument = job, .count = count, .uneven = true});
+    ll_thread_pool_run(job->pool,
+                       &(ll_loop){.body = recur_heads, .argument = job, .count = count, .uneven = true});
 }

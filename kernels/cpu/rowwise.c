@@ -190,5 +190,6 @@ void ll_cpu_rowwise(const ll_job *job)
 {
     const ll_op *op = &job->launch->op;
     size_t grain = ll_ceil_div(GRAIN_ELEMENTS, ll_max(op->input_width, op->output_width));
-    ll_pool_run(job->pool, &(ll_loop){.body = run_rows, .argument = job, .count = job->rows, .grain = grain});
+    ll_thread_pool_run(job->pool,
+                       &(ll_loop){.body = run_rows, .argument = job, .count = job->rows, .grain = grain});
 }

@@ -23,12 +23,6 @@ size_t ll_query_offset(const ll_op *op, const ll_query_tile *tile, size_t query,
     return row * width + (tile->kv_head * group + number % group) * op->head_dim;
 }
 
-size_t ll_softmax_scratch_floats(const ll_op *op)
-{
-    size_t stride = ll_head_stride(op);
-    return LL_TILE_QUERIES * (2 * stride + LL_RUN_KEYS + 2) + LL_RUN_KEYS * stride;
-}
-
 static void lay_out(pass *p, float *scratch)
 {
     p->cache.panel = scratch;

@@ -6,10 +6,6 @@
 
 #include "kernels/cpu/cache.h"
 
-enum {
-    LL_TILE_QUERIES = 96
-};
-
 /* The queries that share a KV head are numbered by token, then by head. A tile is a run of them. */
 typedef struct ll_query_tile {
     const ll_batch_sequence *sequence;
@@ -42,8 +38,7 @@ static inline float ll_decay(float before, float after)
 /* Where a query of the tile starts in a tensor whose rows are `width` wide and begin with the heads. */
 size_t ll_query_offset(const ll_op *op, const ll_query_tile *tile, size_t query, size_t width);
 
-size_t ll_softmax_scratch_floats(const ll_op *op);
-/* The result lies in `scratch`. */
+/* The result lies in `scratch`, which has ll_attention_scratch_floats. */
 ll_softmax ll_softmax_attend(const ll_job *job, const ll_query_tile *tile, float *scratch);
 
 #endif

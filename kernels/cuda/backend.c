@@ -1,4 +1,4 @@
-/* The CUDA backend's table. Everything goes through one stream, in order, but for `send`, which has its own.
+/* The CUDA backend's table. All work goes through one stream, in order; only `send` has a stream of its own.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -7,10 +7,10 @@
 
 #include "base/text.h"
 #include "kernels/cuda/blas.h"
+#include "kernels/cuda/copier.h"
 #include "kernels/cuda/families.h"
 #include "kernels/cuda/graphs.h"
 #include "kernels/cuda/hardware.h"
-#include "kernels/cuda/staging.h"
 #include "kernels/cuda/stopwatch.h"
 #include "kernels/module.h"
 
@@ -18,9 +18,9 @@ struct ll_context {
     int ordinal;
     ll_cuda_queue queue;
     cudaStream_t copy_stream;
-    ll_staging staging;
+    ll_cuda_copier copier;
     ll_stopwatch stopwatch;
-    ll_graphs graphs;
+    ll_step_graphs graphs;
 };
 
 /* The current GPU belongs to the thread, which may be another one or may have used another GPU. */
@@ -29,14 +29,14 @@ static ll_status enter(const ll_context *context, ll_error *error)
     return ll_cuda_check(cudaSetDevice(context->ordinal), "select the GPU", error);
 }
 
-/* Before anything that queued work may use is freed. After a fault nothing runs any more, so it cannot fail.
- */
+/* Called before freeing anything that queued work may use. A failure does not matter: after a fault of the
+ * GPU, nothing runs any more. */
 static void settle(ll_context *context)
 {
     enter(context, NULL);
     if (context->queue.stream)
         ll_cuda_check(cudaStreamSynchronize(context->queue.stream), "finish the queued work", NULL);
-    ll_graphs_clear(&context->graphs);
+    ll_step_graphs_clear(&context->graphs);
 }
 
 /* The GPU is not reset: its primary context is shared with the rest of the process. */
@@ -46,7 +46,7 @@ static void cuda_close(ll_context *context)
         return;
     settle(context);
     ll_stopwatch_close(&context->stopwatch);
-    ll_staging_close(&context->staging);
+    ll_cuda_copier_close(&context->copier);
     ll_cuda_blas_close(context->queue.blas);
     if (context->queue.stream)
         cudaStreamDestroy(context->queue.stream);
@@ -76,7 +76,7 @@ static ll_status start(ll_context *context, ll_backend_info *info, ll_error *err
 {
     LL_TRY(open_queue(&context->queue, error));
     LL_TRY(open_stream(&context->copy_stream, error));
-    LL_TRY(ll_staging_open(&context->staging, context->queue.stream, error));
+    LL_TRY(ll_cuda_copier_open(&context->copier, context->queue.stream, error));
     LL_TRY(ll_stopwatch_open(&context->stopwatch, context->queue.stream, error));
     LL_TRY(ll_cuda_granularity(&info->granularity_bytes, error));
     return ll_cuda_memory(&info->available_bytes, &info->total_bytes, error);
@@ -102,6 +102,14 @@ static ll_status cuda_open(const ll_backend_settings *settings, ll_context **con
     return status;
 }
 
+/* It waits, or the zeros could land on what `send` copies through the other stream. */
+static ll_status clear(const ll_context *context, void *memory, uint64_t bytes, ll_error *error)
+{
+    cudaStream_t stream = context->queue.stream;
+    LL_TRY(ll_cuda_check(cudaMemsetAsync(memory, 0, bytes, stream), "clear new memory", error));
+    return ll_cuda_check(cudaStreamSynchronize(stream), "finish clearing new memory", error);
+}
+
 static ll_status cuda_allocate(ll_context *context, uint64_t bytes, void **address, ll_error *error)
 {
     char action[48] = "";
@@ -109,8 +117,7 @@ static ll_status cuda_allocate(ll_context *context, uint64_t bytes, void **addre
     ll_append(action, sizeof action, "allocate %.1f MiB", (double)bytes / LL_MIB);
     LL_TRY(enter(context, error));
     LL_TRY(ll_cuda_check(cudaMalloc(&memory, bytes), action, error));
-    ll_status status =
-        ll_cuda_check(cudaMemsetAsync(memory, 0, bytes, context->queue.stream), "clear new memory", error);
+    ll_status status = clear(context, memory, bytes, error);
     if (status == LL_OK)
         *address = memory;
     else
@@ -129,14 +136,14 @@ static void cuda_release(ll_context *context, void *address, uint64_t bytes)
 static ll_status cuda_upload(ll_context *context, void *to, const void *from, uint64_t bytes, ll_error *error)
 {
     LL_TRY(enter(context, error));
-    return ll_staging_upload(&context->staging, to, from, bytes, error);
+    return ll_cuda_copier_upload(&context->copier, to, from, bytes, error);
 }
 
 static ll_status cuda_download(ll_context *context, void *to, const void *from, uint64_t bytes,
                                ll_error *error)
 {
     LL_TRY(enter(context, error));
-    return ll_staging_download(&context->staging, to, from, bytes, error);
+    return ll_cuda_copier_download(&context->copier, to, from, bytes, error);
 }
 
 /* Ordinary pages, because a disk cannot read directly into every mapping that a driver makes. */
@@ -178,7 +185,7 @@ static ll_status cuda_dispatch(ll_context *context, const ll_dispatch *dispatch,
     const ll_cuda_queue *queue = &context->queue;
     cudaGraphExec_t graph = NULL;
     LL_TRY(enter(context, error));
-    LL_TRY(ll_graphs_find(&context->graphs, queue, dispatch, &graph, error));
+    LL_TRY(ll_step_graphs_find(&context->graphs, queue, dispatch, &graph, error));
     LL_TRY(ll_stopwatch_start(&context->stopwatch, error));
     LL_TRY(graph ? ll_cuda_check(cudaGraphLaunch(graph, queue->stream), "replay a step", error)
                  : ll_cuda_enqueue(queue, dispatch, error));

@@ -138,7 +138,13 @@ static ll_status state_limits(cublasLtMatmulPreference_t preference, const produ
                   sizeof shape->workspace_bytes, error);
 }
 
-/* The heuristic has two ways of finding nothing, and neither is a failure. */
+/* Neither is a failure, since a kernel of our own can do the work. */
+static bool declines(cublasStatus_t result)
+{
+    return result == CUBLAS_STATUS_NOT_SUPPORTED || result == CUBLAS_STATUS_ARCH_MISMATCH;
+}
+
+/* The heuristic may decline, or succeed and find nothing. */
 static ll_status choose(cublasLtHandle_t handle, const product_shape *shape, descriptors *d, choice *chosen,
                         ll_error *error)
 {
@@ -148,7 +154,7 @@ static ll_status choose(cublasLtHandle_t handle, const product_shape *shape, des
     LL_TRY(state_limits(&preference, shape, error));
     cublasStatus_t result = cublasLtMatmulAlgoGetHeuristic(handle, &d->operation, &d->w, &d->x, &d->y, &d->y,
                                                            &preference, 1, &best, &count);
-    if (result != CUBLAS_STATUS_NOT_SUPPORTED)
+    if (!declines(result))
         LL_TRY(check(result, "choose an algorithm", error));
     bool exists = result == CUBLAS_STATUS_SUCCESS && count > 0 && best.state == CUBLAS_STATUS_SUCCESS;
     *chosen = (choice){*shape, exists, best.algo};
@@ -173,6 +179,6 @@ ll_status ll_cuda_blas_multiply(const ll_cuda_queue *queue, const ll_cuda_produc
                                 product->y, &d.y, product->y, &d.y, &chosen->algorithm, product->workspace,
                                 product->workspace_bytes, queue->stream);
     /* The product itself may still decline what the heuristic offered. */
-    *queued = chosen->exists = result != CUBLAS_STATUS_NOT_SUPPORTED;
+    *queued = chosen->exists = !declines(result);
     return *queued ? check(result, "multiply", error) : LL_OK;
 }

@@ -7,7 +7,8 @@
 
 ll_status ll_cuda_nothing(const ll_cuda_job *job, ll_error *error)
 {
-    (void)job, (void)error;
+    (void)job;
+    (void)error;
     return LL_OK;
 }
 
@@ -41,16 +42,13 @@ static ll_status supports_shape(const ll_op *op, ll_error *error)
 
 static ll_status supports_formats(const ll_op *op, ll_error *error)
 {
-    ll_family family = op->family;
-    bool has_matrix = family == LL_OP_EMBEDDING || family == LL_OP_MATMUL || family == LL_OP_EXPERTS ||
-                      family == LL_OP_ABSORB || family == LL_OP_EXPAND;
     bool is_fp8_cache = op->cache_format == LL_FP8 && ll_op_block_bytes(op) > 0;
     const struct {
         ll_format format;
         const char *what;
     } floats[] = {{op->input_format, "activations"},
                   {op->output_format, "activations"},
-                  {has_matrix ? LL_FORMAT_NONE : op->weight_formats[0], "weights"},
+                  {ll_op_has_matrix(op) ? LL_FORMAT_NONE : op->weight_formats[0], "weights"},
                   {op->weight_formats[1], "weights"},
                   {is_fp8_cache ? LL_FORMAT_NONE : op->cache_format, "caches"}};
     for (size_t i = 0; i < LL_COUNT(floats); i++)

@@ -28,7 +28,7 @@ static void forget(ll_step_graph *graph)
     *graph = (ll_step_graph){0};
 }
 
-void ll_graphs_clear(ll_graphs *graphs)
+void ll_step_graphs_clear(ll_step_graphs *graphs)
 {
     for (size_t i = 0; i < LL_MOST_GRAPHS; i++)
         forget(&graphs->graphs[i]);
@@ -36,14 +36,14 @@ void ll_graphs_clear(ll_graphs *graphs)
 
 /* A list that has been rewritten does not bring its old steps again. A calibration rewrites one for every
  * probe, and would otherwise count hundreds of graphs that no run has in the driver's share of memory. */
-static void forget_outdated(ll_graphs *graphs, const ll_dispatch *dispatch)
+static void forget_outdated(ll_step_graphs *graphs, const ll_dispatch *dispatch)
 {
     for (ll_step_graph *graph = graphs->graphs; graph < graphs->graphs + LL_MOST_GRAPHS; graph++)
         if (graph->source == (uintptr_t)dispatch->launches && !same_launches(&graph->dispatch, dispatch))
             forget(graph);
 }
 
-static ll_status remember(ll_graphs *graphs, const ll_dispatch *dispatch, ll_error *error)
+static ll_status remember(ll_step_graphs *graphs, const ll_dispatch *dispatch, ll_error *error)
 {
     ll_step_graph *oldest = graphs->graphs;
     for (size_t i = 1; i < LL_MOST_GRAPHS; i++)
@@ -92,8 +92,8 @@ static ll_status capture_either_way(const ll_cuda_queue *queue, ll_step_graph *s
     return capture(&in_turn, step, NULL) == LL_OK ? LL_OK : status;
 }
 
-ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
-                         cudaGraphExec_t *executable, ll_error *error)
+ll_status ll_step_graphs_find(ll_step_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
+                              cudaGraphExec_t *executable, ll_error *error)
 {
     *executable = NULL;
     if (queue->tuning.plain || dispatch->launch_count == 0 || dispatch->transient ||

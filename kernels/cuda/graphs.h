@@ -6,9 +6,10 @@
 #include "kernels/cuda/job.h"
 
 enum {
+    LL_REPLAYED_TOPOLOGIES = 4, /* memory-constrained replays hybrid's */
     /* One for each size of batch in each topology, and some for steps in which not every sequence outputs.
      * Each takes some of the driver's memory, so the least recently used gives way. */
-    LL_MOST_GRAPHS = LL_TOPOLOGY_MEMORY_CONSTRAINED * LL_MOST_REPLAYED_SEQUENCES + 16
+    LL_MOST_GRAPHS = LL_REPLAYED_TOPOLOGIES * LL_MOST_REPLAYED_SEQUENCES + 16
 };
 
 typedef struct ll_step_graph {
@@ -19,15 +20,15 @@ typedef struct ll_step_graph {
 } ll_step_graph;
 
 /* Empty when zeroed. */
-typedef struct ll_graphs {
+typedef struct ll_step_graphs {
     ll_step_graph graphs[LL_MOST_GRAPHS];
     uint64_t uses;
-} ll_graphs;
+} ll_step_graphs;
 
 /* Gives the graph to launch in place of the dispatch, or NULL. A decode step is captured the second time it
  * comes: by then its kernels are loaded and its algorithms chosen, and it is likely to come again. */
-ll_status ll_graphs_find(ll_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
-                         cudaGraphExec_t *executable, ll_error *error);
-void ll_graphs_clear(ll_graphs *graphs);
+ll_status ll_step_graphs_find(ll_step_graphs *graphs, const ll_cuda_queue *queue, const ll_dispatch *dispatch,
+                              cudaGraphExec_t *executable, ll_error *error);
+void ll_step_graphs_clear(ll_step_graphs *graphs);
 
 #endif

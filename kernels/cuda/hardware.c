@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 enum {
-    FIRST_OVERLAPPING_SM = 90,
     GRANULARITY_TRIES = 3
 };
 
@@ -80,7 +79,7 @@ ll_status ll_cuda_check_code(uint32_t sm, bool *overlaps, ll_error *error)
     int version = 0;
     cudaError_t result = ll_cuda_code_version(&version);
     ll_status status = ll_cuda_check(result, "load the kernels", error);
-    *overlaps = version >= FIRST_OVERLAPPING_SM;
+    *overlaps = version >= LL_SM_HOPPER;
     if (result != cudaErrorNoKernelImageForDevice && result != cudaErrorInvalidDeviceFunction &&
         result != cudaErrorUnsupportedPtxVersion)
         return status;

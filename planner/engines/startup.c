@@ -37,11 +37,6 @@ void ll_startup_ranks(ll_startup *startup, const char *flag, uint32_t count)
         LL_COMMAND(startup, " %s %u", flag, count);
 }
 
-const char *ll_torch_dtype(ll_format format)
-{
-    return format == LL_F32 ? "float32" : format == LL_F16 ? "float16" : "bfloat16";
-}
-
 static bool is_quantized(const ll_memory_plan *plan)
 {
     return plan->workload->model.quantization.format != LL_FORMAT_NONE;

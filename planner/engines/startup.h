@@ -45,8 +45,6 @@ void ll_startup_word(ll_startup *startup, const char *word);
 /* " FLAG COUNT", if the count is above 1. */
 void ll_startup_ranks(ll_startup *startup, const char *flag, uint32_t count);
 
-/* PyTorch's name of a float format. */
-const char *ll_torch_dtype(ll_format format);
 /* Whether the plan asks for fp8 of a checkpoint in floats, which an engine can make as it loads. */
 bool ll_quantizes_at_load(const ll_memory_plan *plan);
 

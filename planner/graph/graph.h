@@ -51,7 +51,14 @@ void ll_graph_free(ll_graph *graph);
 /* The node that writes input `index` of `node`. */
 uint32_t ll_graph_input(const ll_graph *graph, uint32_t node, uint32_t index);
 
-/* May be LL_OVERFLOW. */
+/* The checkpoint's tensor that holds this copy of a part that is stored. */
+static inline const ll_stored_tensor *ll_graph_stored(const ll_graph *graph, const ll_weight_part *part,
+                                                      uint32_t copy)
+{
+    return graph->stored[part->stored + (part->stacked ? 0 : copy)];
+}
+
+/* Of the tensor that an operation writes. May be LL_OVERFLOW. */
 uint64_t ll_tensor_bytes(const ll_op *op, ll_rows rows);
 
 #endif

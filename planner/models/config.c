@@ -59,17 +59,13 @@ bool ll_config_flag(ll_json_reader *config, const char *key)
 
 ll_format ll_config_format(ll_json_reader *config, const char *key)
 {
-    static const struct {
-        const char *name;
-        ll_format format;
-    } dtypes[] = {{"float32", LL_F32}, {"float16", LL_F16}, {"bfloat16", LL_BF16}};
     size_t index = 0;
     key = ll_config_spelling(config, key);
     const char *name = ll_json_text(config, key, NULL);
     if (!name)
         return LL_FORMAT_NONE;
-    config->status = ll_name_find(LL_NAMES(dtypes), key, name, &index, config->error);
-    return dtypes[index].format;
+    config->status = ll_name_find(ll_torch_dtype_names(), key, name, &index, config->error);
+    return (ll_format)index;
 }
 
 json_object *ll_config_layer_list(ll_json_reader *config, const char *key, const ll_model *model)

@@ -1,16 +1,17 @@
 /* Finding a checkpoint's files, and its tensors in them. */
 #include "planner/sources/checkpoint.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "base/path.h"
 #include "base/size.h"
 #include "planner/sources/safetensors.h"
+
+enum {
+    MIDWAY_BITS = 6 /* of a weight, between int4 and int8 */
+};
 
 ll_status ll_checkpoint_add_path(ll_checkpoint *checkpoint, const char *path, ll_error *error)
 {
@@ -145,18 +146,11 @@ void ll_checkpoint_free(ll_checkpoint *checkpoint)
     *checkpoint = (ll_checkpoint){0};
 }
 
-const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *prefix,
-                                           const char *name)
+const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *name)
 {
-    if (checkpoint->count == 0)
-        return NULL;
-    char full[256];
-    snprintf(full, sizeof full, "%s%s", prefix, name);
-    ll_stored_tensor key = {.name = full};
-    const ll_stored_tensor *found =
-        bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name);
-    key.name = full + strlen(prefix);
-    return found ? found : bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name);
+    ll_stored_tensor key = {.name = (char *)name};
+    return checkpoint->count ? bsearch(&key, checkpoint->tensors, checkpoint->count, sizeof key, by_name)
+                             : NULL;
 }
 
 bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path)
@@ -179,26 +173,6 @@ ll_format ll_stored_nearest_format(const ll_stored_tensor *tensor)
 {
     if (tensor->format)
         return tensor->format;
-    return ll_mul(tensor->bytes, 8) / ll_max(ll_stored_elements(tensor), 1) >= 6 ? LL_INT8 : LL_INT4;
-}
-
-static bool read_middle(const ll_stored_tensor *tensor, char *sample, size_t size)
-{
-    int file = open(tensor->path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t got = pread(file, sample, size, (off_t)(tensor->offset + (tensor->bytes - size) / 2));
-    close(file);
-    return got == (ssize_t)size;
-}
-
-bool ll_stored_tensors_alike(const ll_stored_tensor *a, const ll_stored_tensor *b)
-{
-    char samples[2][16 * LL_KIB];
-    size_t size = ll_min(a->bytes, sizeof *samples);
-    if (a->format != b->format || a->bytes != b->bytes)
-        return false;
-    return !ll_path_exists(a->path) ||
-           (read_middle(a, samples[0], size) && read_middle(b, samples[1], size) &&
-            memcmp(samples[0], samples[1], size) == 0);
+    return ll_mul(tensor->bytes, 8) / ll_max(ll_stored_elements(tensor), 1) >= MIDWAY_BITS ? LL_INT8
+                                                                                           : LL_INT4;
 }

@@ -40,9 +40,8 @@ typedef struct ll_checkpoint {
 ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_error *error);
 void ll_checkpoint_free(ll_checkpoint *checkpoint);
 
-/* Finds PREFIX NAME, or else NAME, which is how a model saved without its head names it. May be NULL. */
-const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *prefix,
-                                           const char *name);
+/* NULL if there is no such tensor. */
+const ll_stored_tensor *ll_checkpoint_find(const ll_checkpoint *checkpoint, const char *name);
 
 bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path);
 
@@ -50,8 +49,6 @@ bool ll_checkpoint_has_file(const ll_checkpoint *checkpoint, const char *path);
 ll_format ll_stored_nearest_format(const ll_stored_tensor *tensor);
 /* May be LL_OVERFLOW. */
 uint64_t ll_stored_elements(const ll_stored_tensor *tensor);
-/* Whether one is a copy of the other, by a sample from the middle of each, if their file is here. */
-bool ll_stored_tensors_alike(const ll_stored_tensor *a, const ll_stored_tensor *b);
 
 /* The rest is for the readers in sources/. */
 

@@ -87,10 +87,11 @@ uint64_t ll_gguf_whole(ll_gguf_model *model, const char *key)
 
 const ll_stored_tensor *ll_gguf_tensor(const ll_gguf_model *model, uint64_t layer, const char *name)
 {
-    char prefix[32];
-    snprintf(prefix, sizeof prefix, "blk.%" PRIu64 ".", layer);
-    if (layer != LL_GGUF_ANY)
-        return ll_checkpoint_find(model->stored, prefix, name);
+    if (layer != LL_GGUF_ANY) {
+        char full[128];
+        snprintf(full, sizeof full, "blk.%" PRIu64 ".%s", layer, name);
+        return ll_checkpoint_find(model->stored, full);
+    }
     for (size_t i = 0; i < model->stored->count; i++) {
         const char *full = model->stored->tensors[i].name;
         const char *dot = ll_starts_with(full, "blk.") ? strchr(full + strlen("blk."), '.') : NULL;
@@ -139,12 +140,13 @@ static void follow_tensors(ll_gguf_model *model)
             ll_gguf_set_whole(model, heights[i][1], tensor->shape[tensor->rank - 2]);
     }
     ll_gguf_set(model, "tie_word_embeddings",
-                json_object_new_boolean(!ll_gguf_tensor(model, 0, "output.weight")));
-    const ll_stored_tensor *tokens = ll_gguf_tensor(model, 0, "token_embd.weight");
+                json_object_new_boolean(!ll_checkpoint_find(model->stored, "output.weight")));
+    const ll_stored_tensor *tokens = ll_checkpoint_find(model->stored, "token_embd.weight");
     if (!tokens)
         ll_json_refuse(&model->metadata, "it has no tensor token_embd.weight, so it is not a whole model");
-    ll_gguf_set(model, "dtype",
-                json_object_new_string(tokens && tokens->format == LL_BF16 ? "bfloat16" : "float16"));
+    ll_gguf_set(
+        model, "dtype",
+        json_object_new_string(ll_torch_dtype(tokens && tokens->format == LL_BF16 ? LL_BF16 : LL_F16)));
 }
 
 void ll_gguf_configure(ll_gguf_model *model)

@@ -1,13 +1,12 @@
 /* A GGUF model's rotary positions. Llama 3's scaling is there only as its result, a divisor for each pair of
  * a head, and is worked out from those. */
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "ops/operation.h"
 #include "planner/sources/gguf_translation.h"
+#include "planner/sources/stored_file.h"
 
 enum {
     MOST_PAIRS = LL_MOST_HEAD_DIM / 2
@@ -46,6 +45,7 @@ static void copy_scaling(ll_gguf_model *model, const char *type)
     for (size_t i = 0; i < LL_COUNT(keys); i++)
         if (ll_gguf_value(model, keys[i][0]))
             json_object_object_add(scaling, keys[i][1], json_object_get(ll_gguf_value(model, keys[i][0])));
+    /* The converter stores a tenth of it. */
     double mscale = 10 * json_object_get_double(ll_gguf_value(model, "rope.scaling.yarn_log_multiplier"));
     if (mscale > 0 && ll_gguf_value(model, "attention.kv_lora_rank")) {
         add_real(scaling, "mscale", mscale);
@@ -55,14 +55,8 @@ static void copy_scaling(ll_gguf_model *model, const char *type)
 
 static bool read_divisors(const ll_stored_tensor *tensor, size_t pairs, float *divisors)
 {
-    if (pairs < 2 || pairs > MOST_PAIRS || tensor->format != LL_F32 || ll_stored_elements(tensor) != pairs)
-        return false;
-    int file = open(tensor->path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t got = pread(file, divisors, tensor->bytes, (off_t)tensor->offset);
-    close(file);
-    return got == (ssize_t)tensor->bytes;
+    return pairs >= 2 && pairs <= MOST_PAIRS && tensor->format == LL_F32 &&
+           ll_stored_elements(tensor) == pairs && ll_stored_peek(tensor, 0, tensor->bytes, divisors);
 }
 
 /* The share of a pair that is not slowed is a ramp over its turns, cut off at 0 and 1. Cutting only flattens,
@@ -82,8 +76,10 @@ static bool recover_llama3(ll_gguf_model *model, const float *divisors, size_t p
                    pow(base ? json_object_get_double(base) : 10000, -(double)i / (double)pairs);
         kept[i] = (factor / divisors[i] - 1) / (factor - 1);
         double step = i > 0 ? (kept[i - 1] - kept[i]) / (turns[i - 1] - turns[i]) : 0;
-        if (step > slope)
-            slope = step, low = turns[i] - kept[i] / slope;
+        if (step > slope) {
+            slope = step;
+            low = turns[i] - kept[i] / slope;
+        }
         scales |= divisors[i] != 1;
     }
     for (size_t i = 0; scales && i < pairs; i++)
@@ -112,8 +108,8 @@ void ll_gguf_configure_rope(ll_gguf_model *model, uint64_t head_dim)
         copy_scaling(model, type);
 
     float divisors[MOST_PAIRS];
-    const ll_stored_tensor *tensor = ll_gguf_tensor(model, 0, "rope_freqs.weight");
-    if (ll_gguf_tensor(model, 0, "rope_factors_long.weight") ||
+    const ll_stored_tensor *tensor = ll_checkpoint_find(model->stored, "rope_freqs.weight");
+    if (ll_checkpoint_find(model->stored, "rope_factors_long.weight") ||
         (tensor &&
          !(read_divisors(tensor, turned / 2, divisors) && recover_llama3(model, divisors, turned / 2))))
         model->stored->altered = "its rotary frequencies";

@@ -42,7 +42,7 @@ ll_status ll_gguf_rename(const ll_gguf_model *model, ll_error *error);
 json_object *ll_gguf_value(const ll_gguf_model *model, const char *key);
 /* The largest, if there is one for each layer; 0 if there is none. */
 uint64_t ll_gguf_whole(ll_gguf_model *model, const char *key);
-/* The tensor of this name, or of that layer. Any layer will do for LL_GGUF_ANY. May be NULL. */
+/* A layer's tensor of this name, or NULL. With LL_GGUF_ANY, that of any layer or of none. */
 const ll_stored_tensor *ll_gguf_tensor(const ll_gguf_model *model, uint64_t layer, const char *name);
 #define LL_GGUF_ANY UINT64_MAX
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/environment.h"
 #include "base/input.h"
 #include "base/output.h"
 #include "base/size.h"
@@ -34,15 +35,10 @@ bool ll_hub_id_parse(const char *text, ll_hub_id *id)
            ll_hub_is_plain_path(id->revision) && ll_copy(id->repository, sizeof id->repository, rest);
 }
 
-static const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 ll_path ll_hub_home(void)
 {
-    return setting("HF_HOME") ? ll_path_join(setting("HF_HOME"), "") : ll_path_in_cache("huggingface");
+    return ll_environment("HF_HOME") ? ll_path_join(ll_environment("HF_HOME"), "")
+                                     : ll_path_in_cache("huggingface");
 }
 
 static ll_path entry_in(const char *cache, const ll_hub_id *id)
@@ -78,8 +74,8 @@ static bool find_in(const char *entry, const ll_hub_id *id, ll_path *found)
 static bool is_offline(void)
 {
     static const char *const truths[] = {"1", "true", "yes", "on"};
-    for (size_t i = 0; setting("HF_HUB_OFFLINE") && i < LL_COUNT(truths); i++)
-        if (strcasecmp(setting("HF_HUB_OFFLINE"), truths[i]) == 0)
+    for (size_t i = 0; ll_environment("HF_HUB_OFFLINE") && i < LL_COUNT(truths); i++)
+        if (strcasecmp(ll_environment("HF_HUB_OFFLINE"), truths[i]) == 0)
             return true;
     return false;
 }
@@ -104,7 +100,8 @@ static ll_status fetch(const char *entry, const ll_hub_id *id, ll_path *found, l
 
 ll_status ll_hub_find(const ll_hub_id *id, ll_path *found, ll_error *error)
 {
-    const char *moved = setting("HF_HUB_CACHE") ? setting("HF_HUB_CACHE") : setting("HUGGINGFACE_HUB_CACHE");
+    const char *moved = ll_environment("HF_HUB_CACHE") ? ll_environment("HF_HUB_CACHE")
+                                                       : ll_environment("HUGGINGFACE_HUB_CACHE");
     ll_path usual = ll_path_join(ll_hub_home().text, "hub");
     if (find_in(entry_in(moved ? moved : usual.text, id).text, id, found))
         return LL_OK;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/environment.h"
 #include "base/input.h"
 #include "base/size.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@ enum {
 };
 
 enum {
+    MOST_WHOLE_FILE_BYTES = 256 << 20,
     ATTEMPTS = 3,
     PAUSE_NS = 200000000 /* times the attempts so far */
 };
@@ -37,11 +39,11 @@ static ll_status set_token(ll_hub *hub, const char *text, const char *source, ll
 
 static ll_status find_token(ll_hub *hub, ll_error *error)
 {
-    const char *given = getenv("HF_TOKEN");
-    if (given && *given)
+    const char *given = ll_environment("HF_TOKEN");
+    if (given)
         return set_token(hub, given, "HF_TOKEN", error);
     ll_path usual = ll_path_join(ll_hub_home().text, "token");
-    const char *path = getenv("HF_TOKEN_PATH") ? getenv("HF_TOKEN_PATH") : usual.text;
+    const char *path = ll_environment("HF_TOKEN_PATH") ? ll_environment("HF_TOKEN_PATH") : usual.text;
     if (!ll_path_is_file(path))
         return LL_OK;
     char *text = NULL;
@@ -55,8 +57,8 @@ static ll_status find_token(ll_hub *hub, ll_error *error)
 ll_status ll_hub_init(ll_hub *hub, const ll_hub_id *id, ll_error *error)
 {
     *hub = (ll_hub){.id = id};
-    const char *endpoint = getenv("HF_ENDPOINT");
-    if (!endpoint || !*endpoint)
+    const char *endpoint = ll_environment("HF_ENDPOINT");
+    if (!endpoint)
         endpoint = "https://huggingface.co";
     if (!ll_copy(hub->endpoint, sizeof hub->endpoint, endpoint) ||
         (!ll_starts_with(endpoint, "https://") && !ll_starts_with(endpoint, "http://")))
@@ -125,7 +127,7 @@ ll_status ll_hub_get(const ll_hub *hub, ll_http *http, const char *name, size_t 
     if (name && !(ll_append(url, sizeof url, "/") && ll_http_append_path(url, sizeof url, name, false)))
         return LL_REFUSE(error, "%s names a file whose path is too long", hub->id->repository);
     ll_http_request request = {url, hub->token[0] ? hub->token : NULL,
-                               start_bytes ? start_bytes : 256 * LL_MIB, start_bytes > 0, headers};
+                               start_bytes ? start_bytes : MOST_WHOLE_FILE_BYTES, start_bytes > 0, headers};
     for (long attempt = 1;; attempt++) {
         LL_TRY(ll_http_get(http, &request, &file->response, error));
         if (attempt == ATTEMPTS || !is_passing(file->response.status))

@@ -166,6 +166,22 @@ static void the_granularity_and_the_memory_in_use_are_the_drivers(void)
     gpu_close(&g);
 }
 
+static void what_is_sent_into_new_memory_is_not_cleared_afterwards(void)
+{
+    emulator_reset();
+    gpu g;
+    void *pinned = NULL;
+    char back[6] = "";
+    REQUIRE_OK(gpu_open(&g, (ll_backend_settings){0}));
+    REQUIRE_OK(g.backend->pin(g.context, LL_PINNED_ALIGNMENT, &pinned, &test_error));
+    memcpy(pinned, "layer", sizeof back);
+    REQUIRE_OK(g.backend->send(g.context, g.memory, pinned, sizeof back, &test_error));
+    REQUIRE_OK(g.backend->download(g.context, back, g.memory, sizeof back, &test_error));
+    CHECK_TEXT(back, "layer");
+    g.backend->unpin(g.context, pinned, LL_PINNED_ALIGNMENT);
+    gpu_close(&g);
+}
+
 static void a_decode_becomes_one_launch_and_no_step_allocates(void)
 {
     emulator_control *control = emulator_reset();
@@ -223,6 +239,7 @@ const test_case tests[] = {
     TEST(each_call_that_fails_gives_a_clear_error_and_leaks_nothing),
     TEST(a_machine_that_cannot_run_the_kernels_says_which_piece_is_missing),
     TEST(the_granularity_and_the_memory_in_use_are_the_drivers),
+    TEST(what_is_sent_into_new_memory_is_not_cleared_afterwards),
     TEST(a_decode_becomes_one_launch_and_no_step_allocates),
     TEST(a_list_keeps_a_graph_for_each_size_until_it_is_rewritten),
     TEST(what_has_no_kernel_is_refused_by_name),

@@ -28,7 +28,7 @@ typedef struct emulator_control {
     uint64_t calls;
     uint64_t refusals; /* of what the real libraries forbid; each is explained on standard error */
     uint64_t objects;  /* allocations, streams, events, graphs and handles that are alive */
-    uint64_t allocations, launches, replays, heuristics, products;
+    uint64_t allocations, launches, replays, heuristics, products, declined;
 } emulator_control;
 
 extern emulator_control loadline_emulator;

@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "exec/executor.h"
 #include "exec/microbench/transfer_bench.h"
+#include "exec/streaming/disk_file.h"
 #include "tests/support/calls.h"
 #include "tests/support/streamed.h"
 #include "tests/support/test.h"

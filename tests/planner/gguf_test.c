@@ -74,9 +74,9 @@ static void stacked_experts_become_a_module_each(void)
     CHECK_EQUAL(plan->memory.totals.stored, GGUF_LLAMA_BYTES + 6 * 256 * 144 + 3 * 256 * 4);
     const ll_checkpoint *checkpoint = &plan->workload.checkpoint;
     const ll_stored_tensor *first =
-        ll_checkpoint_find(checkpoint, "", "model.layers.0.block_sparse_moe.experts.0.w3.weight");
+        ll_checkpoint_find(checkpoint, "model.layers.0.block_sparse_moe.experts.0.w3.weight");
     const ll_stored_tensor *last =
-        ll_checkpoint_find(checkpoint, "", "model.layers.0.block_sparse_moe.experts.2.w3.weight");
+        ll_checkpoint_find(checkpoint, "model.layers.0.block_sparse_moe.experts.2.w3.weight");
     CHECK(first && last && last->offset - first->offset == UINT64_C(2) * 256 * 144 && last->rank == 2);
     ll_plan_destroy(plan);
 }

@@ -71,7 +71,7 @@ ll_stored_tensor stored_tensor(const char *folder, const char *name)
     static ll_path path;
     ll_checkpoint checkpoint;
     REQUIRE_OK(ll_checkpoint_read(folder, &checkpoint, &test_error));
-    const ll_stored_tensor *found = ll_checkpoint_find(&checkpoint, "", name);
+    const ll_stored_tensor *found = ll_checkpoint_find(&checkpoint, name);
     REQUIRE(found);
     ll_stored_tensor tensor = *found;
     ll_copy(path.text, sizeof path.text, tensor.path);

@@ -31,7 +31,7 @@ INLINE void clear_tile(vec sums[][TILE_VECTORS], tile_shape shape)
 }
 
 /* The steps from `k` on, with so many prefetches in each. */
-INLINE void add_stretch(vec sums[][TILE_VECTORS], const operands *from, size_t k, ll_stretch stretch,
+INLINE void add_stretch(vec sums[][TILE_VECTORS], const operands *from, size_t k, ll_fetch_run stretch,
                         size_t prefetches, tile_shape shape)
 {
     const float *a = from->a + k;
@@ -64,12 +64,12 @@ INLINE void add_products(vec sums[][TILE_VECTORS], const operands *from, size_t 
     size_t prefetches = shape.rows < LL_TILE_ROWS - 1 ? 2 : 1;
     size_t k = 0;
     while (k < depth && ll_lookahead_is_busy(lookahead)) {
-        ll_stretch stretch = ll_lookahead_take(lookahead, depth - k);
+        ll_fetch_run stretch = ll_lookahead_take(lookahead, depth - k);
         add_stretch(sums, from, k, stretch, prefetches, shape);
         k += stretch.steps;
     }
     if (k < depth)
-        add_stretch(sums, from, k, (ll_stretch){.steps = depth - k}, 0, shape);
+        add_stretch(sums, from, k, (ll_fetch_run){.steps = depth - k}, 0, shape);
 }
 
 INLINE void store_tile(vec sums[][TILE_VECTORS], const ll_product *tile, tile_shape shape)

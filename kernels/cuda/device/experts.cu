@@ -109,7 +109,7 @@ ll_status multiply_each_route(const ll_cuda_queue *queue, const product_task &t,
 
 ll_status multiply_by_groups(const ll_cuda_queue *queue, product_task t, uint32_t tokens, ll_error *error)
 {
-    const ll_grouping layout = ll_gpu_grouping(&t.op, tokens);
+    const ll_gpu_route_lists layout = ll_gpu_route_lists_of(&t.op, tokens);
     char *workspace = static_cast<char *>(t.workspace);
     if (layout.bytes > t.workspace_bytes)
         return LL_REFUSE(error, "the workspace is too small to group the routes");

@@ -164,8 +164,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     attachments attached = {};
     if (const cudaError_t result = read_checked(handle, operation, {a, b, c, d}, p, attached))
         return status_of(result);
-    if (control.no_products)
-        return CUBLAS_STATUS_NOT_SUPPORTED;
+    if (control.no_products) /* in turn, the two ways in which cublasLt.h lets it */
+        return control.declined++ % 2 ? CUBLAS_STATUS_ARCH_MISMATCH : CUBLAS_STATUS_NOT_SUPPORTED;
     memcpy(&promised, algorithm, sizeof promised);
     const operands given = {*static_cast<const float *>(alpha),
                             *static_cast<const float *>(beta),

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "kernels/cpu/pool.h"
+#include "kernels/cpu/thread_pool.h"
 #include "tests/support/test.h"
 
 enum {
@@ -27,11 +27,11 @@ static void count_visits(const void *argument, ll_share share)
         t->largest_share[share.thread] = share.end - share.first;
 }
 
-static bool loop_is_sound(ll_pool *pool, size_t count, size_t grain, bool uneven)
+static bool loop_is_sound(ll_thread_pool *pool, size_t count, size_t grain, bool uneven)
 {
     uint32_t visits[MOST_ITEMS] = {0};
     size_t largest_share[THREADS] = {0};
-    ll_pool_run(pool, &(ll_loop){count_visits, &(tally){visits, largest_share}, count, grain, uneven});
+    ll_thread_pool_run(pool, &(ll_loop){count_visits, &(tally){visits, largest_share}, count, grain, uneven});
     for (size_t item = 0; item < MOST_ITEMS; item++)
         if (visits[item] != (item < count))
             return false;
@@ -43,13 +43,13 @@ static bool loop_is_sound(ll_pool *pool, size_t count, size_t grain, bool uneven
 
 static void every_item_runs_once_in_shares_of_the_size_asked(void)
 {
-    ll_pool *pool = NULL;
-    REQUIRE_OK(ll_pool_open(THREADS, &pool, &test_error));
+    ll_thread_pool *pool = NULL;
+    REQUIRE_OK(ll_thread_pool_open(THREADS, &pool, &test_error));
     ll_random random = {1};
     for (int i = 0; i < 20000; i++)
         CHECK(loop_is_sound(pool, ll_random_between(&random, 0, MOST_ITEMS), ll_random_between(&random, 1, 9),
                             i % 2));
-    ll_pool_close(pool);
+    ll_thread_pool_close(pool);
 }
 
 typedef struct meeting {
@@ -68,15 +68,15 @@ static void meet(const void *argument, ll_share share)
 
 static void sleeping_workers_wake_for_work_and_to_close(void)
 {
-    ll_pool *pool = NULL;
-    REQUIRE_OK(ll_pool_open(THREADS, &pool, &test_error));
+    ll_thread_pool *pool = NULL;
+    REQUIRE_OK(ll_thread_pool_open(THREADS, &pool, &test_error));
     for (long pause_ms = 0; pause_ms < 10; pause_ms++) {
         atomic_uint arrived = 0;
-        ll_pool_run(pool, &(ll_loop){meet, &(meeting){&arrived}, THREADS, 1, true});
+        ll_thread_pool_run(pool, &(ll_loop){meet, &(meeting){&arrived}, THREADS, 1, true});
         CHECK_EQUAL(atomic_load(&arrived), THREADS);
         nanosleep(&(struct timespec){.tv_nsec = pause_ms * (long)LL_NS_PER_MS}, NULL);
     }
-    ll_pool_close(pool);
+    ll_thread_pool_close(pool);
 }
 
 const test_case tests[] = {

@@ -2,15 +2,15 @@
  *
  * A loop ends when its items are done, not when every thread has reported, so a worker that is asleep or
  * has lost its core delays nobody. Workers stay awake while loops keep coming, as within a dispatch. */
-#ifndef LL_KERNELS_CPU_POOL_H
-#define LL_KERNELS_CPU_POOL_H
+#ifndef LL_KERNELS_CPU_THREAD_POOL_H
+#define LL_KERNELS_CPU_THREAD_POOL_H
 
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
 
-typedef struct ll_pool ll_pool;
+typedef struct ll_thread_pool ll_thread_pool;
 
 /* Consecutive items, and the thread that took them. The caller is thread 0. */
 typedef struct ll_share {
@@ -29,11 +29,11 @@ typedef struct ll_loop {
 } ll_loop;
 
 /* `threads` counts the caller. The caller closes the pool; closing NULL does nothing. */
-ll_status ll_pool_open(uint32_t threads, ll_pool **opened, ll_error *error);
-void ll_pool_close(ll_pool *pool);
-uint32_t ll_pool_threads(const ll_pool *pool);
+ll_status ll_thread_pool_open(uint32_t threads, ll_thread_pool **opened, ll_error *error);
+void ll_thread_pool_close(ll_thread_pool *pool);
+uint32_t ll_thread_count(const ll_thread_pool *pool);
 
 /* Returns when every item is done and its writes are visible. */
-void ll_pool_run(ll_pool *pool, const ll_loop *loop);
+void ll_thread_pool_run(ll_thread_pool *pool, const ll_loop *loop);
 
 #endif

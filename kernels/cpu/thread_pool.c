@@ -1,5 +1,5 @@
 /* The thread pool. */
-#include "kernels/cpu/pool.h"
+#include "kernels/cpu/thread_pool.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -20,12 +20,12 @@ enum {
 };
 
 typedef struct worker {
-    ll_pool *pool;
+    ll_thread_pool *pool;
     pthread_t handle;
     uint32_t thread;
 } worker;
 
-struct ll_pool {
+struct ll_thread_pool {
     /* `loop` is written while no item is out, and read only by a thread that holds one. */
     alignas(APART_BYTES) atomic_size_t unclaimed;
     atomic_size_t least_share, most_share;
@@ -55,13 +55,13 @@ static void pause_or_yield(uint64_t attempt)
 }
 
 /* A late thread may size its share by the previous loop's bounds, which is harmless. */
-static size_t share_size(ll_pool *pool, size_t unclaimed)
+static size_t share_size(ll_thread_pool *pool, size_t unclaimed)
 {
     size_t size = ll_max(unclaimed / pool->threads / 2, atomic_load(&pool->least_share));
     return ll_min(ll_min(size, atomic_load(&pool->most_share)), unclaimed);
 }
 
-static void run_shares(ll_pool *pool, uint32_t thread)
+static void run_shares(ll_thread_pool *pool, uint32_t thread)
 {
     size_t unclaimed = 0;
     while ((unclaimed = atomic_load(&pool->unclaimed)) > 0) {
@@ -74,14 +74,14 @@ static void run_shares(ll_pool *pool, uint32_t thread)
     }
 }
 
-static bool is_needed(ll_pool *pool)
+static bool is_needed(ll_thread_pool *pool)
 {
     return atomic_load(&pool->unclaimed) > 0 || atomic_load(&pool->closing);
 }
 
 /* A sleeper counts itself before it looks for work, and the caller posts work before it counts sleepers, so
  * one of them sees the other. */
-static void sleep_until_woken(ll_pool *pool)
+static void sleep_until_woken(ll_thread_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     atomic_fetch_add(&pool->sleepers, 1);
@@ -91,7 +91,7 @@ static void sleep_until_woken(ll_pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void wake_sleepers(ll_pool *pool)
+static void wake_sleepers(ll_thread_pool *pool)
 {
     if (atomic_load(&pool->sleepers) == 0)
         return;
@@ -100,7 +100,7 @@ static void wake_sleepers(ll_pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void idle(ll_pool *pool)
+static void idle(ll_thread_pool *pool)
 {
     uint64_t bedtime_ns = ll_clock_ns() + AWAKE_NS;
     for (uint64_t attempt = 0; !is_needed(pool); attempt++) {
@@ -123,7 +123,7 @@ static void *work(void *argument)
 }
 
 /* Returns 0 or an error number. */
-static int start_workers(ll_pool *pool)
+static int start_workers(ll_thread_pool *pool)
 {
     pthread_attr_t attributes;
     int code = pthread_attr_init(&attributes);
@@ -140,25 +140,25 @@ static int start_workers(ll_pool *pool)
     return code;
 }
 
-ll_status ll_pool_open(uint32_t threads, ll_pool **opened, ll_error *error)
+ll_status ll_thread_pool_open(uint32_t threads, ll_thread_pool **opened, ll_error *error)
 {
-    ll_pool *pool = aligned_alloc(alignof(ll_pool), sizeof *pool);
+    ll_thread_pool *pool = aligned_alloc(alignof(ll_thread_pool), sizeof *pool);
     if (!pool)
         return LL_NO_MEMORY(error);
-    *pool = (ll_pool){.threads = threads,
-                      .workers = ll_array(threads - 1, sizeof(worker)),
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .wake = PTHREAD_COND_INITIALIZER};
+    *pool = (ll_thread_pool){.threads = threads,
+                             .workers = ll_array(threads - 1, sizeof(worker)),
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .wake = PTHREAD_COND_INITIALIZER};
     int code = pool->workers ? start_workers(pool) : ENOMEM;
     if (code != 0) {
-        ll_pool_close(pool);
+        ll_thread_pool_close(pool);
         return LL_FAIL(error, LL_ENVIRONMENT, "cannot start %u threads: %s", threads, strerror(code));
     }
     *opened = pool;
     return LL_OK;
 }
 
-void ll_pool_close(ll_pool *pool)
+void ll_thread_pool_close(ll_thread_pool *pool)
 {
     if (!pool)
         return;
@@ -172,12 +172,12 @@ void ll_pool_close(ll_pool *pool)
     free(pool);
 }
 
-uint32_t ll_pool_threads(const ll_pool *pool)
+uint32_t ll_thread_count(const ll_thread_pool *pool)
 {
     return pool->threads;
 }
 
-void ll_pool_run(ll_pool *pool, const ll_loop *loop)
+void ll_thread_pool_run(ll_thread_pool *pool, const ll_loop *loop)
 {
     size_t grain = ll_max(loop->grain, 1);
     if (pool->threads == 1 || loop->count <= grain) {
