@@ -27,6 +27,24 @@ file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_F
 configure_file(cmake/package/loadline.pc.in loadline.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/loadline.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+# install_output(<file> <folder> <argument>...) installs what the program prints.
+function(install_output name folder)
+    add_custom_command(OUTPUT printed/${name} DEPENDS loadline_program VERBATIM
+                       COMMAND loadline_program ${ARGN} > printed/${name})
+    target_sources(loadline_products PRIVATE ${PROJECT_BINARY_DIR}/printed/${name})
+    install(FILES ${PROJECT_BINARY_DIR}/printed/${name} DESTINATION ${folder})
+endfunction()
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+    message(STATUS "No man page and no completions: the program prints them, and there is no emulator to run it")
+else()
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/printed)
+    install_output(loadline.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
+    install_output(loadline ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completions bash)
+    install_output(_loadline ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completions zsh)
+    install_output(loadline.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completions fish)
+endif()
+
 # A parent project's name must not name this folder.
 set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/loadline)
 install(FILES README.md cmake/package/copyright DESTINATION ${documents})

@@ -17,21 +17,30 @@ foreach(suite ${suites})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+# The program as tests start it. In a cross build that is a script, which puts the emulator in front.
+set(program $<TARGET_FILE:loadline_program>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+    file(GENERATE OUTPUT emulated/loadline CONTENT "#!/bin/sh\nexec '${emulator}' '${program}' \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    set(program ${CMAKE_CURRENT_BINARY_DIR}/emulated/loadline)
+endif()
+
 add_dependencies(test_cli_program loadline_program)
-target_compile_definitions(test_cli_program PRIVATE PROGRAM="$<TARGET_FILE:loadline_program>")
+target_compile_definitions(test_cli_program PRIVATE PROGRAM="${program}")
 
 if(LOADLINE_CUDA)
     add_subdirectory(cuda)
 endif()
 
 add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)
-add_test(NAME report_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/report_page.sh $<TARGET_FILE:loadline_program>)
+add_test(NAME report_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/report_page.sh ${program})
 set_tests_properties(report_page PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
-add_test(NAME help COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/help.sh $<TARGET_FILE:loadline_program>)
-add_test(NAME sweeps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/sweeps.sh $<TARGET_FILE:loadline_program>)
-# The guides execute a real model, which takes minutes under a sanitizer.
-if(NOT CMAKE_C_FLAGS MATCHES sanitize)
-    add_test(NAME guides COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guides.sh $<TARGET_FILE:loadline_program>)
+add_test(NAME help COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/help.sh ${program})
+add_test(NAME sweeps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/sweeps.sh ${program})
+# The guides execute a real model, which takes minutes under a sanitizer or an emulator.
+if(NOT CMAKE_C_FLAGS MATCHES sanitize AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME guides COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guides.sh ${program})
 endif()
 add_test(NAME example COMMAND example_capacity)
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "^fits, .*  1 requests a second.*, overloaded\n$")

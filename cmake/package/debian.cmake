@@ -16,7 +16,6 @@ else()
     set(CPACK_DEBIAN_PACKAGE_MAINTAINER "Local build <root@localhost>")
 endif()
 
-file(GLOB manuals ${usr}/share/man/man1/*.1)
-foreach(manual ${manuals})
-    execute_process(COMMAND gzip -9 --no-name ${manual} COMMAND_ERROR_IS_FATAL ANY)
-endforeach()
+# Debian's zsh looks in a folder of its own.
+file(RENAME ${usr}/share/zsh/site-functions ${usr}/share/zsh/vendor-completions)
+execute_process(COMMAND gzip -9 --no-name ${usr}/share/man/man1/loadline.1 COMMAND_ERROR_IS_FATAL ANY)

@@ -115,17 +115,16 @@ static void the_resident_set_follows_an_allocation(void)
     ll_backend_info info;
     ll_context *context = open_cpu(1, &info);
     uint64_t used[3] = {0};
-    /* The second round counts: in the first, an emulator spends memory on translating the code. */
-    for (int round = 0; round < 2; round++) {
-        void *address = NULL;
-        bool measured = cpu->used_bytes(context, &used[0], NULL) == LL_OK &&
-                        cpu->allocate(context, bytes, &address, NULL) == LL_OK &&
-                        cpu->used_bytes(context, &used[1], NULL) == LL_OK;
-        cpu->release(context, address, bytes);
-        REQUIRE(measured && cpu->used_bytes(context, &used[2], NULL) == LL_OK);
-    }
-    /* The stack may reach a new page meanwhile, and a sanitizer touches a few of its own. */
-    double slack = 16 * (double)info.granularity_bytes;
+    void *address = NULL;
+    REQUIRE_OK(cpu->used_bytes(context, &used[0], &test_error));
+    bool measured = cpu->used_bytes(context, &used[0], NULL) == LL_OK &&
+                    cpu->allocate(context, bytes, &address, NULL) == LL_OK &&
+                    cpu->used_bytes(context, &used[1], NULL) == LL_OK;
+    cpu->release(context, address, bytes);
+    REQUIRE(measured && cpu->used_bytes(context, &used[2], NULL) == LL_OK);
+    /* The stack may reach a new page meanwhile, a sanitizer touches a few of its own, and qemu keeps a record
+     * of each page that was ever mapped. */
+    double slack = 16 * (double)info.granularity_bytes + (double)bytes / 128;
     CHECK_NEAR((double)used[1] - (double)used[0], (double)ll_round_up(bytes, info.granularity_bytes), slack);
     CHECK_NEAR((double)used[2], (double)used[0], slack);
     cpu->close(context);

@@ -55,6 +55,9 @@ installed() {
     works "$module" "$1/bin/loadline" --json
     works "$module" ./by-link --json
 
+    says '^\.TH' gzip -cdf "$1"/share/man/man1/loadline.1*
+    says '^complete ' cat "$1/share/bash-completion/completions/loadline"
+
     quietly cmake -S "$consumer" -B by-cmake -DCMAKE_PREFIX_PATH="$1"
     quietly cmake --build by-cmake
     works "$module" by-cmake/consumer
