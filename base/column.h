@@ -15,4 +15,13 @@ bool ll_same_column(const char *a, const char *b);
 /* The first of `names` that is the same column as `name`, or LL_NO_COLUMN. */
 size_t ll_column_among(ll_names names, const char *name);
 
+/* Finds each wanted name among those given, or LL_NO_COLUMN, as for a NULL one. Refuses a name that is there
+ * twice, and one that is misspelt, which would otherwise count as absent without a word. */
+ll_status ll_match_columns(ll_names given, ll_names wanted, size_t *columns, ll_error *error);
+/* Says that `name` seems meant as `missing`. */
+ll_status ll_refuse_stand_in(const char *name, const char *missing, ll_error *error);
+
+/* Whether the text is what a spreadsheet writes beside a row of totals. */
+bool ll_is_totals_label(const char *text);
+
 #endif

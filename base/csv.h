@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/column.h"
+#include "base/date.h"
 #include "base/decimal.h"
 #include "base/input.h"
 
@@ -24,10 +25,11 @@ ll_status ll_csv_open(ll_input *input, ll_csv_header_fn *is_header, const char *
 void ll_csv_close(ll_csv *csv);
 
 ll_names ll_csv_header(const ll_csv *csv);
-/* LL_NO_COLUMN if the header lacks it. A name that is there twice is refused. */
-ll_status ll_csv_column(const ll_csv *csv, const char *name, size_t *column, ll_error *error);
+/* Finds the columns that will be read, as ll_match_columns does, and learns from them how the file writes
+ * numbers. Call it once, before the first row. */
+ll_status ll_csv_columns(ll_csv *csv, ll_names wanted, size_t *columns, ll_error *error);
 
-/* Moves to the next row. `more` is false at the end. */
+/* Moves to the next row. `more` is false at the end. A row of totals is refused. */
 ll_status ll_csv_next(ll_csv *csv, bool *more, ll_error *error);
 /* The line on which the row, or before any row the header, starts. */
 uint64_t ll_csv_line(const ll_csv *csv);
@@ -37,7 +39,6 @@ ll_status ll_csv_at_row(ll_status status, const ll_csv *csv, ll_error *error);
 /* A cell of the row. The text lasts until the next row, and is empty for LL_NO_COLUMN. */
 const char *ll_csv_text(const ll_csv *csv, size_t column);
 ll_status ll_csv_number(ll_csv *csv, size_t column, ll_fixed_point form, uint64_t *value, ll_error *error);
-/* In ns since 1970. Either all of a file's dates have a zone, or none. */
-ll_status ll_csv_date(ll_csv *csv, size_t column, uint64_t *ns, ll_error *error);
+ll_status ll_csv_date(const ll_csv *csv, size_t column, ll_date_style *style, uint64_t *ns, ll_error *error);
 
 #endif

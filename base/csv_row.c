@@ -5,9 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/signature.h"
-
-#define NO_BREAK_SPACE "\xc2\xa0"
+#include "base/blanks.h"
 
 /* What libcsv's callbacks fill in. */
 typedef struct collector {
@@ -15,29 +13,11 @@ typedef struct collector {
     bool ended, no_memory;
 } collector;
 
-/* The length of the blank at `text`, or 0. Joining files leaves byte-order marks inside. */
-static size_t blank_length(const char *text)
-{
-    if ((unsigned char)*text < 0x80)
-        return *text == ' ' || *text == '\t';
-    if (strncmp(text, LL_UTF8_BOM, strlen(LL_UTF8_BOM)) == 0)
-        return strlen(LL_UTF8_BOM);
-    return strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0 ? strlen(NO_BREAK_SPACE) : 0;
-}
-
 static char *trim(char *start, char *end)
 {
     *end = '\0';
-    while (blank_length(start))
-        start += blank_length(start);
-    for (size_t back = 1; back <= strlen(NO_BREAK_SPACE) && back <= (size_t)(end - start); back++) {
-        if (blank_length(end - back) == back) {
-            end -= back;
-            back = 0;
-        }
-    }
-    *end = '\0';
-    return start;
+    return start == end || (ll_is_visible_ascii(*start) && ll_is_visible_ascii(end[-1])) ? start
+                                                                                         : ll_trim(start);
 }
 
 /* Cuts `size` bytes of text at each `delimiter`. */
@@ -95,9 +75,8 @@ static ll_status feed_row(struct csv_parser *parser, ll_csv_row *row, ll_lines *
         if (into.ended || taken >= room)
             break;
         char *next = NULL;
-        size_t length = 0;
-        LL_TRY(ll_lines_next(lines, &next, &length, error));
-        taken += length + 1;
+        LL_TRY(ll_lines_next(lines, &next, error));
+        taken += next ? strlen(next) + 1 : 0;
         line = next;
     }
     ll_status status = into.ended ? LL_OK : LL_REFUSE(error, "a quote opens here and is not closed");
@@ -131,6 +110,14 @@ ll_status ll_csv_row_split(ll_csv_row *row, ll_lines *lines, char *line, char de
 ll_status ll_csv_row_copy(ll_csv_row *row, ll_lines *lines, const char *line, char delimiter, ll_error *error)
 {
     return unquote(row, lines, line, delimiter, 0, error);
+}
+
+ll_names ll_csv_row_filled(const ll_csv_row *row)
+{
+    size_t width = row->count;
+    while (width > 0 && !row->cells[width - 1][0])
+        width--;
+    return (ll_names){(const char *const *)row->cells, width, sizeof *row->cells};
 }
 
 void ll_csv_row_free(ll_csv_row *row)

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "base/lines.h"
+#include "base/text.h"
 
 enum {
     LL_MOST_COLUMNS = 16384 /* as in spreadsheets */
@@ -24,6 +25,8 @@ ll_status ll_csv_row_split(ll_csv_row *row, ll_lines *lines, char *line, char de
 /* The same for a row of one line, which is left as it is. The cells are the row's own. */
 ll_status ll_csv_row_copy(ll_csv_row *row, ll_lines *lines, const char *line, char delimiter,
                           ll_error *error);
+/* The cells up to the last that holds anything. */
+ll_names ll_csv_row_filled(const ll_csv_row *row);
 void ll_csv_row_free(ll_csv_row *row);
 
 #endif

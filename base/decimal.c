@@ -44,9 +44,9 @@ static bool starts_grouped(const char *text, const char *separator)
 /* What seems to separate thousands in the text, or NULL. */
 static const char *separator_in(const char *text)
 {
-    /* The last three are the typographer's apostrophe and the two no-break spaces. */
-    static const char *const separators[] = {",",        ".",           " ", "'", "_", "\xe2\x80\x99",
-                                             "\xc2\xa0", "\xe2\x80\xaf"};
+    /* The last four are the typographer's apostrophe, two no-break spaces, and that of Windows-1252. */
+    static const char *const separators[] = {
+        ",", ".", " ", "'", "_", "\xe2\x80\x99", "\xc2\xa0", "\xe2\x80\xaf", "\xa0"};
     for (size_t i = 0; i < LL_COUNT(separators); i++)
         if (starts_grouped(text, separators[i]))
             return separators[i];
@@ -54,18 +54,19 @@ static const char *separator_in(const char *text)
 }
 
 /* Decides whether a comma or a point is a separator after all. False if only the file's author knows. */
-static bool settle(const char *text, const ll_notation *notation, const char **separator)
+static bool settle(const char *text, int decimals, const ll_notation *notation, const char **separator)
 {
     if (!*separator || !is_mark(**separator))
         return true;
     const char *rest = text + count_digits(text) + strlen(",234");
     if (is_mark(*rest))
         return true;
-    const char *mark = notation->decimal_mark ? &notation->decimal_mark : &notation->likely_mark;
+    bool presumes_point = notation->point_is_likely && (**separator == '.' || decimals == 0);
+    int mark = notation->decimal_mark ? notation->decimal_mark : presumes_point ? '.' : 0;
     bool has_exponent = *rest != '\0';
-    if (has_exponent || **separator == *mark)
+    if (has_exponent || **separator == mark)
         *separator = NULL;
-    return has_exponent || *mark;
+    return has_exponent || mark;
 }
 
 static const char *take_digits(const char *text, numeral *number)
@@ -133,18 +134,43 @@ static const char *parse(const char *text, int decimals, ll_notation *notation, 
         return "and cannot be negative";
     text += text[0] == '+';
     const char *separator = count_digits(text) <= 3 ? separator_in(text) : NULL;
-    if (!settle(text, notation, &separator))
+    if (!settle(text, decimals, notation, &separator))
         return "which may hold thousands or a fraction; write numbers without thousands separators, and a "
                "fraction with a fourth digit";
     numeral number = {.count = 0};
     if (!take_apart(text, separator, &number) || (decimals == 0 && has_fraction(&number)))
         return decimals == 0 ? "not a whole number" : "not a number";
+    if (separator && is_mark(*separator)) {
+        if (number.mark == *separator)
+            return "not a number";
+        number.mark = *separator == ',' ? '.' : ',';
+    }
     if (number.mark && notation->decimal_mark && number.mark != notation->decimal_mark)
-        return "but earlier numbers have the other decimal mark; use one throughout";
+        return notation->decimal_mark == '.'
+                   ? "but the file's decimal mark is a point; use the same throughout"
+                   : "but the file's decimal mark is a comma; use the same throughout";
     if (number.mark)
         notation->decimal_mark = number.mark;
     *value = scale(&number, decimals);
     return NULL;
+}
+
+bool ll_is_decimal(const char *text)
+{
+    uint64_t value = 0;
+    return ll_decimal_is_in_doubt(text) || !parse(text, 1, &(ll_notation){0}, &value);
+}
+
+bool ll_decimal_is_in_doubt(const char *text)
+{
+    const char *separator = separator_in(text);
+    return !settle(text, 0, &(ll_notation){0}, &separator);
+}
+
+void ll_notation_learn(ll_notation *notation, const char *text)
+{
+    uint64_t value = 0;
+    parse(text, 1, notation, &value);
 }
 
 ll_status ll_decimal_read(const char *name, const char *text, ll_fixed_point form, ll_notation *notation,

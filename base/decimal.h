@@ -22,9 +22,16 @@ typedef struct ll_fixed_point {
 
 /* What a file has shown of how it writes numbers. Each number read may add to it. */
 typedef struct ll_notation {
-    char decimal_mark; /* the one that the file has used, or 0 */
-    char likely_mark;  /* the one to presume until then, or 0 to presume neither */
+    char decimal_mark;    /* the one that the file has used, or 0 */
+    bool point_is_likely; /* until then, 1.234 has a fraction, and 1,234 thousands where it must be whole */
 } ll_notation;
+
+/* Notes the decimal mark, if the text is a number that shows it beyond doubt. */
+void ll_notation_learn(ll_notation *notation, const char *text);
+/* Whether it is a number under either decimal mark. */
+bool ll_is_decimal(const char *text);
+/* Whether it is like 1.234 and 1,234, which only the decimal mark can settle. */
+bool ll_decimal_is_in_doubt(const char *text);
 
 /* Takes digits from the start of a text, with a point among them if the form has decimals, and gives what
  * follows. NULL if there are none, or too many for this short cut, or their value is above the form's. */

@@ -8,16 +8,21 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    MOST_DEPTH = 64
-};
+#include "base/column.h"
+#include "base/lines.h"
+#include "base/signature.h"
 
-static uint64_t count_lines(const char *text, size_t length)
+size_t ll_json_filler_length(const char *text)
 {
-    uint64_t lines = 0;
-    for (size_t i = 0; i < length; i++)
-        lines += text[i] == '\n';
-    return lines;
+    for (const char *at = text;;) {
+        at += strspn(at, " \t\r\n\x1a");
+        if (ll_is_comment(at))
+            at += strcspn(at, "\r\n");
+        else if (ll_starts_with(at, LL_UTF8_BOM))
+            at += strlen(LL_UTF8_BOM);
+        else
+            return (size_t)(at - text);
+    }
 }
 
 static const char *problem_with(json_object *object, enum json_tokener_error code, bool trailing)
@@ -29,33 +34,87 @@ static const char *problem_with(json_object *object, enum json_tokener_error cod
     return trailing ? "text follows the closing }" : NULL;
 }
 
+static ll_status refuse_at(const char *place, const char *problem, ll_error *error)
+{
+    ll_excerpt rest = ll_excerpt_of(place);
+    size_t length = strcspn(place, "\r\n");
+    if (length == 0)
+        return LL_REFUSE(error, "not valid JSON: %s", problem);
+    if (length < strlen(rest.text))
+        rest.text[length] = '\0';
+    return LL_REFUSE(error, "not valid JSON: %s, at %s", problem, rest.text);
+}
+
 ll_status ll_json_parse(const char *text, size_t length, const char *name, uint64_t first_line,
                         json_object **object, ll_error *error)
 {
     if (length >= INT_MAX)
         return LL_REFUSE(error, "%s: JSON of 2 GiB or more is not read", name);
-    json_tokener *tokener = json_tokener_new_ex(MOST_DEPTH);
+    size_t start = ll_json_filler_length(text);
+    if (start == length)
+        return LL_REFUSE(error, "%s: not valid JSON: it is empty", name);
+    json_tokener *tokener = json_tokener_new_ex(LL_MOST_JSON_DEPTH);
     if (!tokener)
         return LL_NO_MEMORY(error);
-    *object = json_tokener_parse_ex(tokener, text, (int)length + 1);
+    *object = json_tokener_parse_ex(tokener, text + start, (int)(length - start) + 1);
     enum json_tokener_error code = json_tokener_get_error(tokener);
-    size_t end = json_tokener_get_parse_end(tokener);
+    size_t end = start + json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
 
-    end = end < length ? end + strspn(text + end, " \t\r\n") : length;
+    end = end < length ? end : length;
+    end += code == json_tokener_success ? ll_json_filler_length(text + end) : 0;
     const char *problem = problem_with(*object, code, end < length);
     if (!problem)
         return LL_OK;
     json_object_put(*object);
     *object = NULL;
-    return LL_REFUSE(error, "%s:%" PRIu64 ": not valid JSON: %s", name, first_line + count_lines(text, end),
-                     problem);
+    return ll_error_within(refuse_at(text + end, problem, error), error, "%s:%" PRIu64, name,
+                           first_line + ll_count_breaks(text, end));
+}
+
+static struct lh_entry *entry_of(json_object *object, const char *key)
+{
+    struct lh_table *table = json_object_get_object(object);
+    struct lh_entry *exact = table ? lh_table_lookup_entry(table, key) : NULL;
+    if (exact || !table)
+        return exact;
+    struct lh_entry *entry = lh_table_head(table);
+    while (entry && !ll_same_column(lh_entry_k(entry), key))
+        entry = entry->next;
+    return entry;
 }
 
 json_object *ll_json_member(json_object *object, const char *key)
 {
-    json_object *member = NULL;
-    return json_object_object_get_ex(object, key, &member) ? member : NULL;
+    const struct lh_entry *entry = entry_of(object, key);
+    return entry ? lh_entry_v(entry) : NULL;
+}
+
+bool ll_json_has(json_object *object, const char *key)
+{
+    return entry_of(object, key) != NULL;
+}
+
+void ll_json_remove(json_object *object, const char *key)
+{
+    const struct lh_entry *entry = entry_of(object, key);
+    if (entry)
+        json_object_object_del(object, lh_entry_k(entry));
+}
+
+ll_names ll_json_keys(json_object *object, const char **keys, size_t most)
+{
+    ll_names names = {keys, 0, sizeof *keys};
+    struct lh_table *table = json_object_get_object(object);
+    for (struct lh_entry *entry = table ? lh_table_head(table) : NULL; entry && names.count < most;
+         entry = entry->next)
+        keys[names.count++] = lh_entry_k(entry);
+    return names;
+}
+
+size_t ll_json_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
 bool ll_json_as_whole(json_object *value, uint64_t *whole)
@@ -70,6 +129,24 @@ bool ll_json_as_whole(json_object *value, uint64_t *whole)
         return false;
     *whole = json_object_get_uint64(value);
     return *whole != UINT64_MAX;
+}
+
+ll_status ll_json_decimal(const char *name, json_object *number, ll_fixed_point form, uint64_t *value,
+                          ll_error *error)
+{
+    if (!number)
+        return LL_REFUSE(error, "%s is missing or null", name);
+    if (form.decimals == 0 && json_object_is_type(number, json_type_int) && ll_json_as_whole(number, value) &&
+        *value <= form.most)
+        return LL_OK;
+    /* json-c clamps a larger integer to this one. */
+    if (json_object_is_type(number, json_type_int) && json_object_get_uint64(number) == UINT64_MAX)
+        return LL_REFUSE(error, "%s has 20 digits or more, which is above the limit", name);
+    /* json-c keeps the text of a number with a fraction or an exponent. */
+    const char *text = json_object_get_string(number);
+    if (!text)
+        return LL_NO_MEMORY(error);
+    return ll_decimal_read(name, text, form, &(ll_notation){.decimal_mark = '.'}, value, error);
 }
 
 void ll_json_refuse(ll_json_reader *reader, const char *format, ...)
@@ -92,7 +169,9 @@ static json_object *next_member(ll_json_reader *reader, const char *key)
 static void refuse_value(ll_json_reader *reader, const char *key, const char *wanted)
 {
     ll_json_refuse(reader, "%s is %.60s, not %s", key,
-                   json_object_to_json_string(ll_json_member(reader->object, key)), wanted);
+                   json_object_to_json_string_ext(ll_json_member(reader->object, key),
+                                                  JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE),
+                   wanted);
 }
 
 void ll_json_require(ll_json_reader *reader, const char *key)

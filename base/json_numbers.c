@@ -56,6 +56,7 @@ ll_status ll_json_stream_numbers(ll_json_stream *stream, const ll_json_number *n
         seen |= 1U << index;
         if (text && *text == '}') {
             stream->line_breaks += is_new_line;
+            stream->line = stream->line_breaks + 1;
             ll_input_skip(stream->input, (size_t)(text + 1 - bytes));
             *given = seen;
             break;

@@ -6,44 +6,27 @@
 
 #include "base/lines.h"
 #include "base/number.h"
-#include "base/signature.h"
 #include "base/size.h"
-#include "base/text.h"
 
 enum {
-    LOOKAHEAD_BYTES = 4096, /* also the longest comment */
-    MOST_DEPTH = 64
+    LOOKAHEAD_BYTES = 4096 /* also the longest comment */
 };
-
-/* The length of the white space, byte-order mark or comment that the text starts with. */
-static size_t filler_length(const char *text)
-{
-    if (ll_is_comment(text))
-        return strcspn(text, "\r\n");
-    return ll_starts_with(text, LL_UTF8_BOM) ? strlen(LL_UTF8_BOM) : strspn(text, " \t\r\n");
-}
-
-static const char *after_filler(const char *text)
-{
-    for (size_t length = filler_length(text); length > 0; length = filler_length(text))
-        text += length;
-    return text;
-}
 
 ll_status ll_json_stream_detect(ll_input *input, bool *is_json, ll_error *error)
 {
     char *bytes = NULL;
     size_t size = 0;
     LL_TRY(ll_input_peek(input, LOOKAHEAD_BYTES, &bytes, &size, error));
-    const char *first = after_filler(bytes);
-    *is_json = *(*first == '[' ? after_filler(first + 1) : first) == '{';
+    const char *first = bytes + ll_json_filler_length(bytes);
+    if (*first == '[')
+        first += 1 + ll_json_filler_length(first + 1);
+    *is_json = *first == '{';
     return LL_OK;
 }
 
 static void consume(ll_json_stream *stream, const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        stream->line_breaks += bytes[i] == '\n' || (bytes[i] == '\r' && bytes[i + 1] != '\n' && bytes[i + 1]);
+    stream->line_breaks += ll_count_breaks(bytes, size);
     ll_input_skip(stream->input, size);
 }
 
@@ -57,7 +40,7 @@ static size_t take_gap(ll_json_stream *stream, const char *text)
 {
     bool bracket = *text == (stream->in_array ? ']' : '[');
     stream->in_array ^= bracket;
-    return bracket || *text == ',' ? 1 : filler_length(text);
+    return bracket || *text == ',' ? 1 : ll_json_filler_length(text);
 }
 
 static ll_status find_object(ll_json_stream *stream, bool *found, ll_error *error)
@@ -108,7 +91,7 @@ ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error)
     json_object_put(stream->object);
     stream->object = NULL;
     if (!stream->tokener)
-        stream->tokener = json_tokener_new_ex(MOST_DEPTH);
+        stream->tokener = json_tokener_new_ex(LL_MOST_JSON_DEPTH);
     if (!stream->tokener)
         return LL_NO_MEMORY(error);
     bool found = false;
@@ -122,22 +105,4 @@ void ll_json_stream_close(ll_json_stream *stream)
     if (stream->tokener)
         json_tokener_free(stream->tokener);
     *stream = (ll_json_stream){0};
-}
-
-ll_status ll_json_decimal(const char *name, json_object *number, ll_fixed_point form, uint64_t *value,
-                          ll_error *error)
-{
-    if (!number)
-        return LL_REFUSE(error, "%s is missing or null", name);
-    if (form.decimals == 0 && json_object_is_type(number, json_type_int) && ll_json_as_whole(number, value) &&
-        *value <= form.most)
-        return LL_OK;
-    /* json-c clamps a larger integer to this one. */
-    if (json_object_is_type(number, json_type_int) && json_object_get_uint64(number) == UINT64_MAX)
-        return LL_REFUSE(error, "%s has 20 digits or more, which is above the limit", name);
-    /* json-c keeps the text of a number with a fraction or an exponent. */
-    const char *text = json_object_get_string(number);
-    if (!text)
-        return LL_NO_MEMORY(error);
-    return ll_decimal_read(name, text, form, &(ll_notation){.decimal_mark = '.'}, value, error);
 }

@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/decimal.h"
 #include "base/input.h"
 #include "base/json.h"
 
@@ -30,9 +29,5 @@ ll_status ll_json_stream_detect(ll_input *input, bool *is_json, ll_error *error)
 ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error);
 /* Leaves the input open. */
 void ll_json_stream_close(ll_json_stream *stream);
-
-/* Reads a number, or a string that holds one, from its digits as the file has them. */
-ll_status ll_json_decimal(const char *name, json_object *number, ll_fixed_point form, uint64_t *value,
-                          ll_error *error);
 
 #endif

@@ -36,24 +36,33 @@ static ll_status peek_line(const ll_lines *lines, char **bytes, size_t *size, si
     return LL_OK;
 }
 
-ll_status ll_lines_next(ll_lines *lines, char **line, size_t *length, ll_error *error)
+ll_status ll_lines_next(ll_lines *lines, char **line, ll_error *error)
 {
     char *bytes = NULL;
     size_t size = 0;
+    size_t length = 0;
     *line = NULL;
-    LL_TRY(peek_line(lines, &bytes, &size, length, error));
+    LL_TRY(peek_line(lines, &bytes, &size, &length, error));
     if (size == 0)
         return LL_OK;
     lines->number++;
-    char *end = bytes + *length;
-    if (*length < size && *end == '\0')
+    char *end = bytes + length;
+    if (length < size && *end == '\0')
         return ll_at_line(LL_REFUSE(error, "a NUL byte: this is not text"), lines->input, lines->number,
                           error);
     size_t break_size = (size_t)(*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-    ll_input_skip(lines->input, *length + break_size);
+    ll_input_skip(lines->input, length + break_size);
     *end = '\0';
     *line = bytes;
     return LL_OK;
+}
+
+uint64_t ll_count_breaks(const char *text, size_t size)
+{
+    uint64_t breaks = 0;
+    for (size_t i = 0; i < size; i++)
+        breaks += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n' && text[i + 1]);
+    return breaks;
 }
 
 ll_excerpt ll_excerpt_of(const char *text)

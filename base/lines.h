@@ -21,7 +21,10 @@ typedef struct ll_lines {
 
 /* `line` is NULL at the end of the input. Otherwise it ends with a NUL in place of its line break, and the
  * caller may change it until the next call. */
-ll_status ll_lines_next(ll_lines *lines, char **line, size_t *length, ll_error *error);
+ll_status ll_lines_next(ll_lines *lines, char **line, ll_error *error);
+
+/* The line breaks in the first `size` bytes of a text. */
+uint64_t ll_count_breaks(const char *text, size_t size);
 
 /* Whether the text starts as a comment does, or as the fence round a block pasted from Markdown. */
 static inline bool ll_is_comment(const char *text)

@@ -7,12 +7,13 @@
 
 typedef struct signature {
     const char *bytes;
-    size_t size;
+    size_t size, offset;
     const ll_filter *decoder;
     const char *refusal;
 } signature;
 
-#define BYTES(literal) literal, sizeof(literal) - 1
+#define BYTES_AT(offset, literal) literal, sizeof(literal) - 1, offset
+#define BYTES(literal) BYTES_AT(0, literal)
 
 static const signature signatures[] = {
     {BYTES("\x28\xb5\x2f\xfd"), &ll_zstd_decoder, NULL},
@@ -22,9 +23,17 @@ static const signature signatures[] = {
     {BYTES("\xff\xfe"), &ll_utf16le_decoder, NULL},
     {BYTES("\xfe\xff"), &ll_utf16be_decoder, NULL},
     {BYTES("\xfd\x37zXZ"), NULL, "xz is not read; unpack it with xz -d"},
-    {BYTES("BZh91AY"), NULL, "bzip2 is not read; unpack it with bzip2 -d"},
+    {BYTES_AT(4, "1AY&SY"), NULL, "bzip2 is not read; unpack it with bzip2 -d"},
     {BYTES("PK\3\4"), NULL, "a zip archive or a workbook is not read; unpack it, or save it as CSV"},
     {BYTES("PAR1\x15"), NULL, "Parquet is not read; export it as CSV"},
+    {BYTES("\xd0\xcf\x11\xe0"), NULL, "a workbook is not read; save it as CSV"},
+    {BYTES("7z\xbc\xaf"), NULL, "a 7z archive is not read; unpack it"},
+    {BYTES_AT(257, "ustar\0"), NULL, "a tar archive is not read; unpack it with tar -xf"},
+    {BYTES_AT(257, "ustar  \0"), NULL, "a tar archive is not read; unpack it with tar -xf"},
+    {BYTES("{\\rtf"), NULL, "rich text is not read; save it as plain text"},
+    {BYTES("<!DOCTYPE html"), NULL, "this is a web page; download the raw file"},
+    {BYTES("<!doctype html"), NULL, "this is a web page; download the raw file"},
+    {BYTES("version https://git-lfs"), NULL, "this is a Git LFS pointer; run git lfs pull"},
 };
 
 /* Without a byte-order mark, UTF-16 shows as a zero in every other byte. */
@@ -40,7 +49,8 @@ static const ll_filter *unmarked_utf16(const char *bytes, size_t size)
 ll_status ll_signature_decoder(const char *bytes, size_t size, const ll_filter **decoder, ll_error *error)
 {
     for (const signature *known = signatures; known < signatures + LL_COUNT(signatures); known++) {
-        if (size >= known->size && memcmp(bytes, known->bytes, known->size) == 0) {
+        if (size >= known->offset + known->size &&
+            memcmp(bytes + known->offset, known->bytes, known->size) == 0) {
             *decoder = known->decoder;
             return known->refusal ? LL_REFUSE(error, "%s", known->refusal) : LL_OK;
         }

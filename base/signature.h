@@ -10,7 +10,7 @@
 #define LL_UTF8_BOM "\xef\xbb\xbf"
 
 enum {
-    LL_SIGNATURE_BYTES = 8
+    LL_SIGNATURE_BYTES = 512
 };
 
 /* Looks at up to LL_SIGNATURE_BYTES. `decoder` is NULL for plain text. A kind of file that is known and

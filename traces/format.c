@@ -5,7 +5,6 @@
 
 #include "base/array.h"
 #include "base/column.h"
-#include "base/lines.h"
 
 #define CSV(unit) .syntax = LL_TRACE_CSV, .clock = (unit)
 #define JSON(unit) .syntax = LL_TRACE_JSON, .clock = (unit)
@@ -64,25 +63,17 @@ const ll_trace_format *ll_trace_format_of(ll_trace_syntax syntax, ll_names names
     return best;
 }
 
-static bool suggests_arrival(const ll_trace_format *format, const char *name)
+static bool suggests_arrival(const char *name)
 {
-    static const char *const usual[] = {"time", "time_s", "time_ms", "start_time", "ts"};
+    static const char *const usual[] = {"time", "time_s", "time_ms", "start_time", "ts", "datetime"};
     return strcasestr(name, "arriv") || strcasestr(name, "timestamp") ||
-           ll_column_among(LL_NAME_LIST(usual), name) != LL_NO_COLUMN ||
-           (strlen(name) + 2 >= strlen(format->arrival) &&
-            ll_name_nearest((ll_names){&format->arrival, 1, sizeof format->arrival}, name));
+           ll_column_among(LL_NAME_LIST(usual), name) != LL_NO_COLUMN;
 }
 
 ll_status ll_trace_check_untimed(const ll_trace_format *format, ll_names names, ll_error *error)
 {
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = ll_name_at(names, i);
-        if (suggests_arrival(format, name) && !ll_same_column(name, format->arrival))
-            return LL_REFUSE(
-                error,
-                "there is \"%s\" but no %s; rename it if it holds arrival times in the same unit, "
-                "or else remove it",
-                ll_excerpt_of(name).text, format->arrival);
-    }
+    for (size_t i = 0; i < names.count; i++)
+        if (suggests_arrival(ll_name_at(names, i)))
+            return ll_refuse_stand_in(ll_name_at(names, i), format->arrival, error);
     return LL_OK;
 }

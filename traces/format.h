@@ -13,9 +13,10 @@ typedef enum ll_trace_syntax {
     LL_TRACE_JSON
 } ll_trace_syntax;
 
-/* A unit's value is the number of decimal places from it down to a nanosecond. */
+/* A unit's value is the number of decimal places from it down to a nanosecond. A file in any format may
+ * give dates instead. */
 typedef enum ll_trace_clock {
-    LL_CLOCK_DATE = -1, /* in CSV only */
+    LL_CLOCK_DATE = -1,
     LL_CLOCK_NS = 0,
     LL_CLOCK_MS = 6,
     LL_CLOCK_S = 9

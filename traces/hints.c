@@ -8,13 +8,16 @@
 #include "base/csv.h"
 #include "base/json_numbers.h"
 #include "base/lines.h"
+#include "base/number.h"
 #include "ops/topology.h"
+#include "traces/format.h"
 
 enum {
     QUEUE_LEN,
     TIME_MS = 9,
     FIELD_COUNT,
-    LOOKAHEAD_BYTES = 4096
+    LOOKAHEAD_BYTES = 4096,
+    MOST_NAMES = 512 /* that are looked at in an object, or to tell the kind of trace */
 };
 
 static const ll_json_number fields[FIELD_COUNT] = {
@@ -35,6 +38,7 @@ struct ll_hints_reader {
     ll_csv *csv; /* NULL for JSON */
     size_t columns[FIELD_COUNT];
     ll_json_stream stream;
+    uint64_t latest_ns;
 };
 
 static const char advice[] = "a trace of hints has columns such as queue_len, graph_node_count and "
@@ -62,17 +66,7 @@ static row row_of(const ll_hints_record *record)
                             h->resident_device_bytes, h->device_memory_budget_bytes, record->time_ns}};
 }
 
-/* Other columns and keys are ignored, but a misspelt hint would silently count as 0. */
-static ll_status find_field(const char *name, size_t *field, ll_error *error)
-{
-    *field = ll_column_among(LL_NAMES(fields), name);
-    const char *nearest = *field == LL_NO_COLUMN ? ll_name_nearest(LL_NAMES(fields), name) : NULL;
-    return nearest
-               ? LL_REFUSE(error, "\"%s\" is not read; did you mean %s?", ll_excerpt_of(name).text, nearest)
-               : LL_OK;
-}
-
-static bool is_header(ll_names cells)
+bool ll_is_hints_header(ll_names cells)
 {
     for (size_t field = 0; field < TIME_MS; field++)
         if (ll_column_among(cells, fields[field].name) != LL_NO_COLUMN)
@@ -82,13 +76,8 @@ static bool is_header(ll_names cells)
 
 static ll_status open_csv(ll_hints_reader *reader, ll_input *input, ll_error *error)
 {
-    LL_TRY(ll_csv_open(input, is_header, advice, &reader->csv, error));
-    ll_names header = ll_csv_header(reader->csv);
-    for (size_t column = 0, field = 0; column < header.count; column++)
-        LL_TRY(ll_csv_at_row(find_field(ll_name_at(header, column), &field, error), reader->csv, error));
-    for (size_t field = 0; field < FIELD_COUNT; field++)
-        LL_TRY(ll_csv_column(reader->csv, fields[field].name, &reader->columns[field], error));
-    return LL_OK;
+    LL_TRY(ll_csv_open(input, ll_is_hints_header, advice, &reader->csv, error));
+    return ll_csv_columns(reader->csv, LL_NAMES(fields), reader->columns, error);
 }
 
 static ll_status read_csv(ll_hints_reader *reader, row *r, bool *more, ll_error *error)
@@ -104,24 +93,19 @@ static ll_status read_csv(ll_hints_reader *reader, row *r, bool *more, ll_error 
     return LL_OK;
 }
 
-static ll_status take_member(const char *key, json_object *value, row *r, ll_error *error)
-{
-    size_t field = 0;
-    LL_TRY(find_field(key, &field, error));
-    if (field == LL_NO_COLUMN || !value)
-        return LL_OK;
-    r->given |= 1U << field;
-    return ll_json_decimal(fields[field].name, value, fields[field].form, &r->values[field], error);
-}
-
 static ll_status take_object(json_object *object, row *r, ll_error *error)
 {
-    struct json_object_iter member;
-    json_object_object_foreachC(object, member)
-    {
-        LL_TRY(take_member(member.key, member.val, r, error));
+    const char *keys[MOST_NAMES];
+    size_t places[FIELD_COUNT];
+    LL_TRY(ll_match_columns(ll_json_keys(object, keys, LL_COUNT(keys)), LL_NAMES(fields), places, error));
+    for (size_t field = 0; field < FIELD_COUNT; field++) {
+        json_object *value = ll_json_member(object, fields[field].name);
+        if (!value)
+            continue;
+        LL_TRY(ll_json_decimal(fields[field].name, value, fields[field].form, &r->values[field], error));
+        r->given |= 1U << field;
     }
-    return r->given ? LL_OK : LL_REFUSE(error, "the object holds no hint; %s", advice);
+    return LL_OK;
 }
 
 static ll_status read_json(ll_json_stream *stream, row *r, bool *more, ll_error *error)
@@ -144,9 +128,14 @@ ll_status ll_hints_detect(ll_input *input, bool *is_hints, ll_error *error)
     char start[LOOKAHEAD_BYTES];
     LL_TRY(ll_input_peek(input, sizeof start, &bytes, &size, error));
     ll_copy(start, sizeof start, bytes);
-    *is_hints = false;
-    for (char *rest = start; rest && !*is_hints;)
-        *is_hints = ll_column_among(LL_NAMES(fields), strsep(&rest, ",;|\t\r\n\"")) < TIME_MS;
+    const char *words[MOST_NAMES];
+    ll_names names = {words, 0, sizeof *words};
+    for (char *rest = start; rest && names.count < MOST_NAMES;) {
+        words[names.count] = strsep(&rest, ",;|:\t\r\n\"");
+        names.count += *words[names.count] != '\0';
+    }
+    *is_hints = ll_is_hints_header(names) && !ll_trace_format_of(LL_TRACE_CSV, names) &&
+                !ll_trace_format_of(LL_TRACE_JSON, names);
     return LL_OK;
 }
 
@@ -161,12 +150,30 @@ ll_status ll_hints_open(ll_input *input, ll_hints_reader **reader, ll_error *err
     return is_json ? LL_OK : open_csv(*reader, input, error);
 }
 
+/* A decision depends on the one before, and the trace is never held whole, so it cannot be sorted here. */
+static ll_status check(ll_hints_reader *reader, const row *r, ll_error *error)
+{
+    if (!r->given)
+        return LL_REFUSE(error, "this holds no hint; %s", advice);
+    if (!(r->given & 1U << TIME_MS))
+        return LL_OK;
+    if (r->values[TIME_MS] < reader->latest_ns)
+        return LL_REFUSE(error, "time_ms goes back from %s to %s; sort the trace by it, or remove it",
+                         ll_show_real(ll_milliseconds(reader->latest_ns)).text,
+                         ll_show_real(ll_milliseconds(r->values[TIME_MS])).text);
+    reader->latest_ns = r->values[TIME_MS];
+    return LL_OK;
+}
+
 ll_status ll_hints_next(ll_hints_reader *reader, ll_hints_record *record, bool *more, ll_error *error)
 {
     row r = {0};
     LL_TRY(reader->csv ? read_csv(reader, &r, more, error) : read_json(&reader->stream, &r, more, error));
     *record = record_of(&r);
-    return LL_OK;
+    if (!*more || check(reader, &r, error) == LL_OK)
+        return LL_OK;
+    return ll_at_line(LL_BAD_INPUT, reader->stream.input,
+                      reader->csv ? ll_csv_line(reader->csv) : reader->stream.line, error);
 }
 
 void ll_hints_close(ll_hints_reader *reader)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/input.h"
+#include "base/text.h"
 
 typedef struct ll_hints_record {
     ll_workload_hints hints;
@@ -14,7 +15,9 @@ typedef struct ll_hints_record {
     bool queue_inferred; /* the trace gave no queue_len, so it comes from the density */
 } ll_hints_record;
 
-/* Whether the start of the input names a hint. Consumes nothing. */
+/* Whether any of the cells names a hint. */
+bool ll_is_hints_header(ll_names cells);
+/* Whether the start of the input names a hint, and no length of a request. Consumes nothing. */
 ll_status ll_hints_detect(ll_input *input, bool *is_hints, ll_error *error);
 
 typedef struct ll_hints_reader ll_hints_reader;

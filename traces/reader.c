@@ -18,6 +18,14 @@ struct ll_trace_reader {
     uint64_t count, limit;
 };
 
+bool ll_trace_is_dated(ll_trace_layout *layout, const char *time)
+{
+    if (!layout->has_clock)
+        layout->is_dated = layout->format->clock == LL_CLOCK_DATE || ll_is_date(time);
+    layout->has_clock = true;
+    return layout->is_dated;
+}
+
 static ll_status start(ll_trace_reader *reader, ll_error *error)
 {
     bool is_json = false;

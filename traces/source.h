@@ -2,19 +2,25 @@
 #ifndef LL_TRACES_SOURCE_H
 #define LL_TRACES_SOURCE_H
 
+#include "base/date.h"
 #include "traces/reader.h"
 
-/* What the header or the first object says of the whole trace. */
+/* What the header and the first request say of the whole trace. */
 typedef struct ll_trace_layout {
     const ll_trace_format *format;
     bool timed;
+    bool has_clock, is_dated; /* the first time says whether all are dates */
+    ll_date_style dates;
 } ll_trace_layout;
+
+/* Whether this time, like all of the trace's, is to be read as a date. */
+bool ll_trace_is_dated(ll_trace_layout *layout, const char *time);
 
 typedef struct ll_trace_source {
     size_t state_bytes; /* the reader allocates the state, zeroed */
     ll_status (*open)(void *state, ll_input *input, ll_trace_layout *layout, ll_error *error);
     /* `record` comes zeroed. */
-    ll_status (*next)(void *state, const ll_trace_layout *layout, ll_trace_record *record, bool *more,
+    ll_status (*next)(void *state, ll_trace_layout *layout, ll_trace_record *record, bool *more,
                       ll_error *error);
     uint64_t (*line)(const void *state); /* of the last record */
     void (*close)(void *state);          /* called even if `open` failed */

@@ -19,18 +19,6 @@ typedef struct json_source {
     size_t block_capacity;
 } json_source;
 
-/* Keys are matched as loosely as columns are. */
-static json_object *member(json_object *object, const char *key)
-{
-    json_object *exact = ll_json_member(object, key);
-    if (exact || !json_object_is_type(object, json_type_object))
-        return exact;
-    for (struct lh_entry *entry = lh_table_head(json_object_get_object(object)); entry; entry = entry->next)
-        if (ll_same_column(lh_entry_k(entry), key))
-            return lh_entry_v(entry);
-    return NULL;
-}
-
 /* NULL if the field is absent or null, or the format has none. */
 static json_object *field_of(json_object *object, const char *field)
 {
@@ -39,15 +27,10 @@ static json_object *field_of(json_object *object, const char *field)
     for (const char *dot = strchr(field, '.'); dot; dot = strchr(field, '.')) {
         char key[64] = "";
         ll_append(key, sizeof key, "%.*s", (int)(dot - field), field);
-        object = member(object, key);
+        object = ll_json_member(object, key);
         field = dot + 1;
     }
-    return member(object, field);
-}
-
-static size_t list_length(json_object *list)
-{
-    return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
+    return ll_json_member(object, field);
 }
 
 /* How many requests the stream's object holds. */
@@ -55,14 +38,14 @@ static ll_status count_requests(json_source *source, const ll_trace_format *form
 {
     json_object *object = source->stream.object;
     source->next = 0;
-    source->count = format->lists ? list_length(field_of(object, format->input)) : 1;
+    source->count = format->lists ? ll_json_length(field_of(object, format->input)) : 1;
     if (!format->lists)
         return LL_OK;
     if (source->count == 0)
         return LL_REFUSE(error, "%s is not a list of requests", format->input);
     const char *const others[] = {format->output, field_of(object, format->arrival) ? format->arrival : NULL};
     for (size_t i = 0; i < LL_COUNT(others) && others[i]; i++) {
-        size_t length = list_length(field_of(object, others[i]));
+        size_t length = ll_json_length(field_of(object, others[i]));
         if (length != source->count)
             return LL_REFUSE(error, "%s lists %zu requests, but %s lists %zu", format->input, source->count,
                              others[i], length);
@@ -72,28 +55,34 @@ static ll_status count_requests(json_source *source, const ll_trace_format *form
 
 static ll_status refuse_unknown(json_object *object, ll_error *error)
 {
-    if (member(object, "total_input_tokens") || member(object, "request_throughput"))
+    if (ll_json_member(object, "total_input_tokens") || ll_json_member(object, "request_throughput"))
         return LL_REFUSE(error,
                          "this benchmark result holds totals only, not each request; run the benchmark "
                          "again with --save-detailed (vLLM) or --output-details (SGLang)");
     return LL_REFUSE(error, "the object is in no known format; %s", ll_trace_advice);
 }
 
+static ll_status check_optional_keys(const ll_trace_layout *layout, ll_names keys, ll_error *error)
+{
+    const ll_trace_format *format = layout->format;
+    const char *const optional[] = {format->arrival, format->prefix, format->distance, format->blocks};
+    size_t places[LL_COUNT(optional)];
+    LL_TRY(ll_match_columns(keys, LL_NAME_LIST(optional), places, error));
+    return layout->timed ? LL_OK : ll_trace_check_untimed(format, keys, error);
+}
+
 static ll_status recognise(json_source *source, ll_trace_layout *layout, ll_error *error)
 {
     json_object *object = source->stream.object;
     const char *keys[MOST_KEYS];
-    ll_names names = {keys, 0, sizeof *keys};
-    struct lh_entry *entry = object ? lh_table_head(json_object_get_object(object)) : NULL;
-    for (; entry && names.count < MOST_KEYS; entry = entry->next)
-        keys[names.count++] = lh_entry_k(entry);
+    ll_names names = ll_json_keys(object, keys, LL_COUNT(keys));
     layout->format = ll_trace_format_of(LL_TRACE_JSON, names);
     if (!layout->format)
         return refuse_unknown(object, error);
     layout->timed = ll_trace_has_field(names, layout->format->arrival);
     /* A run's other keys describe the run, not its requests. */
-    if (!layout->timed && !layout->format->lists)
-        LL_TRY(ll_trace_check_untimed(layout->format, names, error));
+    if (!layout->format->lists)
+        LL_TRY(check_optional_keys(layout, names, error));
     return count_requests(source, layout->format, error);
 }
 
@@ -134,7 +123,7 @@ static ll_status read_blocks(json_source *source, const ll_trace_format *format,
     json_object *ids = value_of(source, format, format->blocks);
     if (ids && !json_object_is_type(ids, json_type_array))
         return LL_REFUSE(error, "%s is not a list", format->blocks);
-    record->block_count = list_length(ids);
+    record->block_count = ll_json_length(ids);
     if (!LL_RESERVE(source->block_ids, source->block_capacity, record->block_count))
         return LL_NO_MEMORY(error);
     record->block_ids = source->block_ids;
@@ -144,13 +133,24 @@ static ll_status read_blocks(json_source *source, const ll_trace_format *format,
     return LL_OK;
 }
 
-static ll_status read_record(json_source *source, const ll_trace_layout *layout, ll_trace_record *record,
+static ll_status read_time(json_object *arrival, ll_trace_layout *layout, uint64_t *ns, ll_error *error)
+{
+    const ll_trace_format *format = layout->format;
+    bool is_text = json_object_is_type(arrival, json_type_string);
+    const char *text = is_text ? json_object_get_string(arrival) : "";
+    if (ll_trace_is_dated(layout, text))
+        return is_text ? ll_date_read(format->arrival, text, &layout->dates, ns, error)
+                       : LL_REFUSE(error, "%s is not a date, as the first request's is", format->arrival);
+    return ll_json_decimal(format->arrival, arrival, LL_TIME_ON(format->clock), ns, error);
+}
+
+static ll_status read_record(json_source *source, ll_trace_layout *layout, ll_trace_record *record,
                              ll_error *error)
 {
     const ll_trace_format *format = layout->format;
     json_object *arrival = value_of(source, format, format->arrival);
     if (layout->timed)
-        LL_TRY(ll_json_decimal(format->arrival, arrival, LL_TIME_ON(format->clock), &record->time_ns, error));
+        LL_TRY(read_time(arrival, layout, &record->time_ns, error));
     else if (arrival)
         return LL_REFUSE(error, "the first request has no %s; give it for all or for none", format->arrival);
     bool failed = value_of(source, format, format->failure) != NULL;
@@ -161,7 +161,7 @@ static ll_status read_record(json_source *source, const ll_trace_layout *layout,
     return read_blocks(source, format, record, error);
 }
 
-static ll_status next_record(void *state, const ll_trace_layout *layout, ll_trace_record *record, bool *more,
+static ll_status next_record(void *state, ll_trace_layout *layout, ll_trace_record *record, bool *more,
                              ll_error *error)
 {
     json_source *source = state;

@@ -46,20 +46,43 @@ static int compare_places(const void *a, const void *b, void *requests)
     return by_arrival ? by_arrival : ll_compare(first, second);
 }
 
-static ll_status sort_by_arrival(loader *load, ll_traffic *traffic, ll_error *error)
+/* `order` gets the places that the requests had, and the caller frees it. */
+static ll_status sort_by_arrival(ll_traffic *traffic, size_t **order, ll_error *error)
 {
-    load->order = ll_array(traffic->count, sizeof *load->order);
-    ll_request *sorted = load->order ? ll_array(traffic->count, sizeof *sorted) : NULL;
+    size_t *places = *order = ll_array(traffic->count, sizeof *places);
+    ll_request *sorted = places ? ll_array(traffic->count, sizeof *sorted) : NULL;
     if (!sorted)
         return LL_NO_MEMORY(error);
     for (size_t i = 0; i < traffic->count; i++)
-        load->order[i] = i;
-    qsort_r(load->order, traffic->count, sizeof *load->order, compare_places, traffic->requests);
+        places[i] = i;
+    qsort_r(places, traffic->count, sizeof *places, compare_places, traffic->requests);
     for (size_t i = 0; i < traffic->count; i++)
-        sorted[i] = traffic->requests[load->order[i]];
+        sorted[i] = traffic->requests[places[i]];
     free(traffic->requests);
     traffic->requests = sorted;
     return LL_OK;
+}
+
+/* `order` is left as it is if no request has to move. */
+static ll_status put_in_order(ll_traffic *traffic, size_t **order, ll_error *error)
+{
+    if (!is_in_order(traffic))
+        LL_TRY(sort_by_arrival(traffic, order, error));
+    for (size_t i = traffic->count; i-- > 0;) {
+        ll_request *request = &traffic->requests[i];
+        request->arrival_ns -= traffic->requests[0].arrival_ns;
+        if (request->prefix_distance > i) /* the file's head has been cut off */
+            request->prefix_distance = request->prefix_tokens = 0;
+    }
+    return LL_OK;
+}
+
+ll_status ll_traffic_sort(ll_traffic *traffic, ll_error *error)
+{
+    size_t *order = NULL;
+    ll_status status = put_in_order(traffic, &order, error);
+    free(order);
+    return status;
 }
 
 static ll_status derive_prefixes(loader *load, ll_traffic *traffic, ll_error *error)
@@ -80,14 +103,7 @@ static ll_status load_all(loader *load, ll_traffic *traffic, ll_error *error)
     traffic->timed = ll_trace_is_timed(load->reader);
     load->block_tokens = ll_trace_reader_format(load->reader)->block_tokens;
     LL_TRY(read_requests(load, traffic, error));
-    if (!is_in_order(traffic))
-        LL_TRY(sort_by_arrival(load, traffic, error));
-    for (size_t i = traffic->count; i-- > 0;) {
-        ll_request *request = &traffic->requests[i];
-        request->arrival_ns -= traffic->requests[0].arrival_ns;
-        if (request->prefix_distance > i) /* the file's head has been cut off */
-            request->prefix_distance = request->prefix_tokens = 0;
-    }
+    LL_TRY(put_in_order(traffic, &load->order, error));
     return load->block_tokens ? derive_prefixes(load, traffic, error) : LL_OK;
 }
 

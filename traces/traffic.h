@@ -35,6 +35,8 @@ typedef struct ll_traffic {
 /* Reads the first `limit` requests of a trace in any known format, or all of them for 0, and sorts them by
  * arrival, keeping ties in order. A trace without requests is refused. The caller frees the traffic. */
 ll_status ll_traffic_read(ll_input *input, uint64_t limit, ll_traffic *traffic, ll_error *error);
+/* Does that sorting for requests from elsewhere, and counts their times from the first. */
+ll_status ll_traffic_sort(ll_traffic *traffic, ll_error *error);
 
 typedef struct ll_traffic_shape {
     uint32_t requests, input_tokens, output_tokens;
@@ -59,8 +61,6 @@ ll_status ll_traffic_guess_distances(ll_traffic *traffic, ll_error *error);
 
 /* An ll_write_fn. Writes an ll_traffic as loadline's own CSV, which reads back to the same requests. */
 ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error);
-/* The same as JSON Lines. */
-ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error);
 /* JSON Lines for a name with .json or .jsonl. Otherwise CSV. */
 ll_write_fn *ll_traffic_writer_for(const char *name);
 

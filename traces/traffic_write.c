@@ -73,7 +73,7 @@ ll_status ll_traffic_write_csv(void *traffic, FILE *stream, ll_error *error)
     return LL_OK;
 }
 
-ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error)
+static ll_status write_jsonl(void *traffic, FILE *stream, ll_error *error)
 {
     static const punctuation marks = {"{",
                                       "\"arrival_s\": ",
@@ -90,5 +90,5 @@ ll_status ll_traffic_write_jsonl(void *traffic, FILE *stream, ll_error *error)
 
 ll_write_fn *ll_traffic_writer_for(const char *name)
 {
-    return ll_path_is_json(name) ? ll_traffic_write_jsonl : ll_traffic_write_csv;
+    return ll_path_is_json(name) ? write_jsonl : ll_traffic_write_csv;
 }

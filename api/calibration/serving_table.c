@@ -5,8 +5,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/grid/axis.h"
 #include "api/replay/session.h"
 #include "base/array.h"
+#include "base/number.h"
 #include "sim/cost/builtin.h"
 
 enum {
@@ -23,39 +25,81 @@ bool ll_is_serving_table(ll_names header)
            ll_column_among(header, "concurrency") != LL_NO_COLUMN;
 }
 
-static const char *cell(const ll_csv *csv, const char *name)
-{
-    return ll_csv_text(csv, ll_column_among(ll_csv_header(csv), name));
-}
+/* The two latencies, and then each option under its name and its alias. */
+enum {
+    TPOT,
+    TTFT,
+    FIRST_OPTION,
+    COLUMN_COUNT = FIRST_OPTION + 2 * LL_MOST_OPTIONS
+};
 
-static ll_status read_ms(ll_csv *csv, const char *name, double *ms, ll_error *error)
-{
-    size_t column = 0;
-    uint64_t ns = 0;
-    LL_TRY(ll_csv_column(csv, name, &column, error));
-    *ms = NAN;
-    if (!ll_csv_text(csv, column)[0])
-        return LL_OK;
-    LL_TRY(ll_csv_number(csv, column, (ll_fixed_point){6, LONGEST_NS}, &ns, error));
-    *ms = (double)ns / 1e6;
-    return ns ? LL_OK : ll_csv_at_row(LL_REFUSE(error, "%s is 0", name), csv, error);
-}
+typedef struct reader {
+    ll_csv *csv;
+    size_t columns[COLUMN_COUNT];
+    size_t version; /* apart, since 0.19 says nothing of the decimal mark */
+} reader;
 
-static ll_status set_columns(const ll_csv *csv, ll_options *options, ll_error *error)
+static ll_status find_columns(reader *from, ll_error *error)
 {
-    for (const ll_option *option = ll_option_table; option < ll_option_table + ll_option_count; option++) {
-        const char *text = cell(csv, option->name);
-        text = !text[0] && option->alias ? cell(csv, option->alias) : text;
-        bool defines_a_run = (option->uses & LL_FOR_SIM) && !(option->uses & LL_NOT_REPEATED);
-        if (text[0] && defines_a_run && strcmp(option->name, "source") != 0)
-            LL_TRY(ll_options_set(options, option->name, text, error));
+    const char *names[COLUMN_COUNT] = {[TPOT] = "tpot_ms", [TTFT] = "ttft_ms"};
+    for (size_t i = 0; i < ll_option_count; i++) {
+        const ll_option *option = &ll_option_table[i];
+        bool defines_a_run =
+            (option->uses & LL_FOR_SIM) && !(option->uses & (LL_NOT_REPEATED | LL_NOT_ON_MODELS));
+        names[FIRST_OPTION + 2 * i] = defines_a_run ? option->name : NULL;
+        names[FIRST_OPTION + 2 * i + 1] = defines_a_run ? option->alias : NULL;
     }
+    from->version = ll_column_among(ll_csv_header(from->csv), "engine_version");
+    return ll_csv_columns(from->csv, LL_NAME_LIST(names), from->columns, error);
+}
+
+static ll_status read_ms(const reader *from, size_t which, double *ms, ll_error *error)
+{
+    size_t column = from->columns[which];
+    uint64_t ns = 0;
+    *ms = NAN;
+    if (!ll_csv_text(from->csv, column)[0])
+        return LL_OK;
+    LL_TRY(ll_csv_number(from->csv, column, (ll_fixed_point){6, LONGEST_NS}, &ns, error));
+    *ms = (double)ns / 1e6;
+    const char *name = ll_name_at(ll_csv_header(from->csv), column);
+    return ns ? LL_OK : ll_csv_at_row(LL_REFUSE(error, "%s is 0", name), from->csv, error);
+}
+
+/* A flag takes a number in one spelling, and a spreadsheet has many. */
+static ll_status set_cell(ll_csv *csv, size_t column, const ll_option *option, ll_options *options,
+                          ll_error *error)
+{
+    const char *text = ll_csv_text(csv, column);
+    uint64_t millionths = 0;
+    ll_shown plain = {""};
+    if (!ll_parse_whole(text, &millionths) && !ll_option_names_files(option) && ll_is_decimal(text)) {
+        LL_TRY(ll_csv_number(csv, column, (ll_fixed_point){6, UINT64_MAX}, &millionths, error));
+        plain = ll_show_real((double)millionths / 1e6);
+    }
+    return ll_csv_at_row(ll_options_set(options, option->name, plain.text[0] ? plain.text : text, error), csv,
+                         error);
+}
+
+static ll_status set_columns(const reader *from, ll_options *options, ll_error *error)
+{
+    for (size_t i = 0; i < ll_option_count; i++) {
+        const size_t *column = &from->columns[FIRST_OPTION + 2 * i];
+        column += !ll_csv_text(from->csv, *column)[0];
+        if (ll_csv_text(from->csv, *column)[0])
+            LL_TRY(set_cell(from->csv, *column, &ll_option_table[i], options, error));
+    }
+    return LL_OK;
+}
+
+static ll_status set_engine(const char *version, ll_options *options, ll_error *error)
+{
     const char *engine = ll_options_given(options, "engine");
-    const char *version = cell(csv, "engine_version");
     if (!engine || options->plan.engine.kind == LL_NATIVE)
         return LL_REFUSE(error, "name a serving engine, in the column engine or with --engine");
     char joined[128] = "";
     ll_append(joined, sizeof joined, "%.*s@%s", (int)strcspn(engine, "@"), engine, version);
+    ll_replace(joined, ',', '.'); /* a spreadsheet takes 0.19 for a number */
     return version[0] ? ll_options_set(options, "engine", joined, error) : LL_OK;
 }
 
@@ -98,17 +142,19 @@ static void name_model(ll_serving_row *row, const char *name)
     ll_copy(row->model, sizeof row->model, name + ll_surplus(strlen(name), sizeof row->model - 1));
 }
 
-static ll_status read_row(ll_csv *csv, const ll_options *given, ll_serving_row *row, ll_error *error)
+static ll_status read_row(const reader *from, const ll_options *given, ll_serving_row *row, ll_error *error)
 {
+    ll_csv *csv = from->csv;
     row->line = ll_csv_line(csv);
-    LL_TRY(read_ms(csv, "tpot_ms", &row->measured.tpot_ms, error));
-    LL_TRY(read_ms(csv, "ttft_ms", &row->measured.ttft_ms, error));
+    LL_TRY(read_ms(from, TPOT, &row->measured.tpot_ms, error));
+    LL_TRY(read_ms(from, TTFT, &row->measured.ttft_ms, error));
     if (isnan(row->measured.tpot_ms))
         return ll_csv_at_row(LL_REFUSE(error, "tpot_ms is missing"), csv, error);
     LL_TRY(ll_options_create(&row->options, error));
     LL_TRY(ll_options_merge(row->options, given, error));
     row->options->progress = (ll_progress){0};
-    LL_TRY(ll_csv_at_row(set_columns(csv, row->options, error), csv, error));
+    LL_TRY(set_columns(from, row->options, error));
+    LL_TRY(ll_csv_at_row(set_engine(ll_csv_text(csv, from->version), row->options, error), csv, error));
     name_model(row, row->options->workload ? row->options->workload : "");
     return ll_csv_at_row(set_defaults(row->options, error), csv, error);
 }
@@ -116,7 +162,9 @@ static ll_status read_row(ll_csv *csv, const ll_options *given, ll_serving_row *
 ll_status ll_serving_table_read(ll_csv *csv, const ll_options *given, ll_serving_table *table,
                                 ll_error *error)
 {
+    reader from = {.csv = csv};
     *table = (ll_serving_table){0};
+    LL_TRY(find_columns(&from, error));
     for (;;) {
         bool more = false;
         LL_TRY(ll_csv_next(csv, &more, error));
@@ -127,7 +175,7 @@ ll_status ll_serving_table_read(ll_csv *csv, const ll_options *given, ll_serving
         if (!LL_RESERVE(table->rows, table->capacity, table->count + 1))
             return LL_NO_MEMORY(error);
         table->rows[table->count] = (ll_serving_row){0};
-        LL_TRY(read_row(csv, given, &table->rows[table->count++], error));
+        LL_TRY(read_row(&from, given, &table->rows[table->count++], error));
     }
 }
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/blanks.h"
+#include "base/decimal.h"
 #include "base/number.h"
 #include "base/path.h"
 
@@ -85,9 +87,13 @@ static ll_status add_range(ll_axis *axis, const char *text, ll_error *error)
 
 static ll_status add_item(ll_axis *axis, char *item, ll_error *error)
 {
-    item += strspn(item, " \t");
-    for (size_t length = strlen(item); length > 0 && strchr(" \t", item[length - 1]);)
-        item[--length] = '\0';
+    item = ll_trim(item);
+    if (axis->values.count > 0 && item[0] == '0' && ll_is_digit(item[1]) &&
+        !ll_option_names_files(axis->option))
+        return LL_REFUSE(
+            error,
+            "a comma divides values, and \"%.80s\" seems the end of one; write numbers with a decimal point, and without thousands separators",
+            item);
     if (strstr(item, "..") && !ll_option_names_files(axis->option))
         return add_range(axis, item, error);
     if (axis->option->offset != offsetof(ll_options, policies) || !ll_same_name(item, "all"))

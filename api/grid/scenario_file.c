@@ -4,6 +4,7 @@
 
 #include "api/grid/grid.h"
 #include "base/array.h"
+#include "base/blanks.h"
 #include "base/lines.h"
 #include "base/path.h"
 
@@ -18,13 +19,11 @@ typedef struct reading {
 static char *bare(char *text)
 {
     static const char *const pairs[] = {"\"\"", "''", "[]"};
-    text += strspn(text, " \t");
-    size_t length = 0;
-    while (text[length] && (text[length] != '#' || (length > 0 && !strchr(" \t", text[length - 1]))))
-        length++;
-    text[length] = '\0';
-    while (length > 0 && strchr(" \t", text[length - 1]))
-        text[--length] = '\0';
+    for (char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#'))
+        if (hash == text || hash[-1] == ' ' || hash[-1] == '\t')
+            *hash = '\0';
+    text = ll_trim(text);
+    size_t length = strlen(text);
     for (size_t i = 0; length > 1 && i < LL_COUNT(pairs); i++)
         if (text[0] == pairs[i][0] && text[length - 1] == pairs[i][1]) {
             text[length - 1] = '\0';
@@ -69,8 +68,9 @@ static ll_status set(reading *r, const ll_option *option, const char *value, ll_
 
 static ll_status read_line(reading *r, char *line, ll_error *error)
 {
-    line += strspn(line, " \t");
-    if (ll_is_comment(line) || !line[strspn(line, "-")])
+    ll_make_plain(line);
+    line = ll_trim(line);
+    if (ll_is_comment(line) || *line == ';' || !line[strspn(line, "-")])
         return LL_OK;
     char *name = line + strspn(line, "-");
     char *end = name + strcspn(name, " \t=:");
@@ -93,8 +93,7 @@ static ll_status read_lines(reading *r, ll_input *input, ll_error *error)
 {
     for (ll_lines lines = {input, 0};;) {
         char *line = NULL;
-        size_t length = 0;
-        LL_TRY(ll_lines_next(&lines, &line, &length, error));
+        LL_TRY(ll_lines_next(&lines, &line, error));
         if (!line)
             return LL_OK;
         LL_TRY(ll_at_line(read_line(r, line, error), input, lines.number, error));

@@ -129,7 +129,7 @@ static ll_status read_frontier(json_object *object, ll_device *device, ll_error 
                 ll_json_read_record(reader.object, ll_frontier_rates_fields, &device->frontier, error);
         device->frontier.calibrated = true;
     }
-    json_object_object_del(object, "frontier");
+    ll_json_remove(object, "frontier");
     return ll_error_within(reader.status, error, "frontier");
 }
 
@@ -144,7 +144,7 @@ static ll_status read_object(json_object *object, const char *path, ll_device *d
     LL_TRY(reader.status);
     if (base)
         LL_TRY(ll_catalog_find(base, device, error));
-    json_object_object_del(object, "base");
+    ll_json_remove(object, "base");
     ll_copy(device->name, sizeof device->name, ll_path_name(path));
     LL_TRY(read_frontier(object, device, error));
     LL_TRY(ll_json_read_record(object, ll_device_fields, device, error));

@@ -31,8 +31,7 @@ static uint64_t vision_parameters(json_object *vision, const ll_model *model)
     uint64_t layer = width * (4 * width + (gated ? 3 : 2) * (inner ? inner : 4 * width));
 
     json_object *taps = ll_json_member(vision, "deepstack_visual_indexes");
-    uint64_t projectors =
-        1 + (json_object_is_type(taps, json_type_array) ? json_object_array_length(taps) : 0);
+    uint64_t projectors = 1 + ll_json_length(taps);
     uint64_t patch = merged > 1 ? 4 * width : width;
     return depth * layer + projectors * patch * ((merged > 1 ? patch : 0) + model->hidden);
 }

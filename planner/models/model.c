@@ -42,7 +42,7 @@ const char *ll_architecture_name(size_t index)
 /* A key that is there as null keeps that meaning. */
 static void fill_absent(ll_json_reader *config, const char *key, json_object *value)
 {
-    if (!value || json_object_object_get_ex(config->object, ll_config_spelling(config, key), NULL))
+    if (!value || ll_json_has(config->object, ll_config_spelling(config, key)))
         return;
     if (json_object_object_add(config->object, key, json_object_get(value)) != 0) {
         json_object_put(value);
@@ -60,7 +60,7 @@ static ll_json_reader text_model(json_object *root, ll_error *error)
         return outer;
     for (size_t i = 0; i < LL_COUNT(inherited); i++) {
         if (!ll_json_member(config.object, inherited[i]))
-            json_object_object_del(config.object, inherited[i]);
+            ll_json_remove(config.object, inherited[i]);
         fill_absent(&config, inherited[i], ll_json_member(root, ll_config_spelling(&outer, inherited[i])));
     }
     return config;

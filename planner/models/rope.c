@@ -47,7 +47,7 @@ static void read_llama3(ll_json_reader *reader, ll_rope *rope)
 static void read_factors(ll_json_reader *reader, const char *key, float *factors)
 {
     json_object *list = ll_json_member(reader->object, key);
-    size_t count = json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
+    size_t count = ll_json_length(list);
     bool valid = count > 0 && count <= LL_MOST_HEAD_DIM / 2;
     for (size_t i = 0; valid && i < LL_MOST_HEAD_DIM / 2; i++) {
         factors[i] = i < count ? (float)json_object_get_double(json_object_array_get_idx(list, i)) : 1;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/json_stream.h"
 #include "base/number.h"
 
 const char *const ll_role_keys[] = {[LL_ROLE_READ] = "inputs",
@@ -92,8 +91,6 @@ static ll_status check_keys(json_object *object, ll_error *error)
     json_object_object_foreachC(object, entry)
     {
         LL_TRY(ll_name_find(LL_NAME_LIST(keys), "key", entry.key, &index, error));
-        if (strcmp(keys[index], entry.key) != 0)
-            return LL_REFUSE(error, "write the key %s as %s", entry.key, keys[index]);
     }
     return LL_OK;
 }
@@ -193,7 +190,7 @@ ll_status ll_operators_from_json(json_object *document, ll_operator_graph *graph
 {
     *graph = (ll_operator_graph){0};
     json_object *nodes = ll_json_member(document, "nodes");
-    size_t count = json_object_is_type(nodes, json_type_array) ? json_object_array_length(nodes) : 0;
+    size_t count = ll_json_length(nodes);
     if (count == 0 || count > LL_MOST_OPERATORS)
         return LL_REFUSE(error, "it has %zu nodes, and an operator graph has from 1 to %d", count,
                          LL_MOST_OPERATORS);

@@ -26,8 +26,8 @@ static bool is_json(const char *text)
 /* A model's config has a model_type, whatever else it has. */
 static bool lists_nodes(const char *start)
 {
-    const char *nodes = strstr(start, "\"nodes\"");
-    if (!nodes || strstr(start, "\"model_type\""))
+    const char *nodes = strcasestr(start, "\"nodes\"");
+    if (!nodes || strcasestr(start, "\"model_type\""))
         return false;
     nodes += strlen("\"nodes\"");
     return nodes[strspn(nodes, SPACES ":")] == '[';

@@ -1,11 +1,13 @@
-/* expat parses. Keys, nodes and edges are gathered as JSON objects, and the edges then join their targets. */
+/* Keys, nodes and edges are gathered as JSON objects, and the edges then join their targets. */
 #include "planner/operators/graphml.h"
 
-#include <expat.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/blanks.h"
 #include "base/column.h"
+#include "base/xml.h"
 #include "planner/operators/document.h"
 
 enum {
@@ -13,10 +15,9 @@ enum {
 };
 
 typedef struct reader {
-    XML_Parser parser;
     ll_status status;
     ll_error *error;
-    unsigned long line;
+    uint64_t line;
     json_object *keys;          /* by id */
     json_object *nodes, *edges; /* arrays */
     json_object *node_of;       /* by id */
@@ -27,9 +28,9 @@ typedef struct reader {
 
 bool ll_graphml_has_operators(const char *start)
 {
-    return strstr(start, "<graphml") &&
-           (strstr(start, "attr.name=\"family\"") || strstr(start, "attr.name='family'")) &&
-           (strstr(start, "attr.name=\"bytes") || strstr(start, "attr.name='bytes"));
+    return strstr(start, "graphml") &&
+           (strcasestr(start, "attr.name=\"family\"") || strcasestr(start, "attr.name='family'")) &&
+           (strcasestr(start, "attr.name=\"bytes") || strcasestr(start, "attr.name='bytes"));
 }
 
 static const char *text_of(json_object *object, const char *key)
@@ -49,18 +50,25 @@ static json_object *put(reader *r, json_object *parent, const char *key, json_ob
     return NULL;
 }
 
+static bool is_size_of_a_run(const char *name)
+{
+    return strncasecmp(name, "bytes.", strlen("bytes.")) == 0;
+}
+
 /* "bytes.prefill" becomes a member of "bytes". */
 static void set_value(reader *r, json_object *object, const char *name, const char *text)
 {
     json_object *sizes = ll_json_member(object, "bytes");
     bool is_true = ll_same_name(text, "true") || strcmp(text, "1") == 0;
-    bool is_flag = (strcmp(name, "keep") == 0 || strcmp(name, "in_place") == 0) &&
+    bool is_flag = (ll_same_column(name, "keep") || ll_same_column(name, "in_place")) &&
                    (is_true || ll_same_name(text, "false") || strcmp(text, "0") == 0);
-    if (ll_starts_with(name, "bytes.")) {
+    if (is_size_of_a_run(name)) {
         object = json_object_is_type(sizes, json_type_object)
                      ? sizes
                      : put(r, object, "bytes", json_object_new_object());
         name += strlen("bytes.");
+    } else {
+        ll_json_remove(object, name);
     }
     put(r, object, name, is_flag ? json_object_new_boolean(is_true) : json_object_new_string(text));
 }
@@ -73,8 +81,8 @@ static bool applies(json_object *key, const char *element)
     if (*domain && strcmp(domain, "all") != 0 && strcmp(domain, element) != 0)
         return false;
     if (strcmp(element, "edge") == 0)
-        return strcmp(name, "role") == 0;
-    return ll_starts_with(name, "bytes.") || ll_column_among(ll_operator_keys(), name) != LL_NO_COLUMN;
+        return ll_same_column(name, "role");
+    return is_size_of_a_run(name) || ll_column_among(ll_operator_keys(), name) != LL_NO_COLUMN;
 }
 
 static void set_defaults(reader *r, const char *element)
@@ -89,7 +97,7 @@ static void set_defaults(reader *r, const char *element)
 
 static void begin_node(reader *r, const char *id)
 {
-    if (!*id || ll_json_member(r->node_of, id)) {
+    if (!*id || json_object_object_get(r->node_of, id)) {
         r->status = LL_REFUSE(r->error, "the node's id \"%.80s\" is %s", id, *id ? "a duplicate" : "empty");
         return;
     }
@@ -101,7 +109,7 @@ static void begin_node(reader *r, const char *id)
 
 static void begin_data(reader *r, const char *id)
 {
-    json_object *key = ll_json_member(r->keys, id);
+    json_object *key = json_object_object_get(r->keys, id);
     if (!key)
         r->status = LL_REFUSE(r->error, "no <key> has the id \"%.80s\"", id);
     r->key = r->open && applies(key, ll_json_member(r->open, "line") ? "edge" : "node") ? key : NULL;
@@ -124,54 +132,52 @@ static void begin(reader *r, const char *element, json_object *attributes)
     } else if (strcmp(element, "hyperedge") == 0 || (strcmp(element, "graph") == 0 && r->open)) {
         r->status = LL_REFUSE(r->error, "hyperedges and nested graphs are not supported");
     }
-    if (strcmp(text_of(attributes, "edgedefault"), "undirected") == 0 ||
-        strcmp(text_of(attributes, "directed"), "false") == 0)
+    if (ll_same_name(text_of(attributes, "edgedefault"), "undirected") ||
+        ll_same_name(text_of(attributes, "directed"), "false"))
         r->status = LL_REFUSE(r->error, "an operator graph is directed, from a tensor to its reader");
 }
 
-static void on_start(void *state, const char *element, const char **pairs)
+static ll_status on_start(void *self, const ll_xml_element *element, ll_error *error)
 {
-    reader *r = state;
-    if (r->status != LL_OK)
-        return;
+    reader *r = self;
     json_object *attributes = json_object_new_object();
-    for (; *pairs; pairs += 2)
-        put(r, attributes, pairs[0], json_object_new_string(pairs[1]));
-    r->line = XML_GetCurrentLineNumber(r->parser);
+    if (!attributes)
+        return LL_NO_MEMORY(error);
+    for (const char **pair = element->attributes; *pair; pair += 2)
+        put(r, attributes, pair[0], json_object_new_string(pair[1]));
+    r->line = element->line;
     r->value[0] = '\0';
-    begin(r, element, attributes);
+    if (r->status == LL_OK)
+        begin(r, element->name, attributes);
     json_object_put(attributes);
+    return r->status;
 }
 
-static void on_text(void *state, const char *text, int length)
+static ll_status on_text(void *self, const char *piece, int length, ll_error *error)
 {
-    reader *r = state;
-    if (r->status == LL_OK && r->key && !ll_append(r->value, sizeof r->value, "%.*s", length, text))
-        r->status = LL_REFUSE(r->error, "a value is longer than %d bytes", MOST_VALUE_BYTES - 1);
+    reader *r = self;
+    if (r->key && !ll_append(r->value, sizeof r->value, "%.*s", length, piece))
+        return LL_REFUSE(error, "a value is longer than %d bytes", MOST_VALUE_BYTES - 1);
+    return LL_OK;
 }
 
-static const char *trimmed(char *text)
+static ll_status on_end(void *self, const char *element, ll_error *error)
 {
-    for (size_t end = strlen(text); end > 0 && strchr(" \t\r\n", text[end - 1]); end--)
-        text[end - 1] = '\0';
-    return text + strspn(text, " \t\r\n");
-}
-
-static void on_end(void *state, const char *element)
-{
-    reader *r = state;
-    const char *value = trimmed(r->value);
-    if (r->status == LL_OK && r->key && *value)
+    reader *r = self;
+    const char *value = ll_trim(r->value);
+    (void)error;
+    if (r->key && *value)
         set_value(r, r->open, r->key == r->open ? "default" : text_of(r->key, "attr.name"), value);
     r->key = NULL;
     if (strcmp(element, "key") == 0 || strcmp(element, "node") == 0 || strcmp(element, "edge") == 0)
         r->open = NULL;
+    return r->status;
 }
 
 static ll_status join_edge(reader *r, json_object *edge)
 {
-    json_object *source = ll_json_member(r->node_of, text_of(edge, "source"));
-    json_object *target = ll_json_member(r->node_of, text_of(edge, "target"));
+    json_object *source = json_object_object_get(r->node_of, text_of(edge, "source"));
+    json_object *target = json_object_object_get(r->node_of, text_of(edge, "target"));
     size_t role = LL_ROLE_READ;
     r->line = json_object_get_uint64(ll_json_member(edge, "line"));
     if (!source || !target)
@@ -185,36 +191,31 @@ static ll_status join_edge(reader *r, json_object *edge)
     return r->status;
 }
 
-static ll_status parse(reader *r, const char *text, size_t length)
+static ll_status parse(reader *r, const char *text, size_t length, const char *name)
 {
-    XML_SetUserData(r->parser, r);
-    XML_SetElementHandler(r->parser, on_start, on_end);
-    XML_SetCharacterDataHandler(r->parser, on_text);
-    if (XML_Parse(r->parser, text, (int)length, XML_TRUE) != XML_STATUS_OK && r->status == LL_OK) {
-        r->line = XML_GetCurrentLineNumber(r->parser);
-        return LL_REFUSE(r->error, "not valid XML: %s", XML_ErrorString(XML_GetErrorCode(r->parser)));
-    }
-    LL_TRY(r->status);
-    for (size_t i = 0; i < json_object_array_length(r->edges); i++)
-        LL_TRY(join_edge(r, json_object_array_get_idx(r->edges, i)));
-    return LL_OK;
+    ll_input *input = NULL;
+    LL_TRY(ll_input_open_memory(name, text, length, &input, r->error));
+    ll_status status = ll_xml_read(input, &(ll_xml_visitor){on_start, on_text, on_end, r}, r->error);
+    ll_input_close(input);
+    LL_TRY(status);
+    for (size_t i = 0; i < json_object_array_length(r->edges) && status == LL_OK; i++)
+        status = join_edge(r, json_object_array_get_idx(r->edges, i));
+    return ll_error_within(status, r->error, "%s:%" PRIu64, name, r->line);
 }
 
 ll_status ll_graphml_to_json(const char *text, size_t length, const char *name, json_object **document,
                              ll_error *error)
 {
     *document = json_object_new_object();
-    reader r = {.parser = XML_ParserCreate("UTF-8"),
-                .error = error,
+    reader r = {.error = error,
                 .keys = json_object_new_object(),
                 .edges = json_object_new_array(),
                 .node_of = json_object_new_object()};
     r.nodes = put(&r, *document, "nodes", json_object_new_array());
     ll_status status =
-        r.parser && r.keys && r.edges && r.node_of && r.nodes ? parse(&r, text, length) : LL_NO_MEMORY(error);
-    XML_ParserFree(r.parser);
+        r.keys && r.edges && r.node_of && r.nodes ? parse(&r, text, length, name) : LL_NO_MEMORY(error);
     json_object_put(r.keys);
     json_object_put(r.edges);
     json_object_put(r.node_of);
-    return ll_error_within(status, error, "%s:%lu", name, r.line);
+    return status;
 }

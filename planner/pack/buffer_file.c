@@ -63,21 +63,21 @@ static bool is_header(ll_names cells)
     return known >= 2;
 }
 
-static ll_status find_columns(reader *r, ll_error *error)
+/* `places` has the column of each name. */
+static ll_status assign_roles(reader *r, const size_t *places, ll_error *error)
 {
     ll_names header = ll_csv_header(r->csv);
     for (size_t i = 0; i < ROLE_COUNT; i++)
         r->column_of[i] = LL_NO_COLUMN;
-    for (size_t i = 0; i < header.count; i++) {
-        size_t known = ll_column_among(LL_NAMES(columns), ll_name_at(header, i));
-        if (known == LL_NO_COLUMN)
+    for (size_t i = 0; i < LL_COUNT(columns); i++) {
+        if (places[i] == LL_NO_COLUMN)
             continue;
-        size_t *column = &r->column_of[columns[known].role];
+        size_t *column = &r->column_of[columns[i].role];
         if (*column != LL_NO_COLUMN)
             return LL_REFUSE(error, "the columns %s and %s mean the same; remove one",
-                             ll_name_at(header, *column), ll_name_at(header, i));
-        *column = i;
-        r->upper_is_inclusive |= strcmp(columns[known].name, "end") == 0;
+                             ll_name_at(header, *column), ll_name_at(header, places[i]));
+        *column = places[i];
+        r->upper_is_inclusive |= strcmp(columns[i].name, "end") == 0;
     }
     for (size_t i = 0; i < ALIGNMENT; i++)
         if (r->column_of[i] == LL_NO_COLUMN)
@@ -124,9 +124,7 @@ static ll_status read_numbers(reader *r, ll_buffer *buffer, ll_error *error)
 /* A buffer may well be called "total", so the sizes must add up too. */
 static bool is_totals(const reader *r, const char *id, uint64_t bytes)
 {
-    static const char *const labels[] = {"total", "totals", "grand total"};
-    return r->file->ids.count > 1 && bytes == r->total_bytes &&
-           ll_column_among(LL_NAME_LIST(labels), id) != LL_NO_COLUMN;
+    return r->file->ids.count > 1 && bytes == r->total_bytes && ll_is_totals_label(id);
 }
 
 static ll_status add_buffer(reader *r, const ll_buffer *buffer, ll_error *error)
@@ -166,7 +164,9 @@ static ll_status add_buffer(reader *r, const ll_buffer *buffer, ll_error *error)
 
 static ll_status read_rows(reader *r, ll_error *error)
 {
-    LL_TRY(ll_csv_at_row(find_columns(r, error), r->csv, error));
+    size_t places[LL_COUNT(columns)];
+    LL_TRY(ll_csv_columns(r->csv, LL_NAMES(columns), places, error));
+    LL_TRY(ll_csv_at_row(assign_roles(r, places, error), r->csv, error));
     keep_other_cells(r, true);
     for (;;) {
         bool more = false;

@@ -6,7 +6,9 @@
 
 #include "base/array.h"
 #include "base/input.h"
+#include "base/json.h"
 #include "base/json_scan.h"
+#include "base/lines.h"
 #include "base/path.h"
 #include "base/size.h"
 
@@ -159,7 +161,7 @@ static void read_metadata(ll_json_scan *scan, ll_checkpoint *checkpoint)
 static ll_status read_index(const char *text, size_t length, const char *folder, ll_checkpoint *checkpoint,
                             ll_error *error)
 {
-    ll_json_scan scan = {.at = text, .end = text + length};
+    ll_json_scan scan = {.at = text + ll_json_filler_length(text), .end = text + length};
     scan.failed = !ll_json_scan_enter(&scan, '{');
     for (char key[NAME_BYTES]; ll_json_scan_member(&scan, key, sizeof key);)
         if (strcmp(key, "weight_map") == 0 && ll_json_scan_enter(&scan, '{'))
@@ -168,8 +170,10 @@ static ll_status read_index(const char *text, size_t length, const char *folder,
             read_metadata(&scan, checkpoint);
         else
             ll_json_scan_skip(&scan);
+    scan.at += scan.failed ? 0 : ll_json_filler_length(scan.at);
     if (!ll_json_scan_finished(&scan))
-        return LL_REFUSE(error, "not valid JSON at byte %td", scan.at - text);
+        return LL_REFUSE(error, "not valid JSON on line %" PRIu64 ", at byte %td",
+                         1 + ll_count_breaks(text, (size_t)(scan.at - text)), scan.at - text);
     return checkpoint->path_count > 0 ? LL_OK : LL_REFUSE(error, "it has no weight_map, or an empty one");
 }
 

@@ -113,8 +113,7 @@ ll_status ll_kernel_table_read(ll_csv *csv, const ll_device *device, ll_kernel_t
 {
     reader from = {.csv = csv};
     *table = (ll_kernel_table){0};
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        LL_TRY(ll_csv_column(csv, column_names[i], &from.columns[i], error));
+    LL_TRY(ll_csv_columns(csv, LL_NAME_LIST(column_names), from.columns, error));
     for (;;) {
         bool more = false;
         LL_TRY(ll_csv_next(csv, &more, error));

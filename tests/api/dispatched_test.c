@@ -45,7 +45,7 @@ static void bad_hints_are_refused_with_the_line(void)
         {"queue_len,graph_node_count\n1,4294967296\n", "bad:2: graph_node_count is \"4294967296\", above"},
         {"queue_len\n-1\n", "bad:2: queue_len is \"-1\""},
         {"queue_len,graph_nodes_count\n1,1\n",
-         "bad:1: \"graph_nodes_count\" is not read; did you mean graph_node_count?"},
+         "bad:1: there is \"graph_nodes_count\" but no graph_node_count"},
         {"{\"queue_len\":1}\n{\"queue_len\":2}\n{\"memory_pressure_bps\":10001}\n",
          "bad:3: memory_pressure_bps"},
         {"{\"queue_len\":1}\n{\"queue_len\":99999999999999999999}\n", "bad:2: queue_len"},

@@ -17,18 +17,17 @@ static bool names_a_size(ll_names cells)
 /* Lists each row as SIZE@MILLISECONDS. */
 static ll_status list_rows(ll_csv *csv, listing *rows)
 {
-    size_t size_column = 0;
-    size_t time_column = 0;
-    LL_TRY(ll_csv_column(csv, "size_bytes", &size_column, &test_error));
-    LL_TRY(ll_csv_column(csv, "time", &time_column, &test_error));
+    static const char *const names[] = {"size_bytes", "time", "optional_note"};
+    size_t columns[3];
+    LL_TRY(ll_csv_columns(csv, LL_NAME_LIST(names), columns, &test_error));
     for (bool more = true;;) {
         uint64_t size = 0;
         uint64_t ms = 0;
         LL_TRY(ll_csv_next(csv, &more, &test_error));
         if (!more)
             return LL_OK;
-        LL_TRY(ll_csv_number(csv, time_column, (ll_fixed_point){3, 9999}, &ms, &test_error));
-        LL_TRY(ll_csv_number(csv, size_column, (ll_fixed_point){0, 9999}, &size, &test_error));
+        LL_TRY(ll_csv_number(csv, columns[1], (ll_fixed_point){3, 9999}, &ms, &test_error));
+        LL_TRY(ll_csv_number(csv, columns[0], (ll_fixed_point){0, 9999}, &size, &test_error));
         ll_append(rows->text, sizeof rows->text, "%" PRIu64 "@%" PRIu64 " ", size, ms);
     }
 }
@@ -79,7 +78,11 @@ static void columns_are_found_by_name(void)
 {
     check_clean(",Size Bytes,other,TIME,\n0,12,x,0.5,\n1,3400,y,1.234\n");
     check_clean("#,size-bytes,time\n0,12,0.5\n1,3400,1.234\n");
-    check_refused("time,size_bytes,Time\n1,2,3\n", "t.csv:1: the header has time twice");
+    check_refused("time,size_bytes,Time\n1,2,3\n", "t.csv:1: time is there twice");
+    check_refused("time,size_bytes,Optional Notes\n1,2,3\n",
+                  "t.csv:1: there is \"Optional Notes\" but no optional_note");
+    check_refused("time (s),size_bytes\n1,2\n", "there is \"time (s)\" but no time");
+    check_clean("time,size_bytes,size_byte,opt\n0.5,12,,\n1.234,3400,,\n");
 }
 
 static void rows_without_data_are_passed_over(void)
@@ -88,6 +91,19 @@ static void rows_without_data_are_passed_over(void)
         "5\" disks, 2024\n# of,size_bytes\n\n,\ntime,size_bytes\n0.5,12\n\n,,\n # note\n1.234,3400\n\n");
     check_clean("time,size_bytes\n0.5,12\n\xef\xbb\xbftime,size_bytes\n1.234,3400\n");
     check_clean("```csv\ntime,size_bytes\n0.5,12\n1.234,3400\n```\n");
+}
+
+static void any_row_may_show_the_decimal_mark(void)
+{
+    static const char *const texts[] = {"time;size_bytes\n1,234;3.400\n0,5;12",
+                                        "time\tsize_bytes\n1.234\t3,400\n0.5\t12\n",
+                                        "time,size_bytes\n\"1,234\",3.400\n\"0,5\",12\n"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        listing rows = {""};
+        REQUIRE_OK(list(texts[i], &rows));
+        CHECK_TEXT(rows.text, "3400@1234 12@500 ");
+    }
+    check_refused("version;time;size_bytes\n0.19;1,234;1\n", "may hold thousands or a fraction");
 }
 
 static void no_row_of_data_is_passed_over(void)
@@ -118,6 +134,7 @@ const test_case tests[] = {
     TEST(quotes_and_spaces_are_taken_off),
     TEST(columns_are_found_by_name),
     TEST(rows_without_data_are_passed_over),
+    TEST(any_row_may_show_the_decimal_mark),
     TEST(no_row_of_data_is_passed_over),
     TEST(a_row_of_the_wrong_width_is_refused),
     TEST(an_error_names_the_line_the_column_and_the_value),

@@ -50,8 +50,10 @@ static void thousands_or_a_fraction_is_never_guessed(void)
     CHECK_EQUAL(value_of("0,234", nanos, (ll_notation){0}), 234000000);
     CHECK_EQUAL(value_of("1,234", nanos, (ll_notation){.decimal_mark = ','}), 1234000000);
     CHECK_EQUAL(value_of("1.234", whole, (ll_notation){.decimal_mark = ','}), 1234);
-    CHECK_EQUAL(value_of("1,234", whole, (ll_notation){.likely_mark = '.'}), 1234);
-    check_refused("0.5", nanos, (ll_notation){.decimal_mark = ','}, "the other decimal mark");
+    CHECK_EQUAL(value_of("1,234", whole, (ll_notation){.point_is_likely = true}), 1234);
+    check_refused("0.5", nanos, (ll_notation){.decimal_mark = ','}, "decimal mark is a comma");
+    check_refused("1,234", nanos, (ll_notation){.point_is_likely = true}, "thousands or a fraction");
+    check_refused("192.168.100.101", whole, (ll_notation){.decimal_mark = '.'}, "decimal mark is a point");
 }
 
 static void further_digits_round_to_the_nearest(void)

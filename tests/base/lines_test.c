@@ -10,9 +10,8 @@ static ll_status count(const char *text, size_t size, uint64_t *line_count, size
     ll_lines lines = {0};
     REQUIRE_OK(ll_input_open_memory("t", text, size, &lines.input, &test_error));
     char *line = NULL;
-    size_t length = 0;
-    ll_status status = ll_lines_next(&lines, &line, &length, &test_error);
-    for (*total = 0; status == LL_OK && line; status = ll_lines_next(&lines, &line, &length, &test_error))
+    ll_status status = ll_lines_next(&lines, &line, &test_error);
+    for (*total = 0; status == LL_OK && line; status = ll_lines_next(&lines, &line, &test_error))
         *total += strlen(line);
     *line_count = lines.number;
     ll_input_close(lines.input);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/blanks.h"
 #include "base/csv.h"
 #include "base/date.h"
 #include "base/json_scan.h"
@@ -15,11 +16,12 @@ static ll_status read_lines(ll_input *input)
     ll_lines lines = {.input = input};
     for (;;) {
         char *line = NULL;
-        size_t length = 0;
-        LL_TRY(ll_lines_next(&lines, &line, &length, &test_error));
+        LL_TRY(ll_lines_next(&lines, &line, &test_error));
         if (!line)
             return LL_OK;
-        CHECK(strcspn(line, "\r\n") == length && line[length] == '\0');
+        CHECK(!strpbrk(line, "\r\n"));
+        ll_make_plain(line);
+        CHECK(*ll_trim(line) != ' ');
     }
 }
 
@@ -58,13 +60,16 @@ static bool has_two_cells(ll_names cells)
 
 static ll_status read_rows(ll_csv *csv)
 {
-    for (;;) {
+    static const char *const names[] = {"when", "size", "optional"};
+    size_t columns[LL_COUNT(names)];
+    LL_TRY(ll_csv_columns(csv, LL_NAME_LIST(names), columns, &test_error));
+    for (ll_date_style style = {0};;) {
         bool more = false;
         uint64_t value = 0;
         LL_TRY(ll_csv_next(csv, &more, &test_error));
         if (!more)
             return LL_OK;
-        LL_TRY(ll_csv_date(csv, 0, &value, &test_error));
+        LL_TRY(ll_csv_date(csv, 0, &style, &value, &test_error));
         LL_TRY(ll_csv_number(csv, 1, (ll_fixed_point){3, UINT32_MAX}, &value, &test_error));
         CHECK(value <= UINT32_MAX);
     }
@@ -87,9 +92,9 @@ static void sow_csv(void)
 
 static ll_status read_date(fuzz_case given)
 {
-    ll_instant instant = {0};
-    LL_TRY(ll_date_read("it", given.bytes, &instant, &test_error));
-    CHECK(instant.ns <= INT64_MAX);
+    uint64_t ns = 0;
+    LL_TRY(ll_date_read("it", given.bytes, &(ll_date_style){0}, &ns, &test_error));
+    CHECK(ns <= INT64_MAX);
     return LL_OK;
 }
 
@@ -112,7 +117,7 @@ static ll_status read_number(fuzz_case given)
         CHECK(ll_parse_tokens(given.bytes, &again) && again == value);
     if (ll_parse_bytes(given.bytes, &value) && value <= INT64_MAX)
         CHECK(ll_parse_bytes(ll_show_enough_bytes(value).text, &again) && again >= value);
-    ll_notation notation = {.likely_mark = '.'};
+    ll_notation notation = {.point_is_likely = true};
     ll_fixed_point form = {(int)(given.size % 4), INT64_MAX};
     return ll_parse_bytes(given.bytes, &value) || ll_parse_tokens(given.bytes, &value)
                ? LL_OK

@@ -44,6 +44,12 @@ static void an_edge_list_reads_alike_however_it_was_saved(void)
         CHECK_TEXT(edges_of("edges.txt", texts[i]), "2>7 7>10 10>2");
     CHECK_TEXT(edges_of("names.csv", "source,target\nNew York,Boston\nBoston,7\n7,8\n"),
                "New York>Boston Boston>7 7>8");
+    CHECK_TEXT(edges_of("names.csv", "sep=,\nfrom,to\na;b,c|d\n"), "a;b>c|d");
+    CHECK_TEXT(edges_of("names.el", "a \"b c\"\n\"b c\" d\n"), "a>b c b c>d");
+    CHECK_TEXT(edges_of("hosts.el", "192.168.100.101 192.168.100.102\n10.0.0.1 10.0.0.2\n"),
+               "192.168.100.101>192.168.100.102 10.0.0.1>10.0.0.2");
+    CHECK_TEXT(edges_of("groups.csv", "\"1,001\",\"2,002\"\n7,12\n"), "7>12 1001>2002");
+    CHECK_TEXT(edges_of("groups.tsv", "7\t12\n1 001\t2 002\n"), "7>12 1001>2002");
     CHECK_TEXT(edges_of("names.el", "b a\na c\n"), "b>a a>c");
 }
 
@@ -58,6 +64,12 @@ static void a_bad_edge_is_refused_with_its_line(void)
     check_refused("bad.el", "1 2\n-3 1\n", "bad.el:2: the node \"-3\"");
     check_refused("bad.el", "1 2\n99999999999999999999 1\n", "bad.el:2:");
     check_refused("bad.el", "Dear reader this is a letter\n", "bad.el:1: this is not an edge");
+    check_refused("bad.el", "1;2\n1.000;2\n", "bad.el:2: the node \"1.000\"");
+    check_refused("bad.el", "1.001;2.002\n1;2\n2;3\n", "bad.el:1: the node \"1.001\"");
+    check_refused("bad.csv", "arrival_s,input_tokens,output_tokens\n1,2,3\n",
+                  "a trace of requests, not a graph");
+    check_refused("bad.csv", "queue_len,time_ms\n1,2\n", "a trace of hints, not a graph");
+    check_refused("bad.csv", "id,lower,upper,size\n1,2,3,4\n", "loadline pack");
     check_refused("bad.el", "# nothing\n", "it has no nodes");
 }
 

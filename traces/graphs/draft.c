@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/decimal.h"
 #include "base/number.h"
 #include "base/size.h"
 
@@ -19,13 +20,13 @@ ll_status ll_draft_add_arc(ll_graph_draft *draft, uint32_t from, uint32_t to, ll
     return LL_OK;
 }
 
-size_t ll_split_words(char *line, char **words, size_t most)
+bool ll_parse_node_number(const char *text, uint64_t *number)
 {
-    size_t count = 0;
-    for (char *word = NULL; count < most && (word = strsep(&line, " \t"));)
-        if (*word)
-            words[count++] = word;
-    return count;
+    /* 12e3 is more likely a name in hexadecimal. */
+    return ll_parse_whole(text, number) ||
+           (strpbrk(text, ".,+ ") &&
+            ll_decimal_read("", text, (ll_fixed_point){0, UINT64_MAX}, &(ll_notation){.decimal_mark = '.'},
+                            number, NULL) == LL_OK);
 }
 
 typedef struct numbered {

@@ -17,8 +17,10 @@ ll_status ll_draft_add_arc(ll_graph_draft *draft, uint32_t from, uint32_t to, ll
 /* If every name is a whole number, renumbers the nodes in that order, which keeps the locality that the
  * numbers have. */
 ll_status ll_draft_sort_ids(ll_graph_draft *draft, ll_error *error);
-/* Cuts a line at its blanks into at most `most` words, and returns how many. */
-size_t ll_split_words(char *line, char **words, size_t most);
+/* 7, or the 7.0 and 7.0e+00 that pandas and numpy write. */
+bool ll_parse_node_number(const char *text, uint64_t *number);
+
+#define LL_MATRIX_BANNER "%MatrixMarket"
 
 /* Errors start with the input's name and the line. */
 typedef ll_status ll_graph_reader(ll_input *input, ll_graph_draft *draft, ll_error *error);

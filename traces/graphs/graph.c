@@ -1,28 +1,23 @@
 /* Opening a graph. */
 #include "traces/graphs/graph.h"
 
-#include <strings.h>
+#include <string.h>
 
 #include "base/array.h"
+#include "base/json_stream.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "traces/graphs/draft.h"
 
+enum {
+    LOOKAHEAD_BYTES = 4096
+};
+
 static const struct {
     const char *prefix;
     ll_graph_generator *generate;
 } generators[] = {{"kronecker:", ll_generate_kronecker}, {"grid:", ll_generate_grid}};
-
-/* A file that starts as none of these does, and has none of their endings, is an edge list. */
-static const struct {
-    const char *start, *ending;
-    ll_graph_reader *read;
-} formats[] = {
-    {"%%MatrixMarket", ".mtx", ll_read_matrix_market},
-    {"%MatrixMarket", ".mtx", ll_read_matrix_market},
-    {"<", ".graphml", ll_read_graphml},
-};
 
 static bool has_ending(const char *path, const char *ending)
 {
@@ -31,17 +26,31 @@ static bool has_ending(const char *path, const char *ending)
     return rest && (!*rest || strcmp(rest, ".gz") == 0 || strcmp(rest, ".zst") == 0);
 }
 
+/* A file that shows none of these marks near its start, and has none of their endings, is an edge list. */
+static const struct {
+    const char *mark, *ending;
+    ll_graph_reader *read;
+} formats[] = {
+    {"<?xml", ".graphml", ll_read_graphml},
+    {"<graphml", ".graphml", ll_read_graphml},
+    {LL_MATRIX_BANNER, ".mtx", ll_read_matrix_market},
+};
+
 static ll_status read_any_format(ll_input *input, ll_graph_draft *draft, ll_error *error)
 {
-    enum {
-        LOOKAHEAD_BYTES = 256
-    };
-    char *start = NULL;
+    char *bytes = NULL;
     size_t size = 0;
-    LL_TRY(ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, error));
-    start += strspn(start, " \t\r\n");
+    bool is_json = false;
+    char start[LOOKAHEAD_BYTES];
+    LL_TRY(ll_json_stream_detect(input, &is_json, error));
+    if (is_json)
+        return LL_REFUSE(error,
+                         "%s: JSON is not read as a graph; a model or an operator graph must be a .json file",
+                         ll_input_name(input));
+    LL_TRY(ll_input_peek(input, sizeof start, &bytes, &size, error));
+    ll_copy(start, sizeof start, bytes);
     for (size_t i = 0; i < LL_COUNT(formats); i++)
-        if (strncasecmp(start, formats[i].start, strlen(formats[i].start)) == 0)
+        if (strcasestr(start, formats[i].mark))
             return formats[i].read(input, draft, error);
     for (size_t i = 0; i < LL_COUNT(formats); i++)
         if (has_ending(ll_input_name(input), formats[i].ending))

@@ -1,41 +1,61 @@
 /* Matrix Market's coordinate form. An entry is an edge from its row to its column, whatever its value. */
 #include "traces/graphs/draft.h"
 
-#include <strings.h>
+#include <string.h>
 
 #include "base/array.h"
+#include "base/blanks.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
 
 enum {
-    MOST_WORDS = 5
+    MOST_WORDS = 5,
+    MOST_LINES_ABOVE_BANNER = 1000
 };
 
 typedef struct reader {
     ll_lines lines;
     char *words[MOST_WORDS];
     size_t word_count; /* 0 at the end of the file */
+    char delimiter;    /* that a spreadsheet has put among the blanks, or 0 */
     size_t entry_words;
     uint64_t rows, entries;
 } reader;
 
-static bool is_banner(const char *word)
+/* Moves to the banner, past any title. It shows what else divides the words. */
+static ll_status find_banner(reader *r, ll_error *error)
 {
-    return *word == '%' && strcasecmp(word + strspn(word, "%"), "MatrixMarket") == 0;
+    for (char *line = NULL; r->lines.number < MOST_LINES_ABOVE_BANNER;) {
+        LL_TRY(ll_lines_next(&r->lines, &line, error));
+        if (!line)
+            break;
+        ll_make_plain(line);
+        if (!strcasestr(line, LL_MATRIX_BANNER))
+            continue;
+        r->delimiter = line[strcspn(line, ";,")];
+        ll_replace(line, r->delimiter, ' ');
+        r->word_count = ll_split_words(line, r->words, MOST_WORDS);
+        return LL_OK;
+    }
+    r->lines.number = 1;
+    return LL_OK;
 }
 
-/* Moves to the next line that is neither blank nor a comment. */
-static ll_status next_line(reader *r, bool stops_at_banner, ll_error *error)
+/* Moves to the next line that is neither blank nor a comment, which a spreadsheet may have quoted. */
+static ll_status next_line(reader *r, ll_error *error)
 {
     for (;;) {
         char *line = NULL;
-        size_t length = 0;
-        LL_TRY(ll_lines_next(&r->lines, &line, &length, error));
-        r->word_count = line ? ll_split_words(line, r->words, MOST_WORDS) : 0;
-        if (!line || (r->word_count && stops_at_banner && is_banner(r->words[0])))
+        r->word_count = 0;
+        LL_TRY(ll_lines_next(&r->lines, &line, error));
+        if (!line)
             return LL_OK;
-        if (r->word_count && *r->words[0] != '%' && !ll_is_comment(r->words[0]))
+        ll_make_plain(line);
+        if (r->delimiter)
+            ll_replace(line, r->delimiter, ' ');
+        r->word_count = ll_split_words(line, r->words, MOST_WORDS);
+        if (r->word_count && r->words[0][*r->words[0] == '"'] != '%' && !ll_is_comment(r->words[0]))
             return LL_OK;
     }
 }
@@ -47,7 +67,7 @@ static ll_status take_banner(reader *r, ll_graph_draft *draft, ll_error *error)
         size_t values;
     } fields[] = {{"pattern", 0}, {"real", 1}, {"double", 1}, {"integer", 1}, {"complex", 2}};
     static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian"};
-    if (r->word_count < MOST_WORDS || !is_banner(r->words[0]))
+    if (r->word_count < MOST_WORDS)
         return LL_REFUSE(error,
                          "a matrix must start as \"%%%%MatrixMarket matrix coordinate real general\" does");
     if (!ll_same_name(r->words[2], "coordinate"))
@@ -65,8 +85,8 @@ static ll_status take_banner(reader *r, ll_graph_draft *draft, ll_error *error)
 static ll_status take_size(reader *r, ll_graph_draft *draft, ll_error *error)
 {
     uint64_t columns = 0;
-    if (r->word_count != 3 || !ll_parse_whole(r->words[0], &r->rows) ||
-        !ll_parse_whole(r->words[1], &columns) || !ll_parse_whole(r->words[2], &r->entries))
+    if (r->word_count != 3 || !ll_parse_node_number(r->words[0], &r->rows) ||
+        !ll_parse_node_number(r->words[1], &columns) || !ll_parse_node_number(r->words[2], &r->entries))
         return LL_REFUSE(error,
                          "the matrix's size belongs here, as three whole numbers: rows, columns, entries");
     if (r->rows != columns)
@@ -81,7 +101,7 @@ static ll_status take_size(reader *r, ll_graph_draft *draft, ll_error *error)
 static ll_status read_index(const reader *r, size_t word, uint32_t *node, ll_error *error)
 {
     uint64_t index = 0;
-    if (!ll_parse_whole(r->words[word], &index) || index == 0 || index > r->rows)
+    if (!ll_parse_node_number(r->words[word], &index) || index == 0 || index > r->rows)
         return LL_REFUSE(error, "the %s is \"%s\", not a whole number from 1 to %s", word ? "column" : "row",
                          ll_excerpt_of(r->words[word]).text, ll_show_count(r->rows).text);
     *node = (uint32_t)(index - 1);
@@ -110,8 +130,8 @@ typedef ll_status take_fn(reader *r, ll_graph_draft *draft, ll_error *error);
 
 static ll_status read_line(reader *r, take_fn *take, ll_graph_draft *draft, ll_error *error)
 {
-    LL_TRY(next_line(r, take == take_banner, error));
-    return ll_at_line(take(r, draft, error), r->lines.input, r->lines.number ? r->lines.number : 1, error);
+    LL_TRY(take == take_banner ? find_banner(r, error) : next_line(r, error));
+    return ll_at_line(take(r, draft, error), r->lines.input, r->lines.number, error);
 }
 
 ll_status ll_read_matrix_market(ll_input *input, ll_graph_draft *draft, ll_error *error)

@@ -78,11 +78,6 @@ static void read_arguments(json_object *object, ll_observation *observation)
     }
 }
 
-static size_t list_length(json_object *list)
-{
-    return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
-}
-
 /* SGLang's tp_size counts every GPU of a stage, and its limits are for all ranks of attention together. */
 static void read_sglang_ranks(json_object *server, ll_observation *o)
 {
@@ -106,7 +101,7 @@ static ll_status read_sglang_server(json_object *server, ll_observation *o, ll_e
 {
     json_object *states = ll_json_member(server, "internal_states");
     json_object *usage =
-        list_length(states) ? ll_json_member(json_object_array_get_idx(states, 0), "memory_usage") : NULL;
+        ll_json_length(states) ? ll_json_member(json_object_array_get_idx(states, 0), "memory_usage") : NULL;
     read_text(server, "version", o->version, sizeof o->version);
     read_arguments(server, o);
     read_sglang_ranks(server, o);
@@ -157,8 +152,8 @@ static ll_status read_requests(json_object *run, ll_traffic *traffic, ll_error *
 {
     json_object *const lists[3] = {ll_json_member(run, "input_lens"), ll_json_member(run, "output_lens"),
                                    ll_json_member(run, "start_times")};
-    size_t count = list_length(lists[0]);
-    if (list_length(lists[1]) != count || (lists[2] && list_length(lists[2]) != count))
+    size_t count = ll_json_length(lists[0]);
+    if (ll_json_length(lists[1]) != count || (lists[2] && ll_json_length(lists[2]) != count))
         return LL_REFUSE(error, "input_lens, output_lens and start_times do not list the same requests");
     *traffic = (ll_traffic){.requests = ll_array(count, sizeof(ll_request)), .timed = lists[2] != NULL};
     if (!traffic->requests)
@@ -168,7 +163,7 @@ static ll_status read_requests(json_object *run, ll_traffic *traffic, ll_error *
         LL_TRY(ll_error_within(read_request(lists, i, request, error), error, "request %zu", i + 1));
         traffic->count += request->input_tokens && request->output_tokens;
     }
-    return LL_OK;
+    return ll_traffic_sort(traffic, error);
 }
 
 static ll_status read_run(json_object *run, ll_observation *o, ll_error *error)

@@ -1,11 +1,11 @@
 /* Reading a vLLM start-up log, and the summary that a serving benchmark prints. Whatever surrounds a phrase
  * is passed over, so the prefixes of workers, containers and journals do no harm. */
-#include <ctype.h>
 #include <math.h>
 
 #include "base/array.h"
+#include "base/blanks.h"
+#include "base/decimal.h"
 #include "base/lines.h"
-#include "base/number.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "traces/observed/observation.h"
@@ -78,44 +78,50 @@ typedef struct reading {
     bool load_is_whole;
 } reading;
 
-/* Takes a number such as -2.81 or 476,000. */
-static bool take_number(const char **text, double *value)
+static size_t number_length(const char *text)
 {
-    char digits[32];
-    size_t count = 0;
-    const char *at = *text;
-    for (; count + 1 < sizeof digits; at++) {
-        bool joins =
-            (*at == '.' || (*at == ',' && count) || (*at == '-' && !count)) && isdigit((unsigned char)at[1]);
-        if (!joins && !isdigit((unsigned char)*at))
-            break;
-        if (*at != ',')
-            digits[count++] = *at;
-    }
-    digits[count] = '\0';
-    *text = at;
-    return ll_parse_real(digits, value);
+    size_t length = *text == '-' && ll_is_digit(text[1]);
+    while (ll_is_digit(text[length]) ||
+           (length > 0 && (text[length] == '.' || text[length] == ',') && ll_is_digit(text[length + 1])))
+        length++;
+    return length;
 }
 
-static bool matches(const char *text, const char *phrase, double *figure)
+/* Where the figure starts, or NULL if the text does not start with the phrase. */
+static const char *match(const char *text, const char *phrase)
 {
-    double other = 0;
+    const char *figure = NULL;
     for (; *phrase; phrase++) {
+        figure = *phrase == '#' ? text : figure;
+        size_t length = *phrase == '#' || *phrase == '?' ? number_length(text) : *text == *phrase;
         if (*phrase == ' ')
-            text += strspn(text, " \t");
-        else if (*phrase == '#' || *phrase == '?' ? !take_number(&text, *phrase == '#' ? figure : &other)
-                                                  : *text++ != *phrase)
-            return false;
+            length = strspn(text, " \t");
+        else if (length == 0)
+            return NULL;
+        text += length;
     }
-    return true;
+    return figure;
 }
 
-static bool find(const char *line, const char *phrase, double *figure)
+static const char *find(const char *line, const char *phrase)
 {
-    for (line = strchr(line, *phrase); line; line = strchr(line + 1, *phrase))
-        if (matches(line, phrase, figure))
-            return true;
-    return false;
+    const char *figure = NULL;
+    for (line = strchr(line, *phrase); line && !figure; line = strchr(line + 1, *phrase))
+        figure = match(line, phrase);
+    return figure;
+}
+
+/* Such as -2.81 or 476,000. */
+static ll_status read_figure(const char *text, double *figure, ll_error *error)
+{
+    bool is_negative = *text == '-';
+    ll_excerpt digits = ll_excerpt_of(text + is_negative);
+    uint64_t millionths = 0;
+    digits.text[number_length(digits.text)] = '\0';
+    LL_TRY(ll_decimal_read("the figure", digits.text, (ll_fixed_point){6, UINT64_MAX},
+                           &(ll_notation){.decimal_mark = '.'}, &millionths, error));
+    *figure = (double)millionths / (is_negative ? -1e6 : 1e6);
+    return LL_OK;
 }
 
 static void start_load(reading *r)
@@ -127,12 +133,14 @@ static void start_load(reading *r)
     r->load_is_whole = false;
 }
 
-static void read_figures(reading *r, const char *line)
+static ll_status read_figures(reading *r, const char *line, ll_error *error)
 {
     for (size_t i = 0; i < LL_COUNT(phrases); i++) {
         double figure = 0;
-        if (!find(line, phrases[i].phrase, &figure))
+        const char *found = find(line, phrases[i].phrase);
+        if (!found)
             continue;
+        LL_TRY(read_figure(found, &figure, error));
         choice keeps = phrases[i].keeps;
         /* A benchmark prints its settings first and its latencies last. */
         bool is_latency = phrases[i].offset >= LOAD(ttft_ms);
@@ -144,52 +152,7 @@ static void read_figures(reading *r, const char *line)
         figure *= phrases[i].unit;
         *kept = keeps == MOST ? fmax(*kept, figure) : keeps == LEAST ? fmin(*kept, figure) : figure;
     }
-}
-
-/* The length of a Python value, up to the comma or the bracket that ends it. */
-static size_t value_length(const char *text)
-{
-    size_t depth = 0;
-    char quote = '\0';
-    const char *at = text;
-    for (; *at; at++) {
-        if (quote)
-            quote = (char)(*at == quote ? '\0' : quote);
-        else if (*at == '\'' || *at == '"')
-            quote = *at;
-        else if (strchr("([{", *at))
-            depth++;
-        else if (strchr(")]}", *at) ? depth-- == 0 : *at == ',' && depth == 0)
-            break;
-    }
-    return (size_t)(at - text);
-}
-
-static char *unquoted(char *text)
-{
-    text += strspn(text, " '\"");
-    for (size_t length = strlen(text); length > 0 && strchr(" '\"", text[length - 1]); length--)
-        text[length - 1] = '\0';
-    return text;
-}
-
-/* Reads 'name': value, or name=value, with commas between them. The engine's config names a checkpoint's
- * own quantization as if it had been asked for. */
-static void read_arguments(ll_observation *observation, char *text, bool is_config)
-{
-    for (bool more = true; more;) {
-        size_t length = value_length(text);
-        more = text[length] == ',';
-        text[length] = '\0';
-        char *value = strpbrk(text, ":=");
-        if (value) {
-            *value++ = '\0';
-            const char *name = unquoted(text);
-            if (!is_config || strcmp(name, "quantization") != 0)
-                ll_observe_argument(observation, name, unquoted(value));
-        }
-        text += length + 1;
-    }
+    return LL_OK;
 }
 
 static char *after(char *line, const char *words)
@@ -208,8 +171,9 @@ static void start_server(reading *r)
     r->has_memory = false;
 }
 
-/* A server logs its arguments, and then each of its engines a config. Offline use may log only that. */
-static void read_settings(reading *r, char *line)
+/* A server logs its arguments, and then each of its engines a config. Offline use may log only that. The
+ * config names a checkpoint's own quantization as if it had been asked for. */
+static ll_status read_settings(reading *r, char *line, ll_error *error)
 {
     ll_observation *o = r->observation;
     char *arguments = after(line, "non-default args: {");
@@ -223,25 +187,24 @@ static void read_settings(reading *r, char *line)
     if (config) {
         o->version[0] = '\0';
         ll_append(o->version, sizeof o->version, "%.*s", (int)ll_min(strcspn(version, ")"), 60), version);
-    }
-    if (config || arguments) {
-        read_arguments(o, config ? config : arguments, config != NULL);
+        ll_observe_arguments(o, config, "quantization");
+    } else if (arguments && !ll_observe_arguments(o, arguments, NULL)) {
+        return LL_REFUSE(error, "the list of arguments is cut short; join a line that was wrapped, or remove "
+                                "this one and give its settings as flags");
     } else if (tokens) {
         tokens[strspn(tokens, "0123456789")] = '\0';
         ll_observe_argument(o, "max_num_batched_tokens", tokens);
     }
+    return LL_OK;
 }
 
-/* A log that was copied from a web page has no-break spaces. */
-static void plain_spaces(char *line)
+static ll_status read_line(reading *r, char *line, ll_error *error)
 {
-    char *out = line;
-    for (; *line; line++) {
-        bool is_space = ll_starts_with(line, "\xc2\xa0");
-        line += is_space;
-        *out++ = (char)(is_space ? ' ' : *line);
-    }
-    *out = '\0';
+    ll_make_plain(line);
+    LL_TRY(read_figures(r, line, error));
+    if (strstr(line, "Backend:") && strstr(line, "sglang"))
+        ll_copy(r->observation->engine, sizeof r->observation->engine, "sglang");
+    return read_settings(r, line, error);
 }
 
 ll_status ll_observe_log(ll_input *input, ll_observation *observation, bool *found, ll_error *error)
@@ -250,15 +213,10 @@ ll_status ll_observe_log(ll_input *input, ll_observation *observation, bool *fou
     reading r = {.observation = observation};
     for (;;) {
         char *line = NULL;
-        size_t length = 0;
-        LL_TRY(ll_lines_next(&lines, &line, &length, error));
+        LL_TRY(ll_lines_next(&lines, &line, error));
         if (!line)
             break;
-        plain_spaces(line);
-        read_figures(&r, line);
-        if (strstr(line, "Backend:") && strstr(line, "sglang"))
-            ll_copy(observation->engine, sizeof observation->engine, "sglang");
-        read_settings(&r, line);
+        LL_TRY(ll_at_line(read_line(&r, line, error), input, lines.number, error));
     }
     if (r.has_memory || !observation->engine[0])
         ll_copy(observation->engine, sizeof observation->engine, "vllm");

@@ -63,6 +63,9 @@ ll_status ll_observed_traffic(const ll_observation *observation, uint64_t seed, 
 
 /* For readers. Takes one of an engine's arguments, by the engine's name for it and as Python prints it. */
 void ll_observe_argument(ll_observation *observation, const char *name, const char *value);
+/* Takes all of 'name': value, or name=value, with commas between them. `skipped` names one, or is NULL. It
+ * changes the text. False if that ends before a bracket has closed the list. */
+bool ll_observe_arguments(ll_observation *observation, char *text, const char *skipped);
 void ll_observed_memory_clear(ll_observed_memory *memory);
 void ll_observed_load_clear(ll_observed_load *load);
 

@@ -1,8 +1,8 @@
 /* Rebuilding the traffic that a benchmark sent. */
 #include <math.h>
+#include <string.h>
 
 #include "base/array.h"
-#include "base/size.h"
 #include "traces/observed/observation.h"
 
 /* With this share of its limit in flight on average, a client's limit sets the pace, and not its rate. */
@@ -53,13 +53,7 @@ static ll_status copy_requests(const ll_traffic *listed, ll_traffic *traffic, ll
     traffic->requests = ll_array(listed->count, sizeof(ll_request));
     if (!traffic->requests)
         return LL_NO_MEMORY(error);
-    uint64_t first_ns = UINT64_MAX;
-    for (size_t i = 0; i < listed->count; i++)
-        first_ns = ll_min(first_ns, listed->requests[i].arrival_ns);
-    for (size_t i = 0; i < listed->count; i++) {
-        traffic->requests[i] = listed->requests[i];
-        traffic->requests[i].arrival_ns -= first_ns;
-    }
+    memcpy(traffic->requests, listed->requests, listed->count * sizeof(ll_request));
     return LL_OK;
 }
 

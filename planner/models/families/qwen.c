@@ -5,7 +5,7 @@
 static void read_windows(ll_json_reader *config, ll_model *model, uint32_t first_layer)
 {
     if (!ll_config_flag(config, "use_sliding_window"))
-        json_object_object_del(config->object, "sliding_window");
+        ll_json_remove(config->object, "sliding_window");
     ll_read_mixers(config, model, LL_LOCAL_ATTENTION, 0);
     if (!ll_config_layer_list(config, "layer_types", model))
         for (uint32_t i = 0; i < model->layers && i < first_layer; i++)
