@@ -102,5 +102,5 @@ mutant(removed_barrier device/gemm.cu "__syncthreads();\n        each(" "each("
        matmul_matches_for_each_number_of_rows "matmul of 75 to 85 wide: element")
 mutant(swapped_leading_dimension blas.c "length, lines, length)" "length, lines, lines)"
        matmul_gives_the_product_worked_by_hand "leading dimension")
-mutant(missing_wait staging.c "cudaEventSynchronize(sent)" "cudaSuccess"
+mutant(missing_wait copier.c "cudaEventSynchronize(sent)" "cudaSuccess"
        add_works_in_place "add of [0-9]+ to [0-9]+ wide: element")
