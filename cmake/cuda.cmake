@@ -82,8 +82,7 @@ endif()
 loadline_module(loadline_cuda loadline-cuda ${cuda_host_sources} ${cuda_device_sources})
 set_target_properties(loadline_cuda PROPERTIES CUDA_ARCHITECTURES "${architectures};${portable}")
 # CMake takes nvcc's own library folder for one that the dynamic linker searches, which it often is not.
-set_target_properties(loadline_cuda PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:CUDA::cublasLt>
-                                               INSTALL_RPATH $<TARGET_FILE_DIR:CUDA::cublasLt>)
+set_target_properties(loadline_cuda PROPERTIES INSTALL_RPATH $<TARGET_FILE_DIR:CUDA::cublasLt> BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(loadline_cuda PRIVATE LINKER:--no-undefined)
 # A kernel that spills registers, or keeps an array in local memory, draws a warning.
 set(nvcc_options -Xptxas=--warn-on-spills,--warn-on-local-memory-usage

@@ -5,8 +5,11 @@ endif()
 set(usr ${CPACK_TEMPORARY_DIRECTORY}/usr)
 
 # CPack's own search would read the CUDA module too, and so require CUDA's libraries of everyone.
-execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 loadline libloadline.so
-                WORKING_DIRECTORY ${CPACK_LOADLINE_BUILD} OUTPUT_VARIABLE found COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND dpkg-shlibdeps -O loadline libloadline.so
+                WORKING_DIRECTORY ${CPACK_LOADLINE_BUILD} OUTPUT_VARIABLE found ERROR_VARIABLE complaint)
+if(NOT found)
+    message(FATAL_ERROR "dpkg-shlibdeps found no dependencies: ${complaint}")
+endif()
 string(REGEX REPLACE "shlibs:Depends=([^\n]*)\n" "\\1" CPACK_DEBIAN_PACKAGE_DEPENDS "${found}")
 
 # The format insists on a maintainer, which is whoever builds the package.
