@@ -30,6 +30,12 @@ typedef struct ll_sequence {
     uint32_t drafts; /* of its new tokens, the guesses; each is verified by an output of its own */
 } ll_sequence;
 
+/* The first `count` sequences of a step are of one rank, and each decodes one token into one output. */
+typedef struct ll_leading_decodes {
+    uint32_t count;
+    uint64_t context_tokens; /* of them all */
+} ll_leading_decodes;
+
 /* Data-parallel ranks step together, so one step holds the sequences of them all, in order of rank. The
  * limits are each rank's own. */
 typedef struct ll_step {
@@ -39,6 +45,7 @@ typedef struct ll_step {
     ll_topology previous;        /* of its server's last step; LL_TOPOLOGY_EMPTY before the first */
     uint32_t speculative_tokens; /* that a drafter then guesses for each sequence, one after the other */
     uint32_t held_blocks;        /* of the fullest pool, at the first step of a stride */
+    ll_leading_decodes leading;  /* spares the cost model a walk over them; it may be left zero */
 } ll_step;
 
 /* The rows of a step's tensors. */

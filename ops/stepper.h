@@ -14,6 +14,8 @@ typedef struct ll_stride {
     const char *rule;      /* that chose the topology */
 } ll_stride;
 
+#define LL_ONE_STEP ((ll_stride){.steps = 1, .ns = UINT64_MAX})
+
 /* What steps were spent on. */
 typedef struct ll_time_split {
     double compute_ns, memory_ns;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#define NS_PER_MS 1e6
+#include "base/clock.h"
 
 const ll_field ll_breakdown_fields[] = {
     LL_FIELD(ll_breakdown, compute),
@@ -23,9 +23,9 @@ ll_breakdown ll_break_down(const ll_replay_setup *setup, const ll_replay *replay
     double count = (double)summary->completed;
     double front_ms = (setup->stepper.request_ns +
                        setup->stepper.request_token_ns * (double)summary->input_tokens / count) /
-                      NS_PER_MS;
-    double transfer_ms = replay->transfer_ns / count / NS_PER_MS;
-    double queueing_ms = summary->queue_ms.mean + replay->preempted_ns / count / NS_PER_MS;
+                      LL_NS_PER_MS;
+    double transfer_ms = replay->transfer_ns / count / LL_NS_PER_MS;
+    double queueing_ms = summary->queue_ms.mean + replay->preempted_ns / count / LL_NS_PER_MS;
     double steps_ms = fdim(summary->request_ms, front_ms + transfer_ms + queueing_ms);
     double scale = steps_ms / ll_time_split_ns(spent);
     return (ll_breakdown){

@@ -7,7 +7,8 @@
 #include "sim/serving/cluster.h"
 
 enum {
-    LOOKS = 128 /* that a watcher gets */
+    LOOKS = 128,   /* that a watcher gets */
+    REPORTS = 1000 /* of progress in a simulation, since a listener may read the clock */
 };
 
 typedef struct loop {
@@ -138,7 +139,7 @@ static ll_status start_step(loop *l, ll_server *server, uint64_t *wake_ns, ll_er
 {
     if (ll_server_landing_ns(server) <= l->now_ns) /* a stride that has just been cut short */
         ll_server_settle(server, l->now_ns);
-    ll_stride most = ll_server_draft(server, l->now_ns);
+    ll_stride most = ll_server_line_up(server, l->now_ns);
     if (most.steps > 0)
         LL_TRY(take(l, server, most, error));
     *wake_ns = ll_server_next_ns(server, l->now_ns);
@@ -158,14 +159,13 @@ static ll_status start_steps(loop *l, uint64_t *next_ns, ll_error *error)
     return LL_OK;
 }
 
-/* A listener may read the clock, so a simulation tells it only of every thousandth of the requests. */
 static void report(loop *l)
 {
     size_t ended = l->cluster.registry.ended;
     size_t count = l->setup->traffic->count;
     if (ended < l->next_report && !l->setup->pricer.advance)
         return;
-    l->next_report = ll_min(ended + count / 1000 + 1, count);
+    l->next_report = ll_min(ended + count / REPORTS + 1, count);
     ll_progress_report(l->setup->progress, l->setup->pricer.advance ? "running" : "simulating", ended, count);
 }
 
@@ -190,8 +190,7 @@ static ll_status serve(loop *l, ll_error *error)
         LL_TRY(start_steps(l, &next_ns, error));
         if (next_ns == LL_NEVER)
             return LL_FAIL(error, LL_DOES_NOT_FIT, "the KV pool cannot hold one request");
-        if (next_ns > INT64_MAX)
-            return LL_REFUSE(error, "the replay lasts more than 292 years, which overflows its clock");
+        LL_TRY(ll_check_clock(next_ns, error));
         l->now_ns = next_ns;
     }
 }

@@ -61,6 +61,7 @@ typedef struct ll_replay {
     uint64_t prefill_steps, decode_steps; /* a step with any prefill in it counts as a prefill */
     uint64_t end_ns, busy_ns, priced_ns, longest_prefill_ns;
     ll_time_split spent;
+    ll_time_split spent_apart; /* of that, by the servers that only prefill */
     ll_tally tally;
     uint64_t peak_kv_tokens; /* in the fullest pool that decodes */
     double accepted_drafts;  /* the mean of a step that verifies any; NaN without one */

@@ -7,6 +7,10 @@
 #include "base/clock.h"
 #include "base/statistics.h"
 
+/* Of the time over which the requests arrive, the wait in the queue at its end that counts as overload. */
+#define BURST_QUEUE_SHARE 0.05   /* where a burst may have left it */
+#define LASTING_QUEUE_SHARE 0.01 /* where the queue has not cleared once in the second half */
+
 const ll_field ll_distribution_fields[] = {
     LL_FIELD(ll_distribution, mean),
     LL_FIELD(ll_distribution, p50),
@@ -41,6 +45,19 @@ const ll_field ll_summary_fields[] = {
     LL_END_OF_FIELDS,
 };
 
+ll_summary ll_summary_blank(void)
+{
+    return (ll_summary){.duration_ms = NAN,
+                        .busy_ms = NAN,
+                        .request_ms = NAN,
+                        .output_tokens_per_s = NAN,
+                        .ttft_ms = LL_NO_DISTRIBUTION,
+                        .tpot_ms = LL_NO_DISTRIBUTION,
+                        .queue_ms = LL_NO_DISTRIBUTION,
+                        .handover_ms = NAN,
+                        .accepted_drafts = NAN};
+}
+
 double ll_queue_ms(const ll_request *request, const ll_outcome *outcome)
 {
     (void)request;
@@ -71,7 +88,7 @@ static ll_distribution distribute(const ll_traffic *traffic, const ll_outcome *o
             sum += values[count++];
     }
     if (count == 0)
-        return (ll_distribution){NAN, NAN, NAN, NAN};
+        return LL_NO_DISTRIBUTION;
     static const double shares[] = {0.5, 0.9, 0.99};
     double at[LL_COUNT(shares)];
     ll_select_percentiles(values, count, shares, LL_COUNT(shares), at);
@@ -86,9 +103,7 @@ static bool all_waited(const ll_outcome *first, const ll_outcome *end, uint64_t 
 }
 
 /* Whether the last tenth of the requests queued, on average, for more than a share of the time over which all
- * of them arrived, beyond the two steps that any arrival may have to wait out. A burst can leave such a
- * queue, so the share is a twentieth. It is a hundredth if the queue has not cleared once in the second half.
- */
+ * of them arrived, beyond the two steps that any arrival may have to wait out. */
 static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
 {
     double span_ms = ll_milliseconds(traffic->requests[traffic->count - 1].arrival_ns);
@@ -97,7 +112,8 @@ static bool is_overloaded(const ll_traffic *traffic, const ll_replay *replay)
     uint64_t usual_ns = 2 * replay->longest_prefill_ns;
     bool persists =
         all_waited(replay->outcomes + traffic->count / 2, replay->outcomes + traffic->count, usual_ns);
-    double allowed_ms = span_ms / (persists ? 100 : 20) + ll_milliseconds(usual_ns);
+    double allowed_ms =
+        span_ms * (persists ? LASTING_QUEUE_SHARE : BURST_QUEUE_SHARE) + ll_milliseconds(usual_ns);
     double excess_ms = 0;
     for (size_t i = traffic->count * 9 / 10; i < traffic->count; i++)
         if (replay->outcomes[i].fate == LL_SERVED)
@@ -137,7 +153,7 @@ ll_status ll_summarize(const ll_replay_setup *setup, const ll_replay *replay, ll
         .prefill_dispatches = replay->prefill_steps,
         .peak_kv_tokens = replay->peak_kv_tokens,
         .gpus = ll_replay_gpus(setup),
-        .handover_ms = replay->handover_ns / 1e6,
+        .handover_ms = replay->handover_ns / LL_NS_PER_MS,
         .accepted_drafts = replay->accepted_drafts,
         .duration_ms = ll_milliseconds(replay->end_ns),
         .busy_ms = ll_milliseconds(replay->busy_ns),

@@ -2,6 +2,8 @@
 #ifndef LL_SIM_SUMMARY_H
 #define LL_SIM_SUMMARY_H
 
+#include <math.h>
+
 #include "base/record.h"
 #include "sim/replay.h"
 
@@ -9,6 +11,8 @@
 typedef struct ll_distribution {
     double mean, p50, p90, p99;
 } ll_distribution;
+
+#define LL_NO_DISTRIBUTION ((ll_distribution){NAN, NAN, NAN, NAN})
 
 typedef struct ll_summary {
     uint64_t requests, completed, rejected, rejected_too_long, rejected_empty;
@@ -28,6 +32,8 @@ typedef struct ll_summary {
 extern const ll_field ll_summary_fields[];
 extern const ll_field ll_distribution_fields[];
 
+/* For work without requests, and for a run that did not finish: every figure that can be NaN is. */
+ll_summary ll_summary_blank(void);
 ll_status ll_summarize(const ll_replay_setup *setup, const ll_replay *replay, ll_summary *summary,
                        ll_error *error);
 

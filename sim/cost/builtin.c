@@ -10,6 +10,17 @@
 
 #define LEAST_NVLINK_BYTES_PER_S 1e11
 
+/* A table's distance from a device is the sum of the logarithms of how many times their bandwidths and their
+ * multiprocessors differ, and of these, which are judgements and fitted to nothing. */
+#define OTHER_ARCHITECTURE_DISTANCE 2.0
+#define MINOR_VERSION_DISTANCE 0.1 /* for each, as from sm_86 to sm_89 */
+#define FIT_ERROR_DISTANCE 5.0     /* for an error of 100% in the class */
+#define OTHER_LINK_DISTANCE 10.0
+
+enum {
+    MOST_TABLES_OF_A_GPU = 3 /* one for each serving engine */
+};
+
 /* A class that was not timed has a memory_share of 0. */
 typedef struct fitted_table {
     const char *device, *engine;
@@ -45,14 +56,22 @@ static ll_efficiency assume(ll_work_class kind)
     case LL_WORK_CACHE_WRITE:
     case LL_WORK_ACTIVATION:
     case LL_WORK_ELEMENTWISE:
-        return (ll_efficiency){2000, 0.8, 0.1, 0, 0, 0, NAN};
+        return (ll_efficiency){.launch_ns = 2000, .memory_share = 0.8, .compute_share = 0.1, .error = NAN};
     case LL_WORK_DECODE_ATTENTION:
     case LL_WORK_PREFILL_ATTENTION:
-        return (ll_efficiency){8000, 0.85, 0.4, 0.2, 0, 0, NAN};
+        return (ll_efficiency){.launch_ns = 8000,
+                               .memory_share = 0.85,
+                               .compute_share = 0.4,
+                               .exposed_share = 0.2,
+                               .error = NAN};
     case LL_WORK_COLLECTIVE:
-        return (ll_efficiency){10000, 0.7, 1, 0, 0, 0, NAN};
+        return (ll_efficiency){.launch_ns = 10000, .memory_share = 0.7, .compute_share = 1, .error = NAN};
     default:
-        return (ll_efficiency){3000, 0.9, 0.75, 0.2, 0, 0, NAN};
+        return (ll_efficiency){.launch_ns = 3000,
+                               .memory_share = 0.9,
+                               .compute_share = 0.75,
+                               .exposed_share = 0.2,
+                               .error = NAN};
     }
 }
 
@@ -71,7 +90,8 @@ static double distance(const fitted_table *table, const ll_device *device, bool 
         return INFINITY;
     if (is_of(table, device->processor, device->memory_bytes_per_s))
         return -INFINITY;
-    return (is_akin ? fabs((double)table->processor.sm - sm) / 10 : 2) +
+    return (is_akin ? MINOR_VERSION_DISTANCE * fabs((double)table->processor.sm - sm)
+                    : OTHER_ARCHITECTURE_DISTANCE) +
            fabs(log(table->memory_bytes_per_s / device->memory_bytes_per_s)) +
            fabs(log((double)table->processor.units / device->processor.units));
 }
@@ -83,7 +103,8 @@ static double handicap(const fitted_table *table, ll_work_class kind, const ll_d
         kind == LL_WORK_COLLECTIVE || kind == LL_WORK_ONE_SHOT_REDUCE || kind == LL_WORK_TWO_SHOT_REDUCE;
     bool links_differ = (table->intra_node_bytes_per_s > LEAST_NVLINK_BYTES_PER_S) !=
                         (device->intra_node_bytes_per_s > LEAST_NVLINK_BYTES_PER_S);
-    return 5 * table->efficiencies[kind].error + 10 * (uses_links && links_differ);
+    return FIT_ERROR_DISTANCE * table->efficiencies[kind].error +
+           OTHER_LINK_DISTANCE * (uses_links && links_differ);
 }
 
 static bool has(const fitted_table *table, ll_work_class kind)
@@ -104,7 +125,7 @@ static const fitted_table *nearest_with(ll_work_class kind, const ll_device *dev
     return nearest;
 }
 
-/* Of one, two or three. */
+/* Of one, two or three. Between two it is their geometric mean. */
 static double median(const double *x, size_t count)
 {
     if (count < 3)
@@ -115,7 +136,7 @@ static double median(const double *x, size_t count)
 /* Over the tables of the same GPU as `one`. */
 static ll_efficiency median_from(const fitted_table *one, ll_work_class kind)
 {
-    const ll_efficiency *timed[3];
+    const ll_efficiency *timed[MOST_TABLES_OF_A_GPU];
     size_t count = 0;
     for (size_t i = 0; i < LL_COUNT(tables) && count < LL_COUNT(timed); i++)
         if (is_of(&tables[i], one->processor, one->memory_bytes_per_s) && has(&tables[i], kind))

@@ -6,25 +6,23 @@
 
 #include "base/array.h"
 #include "base/size.h"
-#include "planner/graph/tasks.h"
-#include "planner/models/decoder.h"
 #include "sim/cost/builtin.h"
 
 enum {
     KEY_DIGITS = 7,
     REMEMBERED_ROWS = 2048,
     REMEMBERED_DECODES = 2048,
-    FIRST_BLACKWELL = 100,
+    FIRST_BLACKWELL_SM = 100,
     VLLM_MOST_CAPTURED_TOKENS = 512
 };
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
-#define LONGEST_PART_NS 0x1p60
+#define LONGEST_PART_NS 0x1p60 /* so that the five parts of a step still add up in 63 bits */
 
-typedef struct remembered {
+typedef struct remembered_rows {
     uint64_t rows;
     ll_device_time time;
-} remembered;
+} remembered_rows;
 
 /* All that the price of a step of plain decodes depends on. */
 typedef struct decode_key {
@@ -43,7 +41,7 @@ struct ll_cost_model {
     uint64_t captured_tokens; /* a step with a prefill is eager above so many */
     double layers, step_factor;
     ll_time_split spent;
-    remembered known[LL_ROW_KIND_COUNT][REMEMBERED_ROWS];
+    remembered_rows by_rows[LL_ROW_KIND_COUNT][REMEMBERED_ROWS];
     remembered_decode decodes[REMEMBERED_DECODES];
 };
 
@@ -72,49 +70,6 @@ ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model
 ll_status ll_cost_model_add(ll_cost_model *model, const ll_op *op, uint32_t launches, ll_error *error)
 {
     return ll_price_list_add(&model->list, op, launches, error);
-}
-
-static ll_status add_graph(ll_cost_model *model, const ll_graph *graph, ll_topology topology, ll_error *error)
-{
-    for (uint32_t i = 0; i < graph->node_count; i++) {
-        ll_task task = ll_task_of(graph, i, ll_task_topology(graph, topology));
-        if (ll_task_launches(&task))
-            LL_TRY(ll_cost_model_add(model, &task.op, 1, error));
-    }
-    return LL_OK;
-}
-
-/* A plan holds one stage. A step passes through them all: the undivided model, and the sends between. */
-static ll_status add_pipeline(ll_cost_model *model, const ll_memory_plan *plan, ll_topology topology,
-                              ll_error *error)
-{
-    ll_graph_settings whole = plan->resolved;
-    whole.stages = 1;
-    whole.stage = 0;
-    ll_graph graph;
-    ll_status status = ll_decoder_graph(plan->workload, &whole, &graph, error);
-    if (status == LL_OK)
-        status = add_graph(model, &graph, topology, error);
-    ll_graph_free(&graph);
-    LL_TRY(status);
-    ll_op send = {.family = LL_OP_SEND,
-                  .output_width = plan->workload->model.hidden,
-                  .output_format = whole.activations,
-                  .ranks = ll_settings_gpus(&plan->settings)};
-    return ll_cost_model_add(model, &send, plan->resolved.stages - 1, error);
-}
-
-ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_topology topology, ll_cost_model **model,
-                                ll_error *error)
-{
-    LL_TRY(ll_cost_model_create(plan, model, error));
-    ll_status status = plan->resolved.stages > 1 ? add_pipeline(*model, plan, topology, error)
-                                                 : add_graph(*model, &plan->graph, topology, error);
-    if (status != LL_OK) {
-        ll_cost_model_free(*model);
-        *model = NULL;
-    }
-    return status;
 }
 
 void ll_cost_model_free(ll_cost_model *model)
@@ -148,7 +103,7 @@ ll_bill ll_cost_model_bill(const ll_cost_model *model, const ll_step_shape *shap
 
 static bool is_older(const ll_cost_model *model)
 {
-    return model->device.processor.sm < FIRST_BLACKWELL;
+    return model->device.processor.sm < FIRST_BLACKWELL_SM;
 }
 
 ll_host_work ll_cost_model_host_work(const ll_cost_model *model, const ll_step_shape *shape)
@@ -160,16 +115,16 @@ ll_host_work ll_cost_model_host_work(const ll_cost_model *model, const ll_step_s
 
 static const ll_device_time *rows_time(ll_cost_model *model, ll_row_kind kind, uint64_t rows)
 {
-    remembered *slot = &model->known[kind][rows % REMEMBERED_ROWS];
+    remembered_rows *slot = &model->by_rows[kind][rows % REMEMBERED_ROWS];
     if (slot->rows != rows) {
         ll_bill bill = {0};
         ll_bill_rows(&model->list, kind, (uint32_t)rows, model->device.overheads.routing_skew, &bill);
-        *slot = (remembered){rows, ll_stretch(&bill, &model->device.overheads)};
+        *slot = (remembered_rows){rows, ll_stretch(&bill, &model->device.overheads)};
     }
     return &slot->time;
 }
 
-/* Of all but history. For each guess, the drafter runs one layer and the head on a row of each sequence. */
+/* Of all but history. In each pass, the drafter runs one layer and the head on a row of each sequence. */
 static ll_device_time steady_time(ll_cost_model *model, const ll_step_shape *shape)
 {
     ll_device_time time = {0};
@@ -177,9 +132,9 @@ static ll_device_time steady_time(ll_cost_model *model, const ll_step_shape *sha
         if (shape->rows[kind] == 0)
             continue;
         ll_device_time_add(&time, rows_time(model, kind, shape->rows[kind]), 1);
-        if (shape->guesses > 0)
+        if (shape->drafter_passes > 0)
             ll_device_time_add(&time, rows_time(model, kind, shape->sequences),
-                               (double)shape->guesses / (kind == LL_OWN_OUTPUTS ? 1 : model->layers));
+                               (double)shape->drafter_passes / (kind == LL_OWN_OUTPUTS ? 1 : model->layers));
     }
     return time;
 }
@@ -208,7 +163,8 @@ static ll_time_split price(ll_cost_model *model, const ll_step_shape *shape)
     ll_bill_history(&model->list, shape->spans, &bill);
     ll_device_time history = ll_stretch(&bill, overheads);
     ll_device_time device = steady_time(model, shape);
-    ll_device_time_add(&device, &history, shape->guesses ? 1 + (double)shape->guesses / model->layers : 1);
+    ll_device_time_add(&device, &history,
+                       shape->drafter_passes ? 1 + (double)shape->drafter_passes / model->layers : 1);
     ll_time_split uncorrected = ll_with_host(&device, ll_cost_model_host_work(model, shape), overheads);
     ll_time_split time = {0};
     ll_time_split_add(&time, &uncorrected, model->step_factor);
@@ -241,7 +197,8 @@ static ll_time_split price_decodes(ll_cost_model *model, const ll_step_shape *sh
 static void take_alike(ll_cost_model *model, ll_step_shape *shape, ll_growth *growth, ll_stride most,
                        ll_stride *taken)
 {
-    bool is_plain = !shape->prefills && !shape->guesses && shape->rows[LL_OWN_TOKENS] == shape->sequences &&
+    bool is_plain = !shape->prefills && !shape->drafter_passes &&
+                    shape->rows[LL_OWN_TOKENS] == shape->sequences &&
                     shape->rows[LL_OWN_OUTPUTS] == shape->sequences;
     uint64_t steps = is_plain ? ll_min(growth->steps, ll_max(most.steps, 1) - taken->steps) : 1;
     ll_time_split one = is_plain ? price_decodes(model, shape, growth, &steps) : price(model, shape);
@@ -257,27 +214,39 @@ static void take_alike(ll_cost_model *model, ll_step_shape *shape, ll_growth *gr
         shape->spans[i].decode.pairs = shape->spans[i].decode.keys += steps * growth->keys[i];
 }
 
-static ll_status advance(void *self, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+static ll_stride take(ll_cost_model *model, const ll_step *step, ll_stride most)
 {
-    ll_cost_model *model = self;
     const ll_price_list *list = &model->list;
-    (void)error;
     ll_step_shape shape;
     ll_growth growth;
+    ll_stride taken = {0};
     ll_shape_step(step, 0, list->data_ranks, &list->sights, &shape, &growth);
-    *taken = (ll_stride){0};
     do {
         if (growth.steps == 0)
-            ll_shape_step(step, taken->steps, list->data_ranks, &list->sights, &shape, &growth);
-        take_alike(model, &shape, &growth, most, taken);
-    } while (taken->steps < most.steps && taken->ns < most.ns);
+            ll_shape_step(step, taken.steps, list->data_ranks, &list->sights, &shape, &growth);
+        take_alike(model, &shape, &growth, most, &taken);
+    } while (taken.steps < most.steps && taken.ns < most.ns);
+    return taken;
+}
+
+uint64_t ll_cost_model_step_ns(ll_cost_model *model, const ll_step *step)
+{
+    return take(model, step, LL_ONE_STEP).ns;
+}
+
+static ll_status advance(void *model, const ll_step *step, ll_stride most, ll_stride *taken, ll_error *error)
+{
+    (void)error;
+    *taken = take(model, step, most);
     return LL_OK;
 }
 
 ll_stepper ll_cost_model_stepper(ll_cost_model *model)
 {
     const ll_time_overheads *overheads = &model->device.overheads;
-    return (ll_stepper){
-        advance, model, &model->spent, ll_request_ns(is_older(model), overheads), overheads->request_token_ns,
-        NULL};
+    return (ll_stepper){.advance = advance,
+                        .self = model,
+                        .spent = &model->spent,
+                        .request_ns = ll_request_ns(is_older(model), overheads),
+                        .request_token_ns = overheads->request_token_ns};
 }

@@ -12,12 +12,11 @@ typedef struct ll_cost_model ll_cost_model;
 ll_status ll_cost_model_create(const ll_memory_plan *plan, ll_cost_model **model, ll_error *error);
 /* A step launches `op` so many times more. Every operation is added before the first step is priced. */
 ll_status ll_cost_model_add(ll_cost_model *model, const ll_op *op, uint32_t launches, ll_error *error);
-/* Creates a model, and adds one topology's tasks in all the plan's pipeline stages. */
-ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_topology topology, ll_cost_model **model,
-                                ll_error *error);
 void ll_cost_model_free(ll_cost_model *model);
 
 ll_stepper ll_cost_model_stepper(ll_cost_model *model);
+/* What its stepper gives for the step, taken once. */
+uint64_t ll_cost_model_step_ns(ll_cost_model *model, const ll_step *step);
 double ll_cost_model_routing_skew(const ll_cost_model *model);
 
 /* For a fit, which prices the same steps under many overheads. A bill leaves out the drafter. */

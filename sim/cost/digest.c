@@ -6,10 +6,11 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/size.h"
 
-#define SKEW_STEP 0.5
-#define NS_PER_MS 1e6
+#define SKEW_STEP 0.5     /* between the skews at which the experts are priced */
+#define LEAST_WEIGHT 1e-9 /* so that no share is 0 / 0 */
 
 static void follow_requests(ll_recorder *recorder, const ll_step *step, uint32_t steps)
 {
@@ -104,7 +105,7 @@ static ll_typical_step typify(const ll_cost_model *costs, const struct ll_stratu
 static double front_end_ms(const ll_digest *digest, const ll_time_overheads *overheads)
 {
     return (ll_request_ns(digest->is_older, overheads) + digest->input_tokens * overheads->request_token_ns) /
-           NS_PER_MS;
+           LL_NS_PER_MS;
 }
 
 ll_status ll_digest_make(const ll_recorder *recorder, const ll_time_overheads *overheads,
@@ -112,7 +113,7 @@ ll_status ll_digest_make(const ll_recorder *recorder, const ll_time_overheads *o
 {
     const struct ll_stratum *end = recorder->strata + LL_MOST_STRATA;
     size_t count = 0;
-    ll_latencies weights = {1e-9, 1e-9};
+    ll_latencies weights = {LEAST_WEIGHT, LEAST_WEIGHT};
     for (const struct ll_stratum *stratum = recorder->strata; stratum < end; stratum++) {
         count += stratum->steps > 0;
         weights.tpot_ms += stratum->tpot_weight;

@@ -3,7 +3,7 @@
 #ifndef LL_SIM_COST_DIGEST_H
 #define LL_SIM_COST_DIGEST_H
 
-#include "sim/cost/cost_model.h"
+#include "sim/cost/compile.h"
 #include "traces/traffic.h"
 
 enum {

@@ -15,6 +15,12 @@
 #define MOST_GPU_MEMORY_SHARE 0.96
 #define MOST_GPU_COMPUTE_SHARE 1.0
 
+/* Where the search starts. A time starts below what the fastest samples allow it, and a share above. */
+#define FASTEST_PERCENTILE 0.97
+#define FIRST_TIME_FACTOR 0.5
+#define FIRST_SHARE_FACTOR 1.25
+#define FIRST_EXPOSED_SHARE 0.3
+
 enum {
     LAUNCH,
     MEMORY,
@@ -62,27 +68,33 @@ static double value_alone(const class_fit *fit, size_t unknown)
     for (size_t i = 0; i < fit->count; i++)
         fit->scratch[i] = ll_roofline_ns(fit->device, &alone, &fit->samples[i].work) / fit->samples[i].ns;
     ll_sort_reals(fit->scratch, fit->count);
-    double share = ll_percentile(fit->scratch, fit->count, 0.97);
+    double share = ll_percentile(fit->scratch, fit->count, FASTEST_PERCENTILE);
     return unknown == MEMORY || unknown == COMPUTE || share == 0 ? share : 1 / share;
 }
 
-static void guess(const class_fit *fit, ll_unknown unknowns[GPU_UNKNOWNS])
+static ll_unknown guess_time(const class_fit *fit, size_t unknown)
 {
-    for (size_t i = 0; i < GPU_UNKNOWNS; i++)
-        unknowns[i] = (ll_unknown){i == EXPOSED ? 0 : value_alone(fit, i) / 2, 0, CONFIDENCE};
-    for (size_t i = MEMORY; i <= COMPUTE; i++) {
-        double limit = i == MEMORY ? MOST_GPU_MEMORY_SHARE : MOST_GPU_COMPUTE_SHARE;
-        double most = fit->device->processor.sm ? limit : 0;
-        double share = unknowns[i].value > 0 ? 2.5 * unknowns[i].value : 1;
-        unknowns[i] = (ll_unknown){most > 0 ? fmin(share, most) : share, most, CONFIDENCE};
-    }
-    unknowns[EXPOSED] = (ll_unknown){0.3, 1, CONFIDENCE};
+    return (ll_unknown){FIRST_TIME_FACTOR * value_alone(fit, unknown), 0, CONFIDENCE};
+}
+
+static ll_unknown guess_share(const class_fit *fit, size_t unknown, double most_on_a_gpu)
+{
+    double alone = value_alone(fit, unknown);
+    double share = alone > 0 ? FIRST_SHARE_FACTOR * alone : 1;
+    return fit->device->processor.sm ? (ll_unknown){fmin(share, most_on_a_gpu), most_on_a_gpu, CONFIDENCE}
+                                     : (ll_unknown){share, 0, CONFIDENCE};
 }
 
 static ll_status fit_class(const class_fit *fit, ll_efficiency *efficiency, ll_error *error)
 {
-    ll_unknown unknowns[GPU_UNKNOWNS];
-    guess(fit, unknowns);
+    ll_unknown unknowns[GPU_UNKNOWNS] = {
+        [LAUNCH] = guess_time(fit, LAUNCH),
+        [MEMORY] = guess_share(fit, MEMORY, MOST_GPU_MEMORY_SHARE),
+        [COMPUTE] = guess_share(fit, COMPUTE, MOST_GPU_COMPUTE_SHARE),
+        [EXPOSED] = {FIRST_EXPOSED_SHARE, 1, CONFIDENCE},
+        [DEPTH] = guess_time(fit, DEPTH),
+        [ELEMENT] = guess_time(fit, ELEMENT),
+    };
     size_t count = fit->device->processor.sm ? GPU_UNKNOWNS : CPU_UNKNOWNS;
     LL_TRY(ll_least_squares(&(ll_fit_problem){unknowns, count, fit->count, find_misses, fit, false}, error));
     double values[GPU_UNKNOWNS];

@@ -12,6 +12,10 @@
 /* Loads drawn from a power law with an exponent near 1 vary by about their mean. */
 #define POWER_LAW_SKEW 1.0
 
+enum {
+    CONVOLUTION_TAPS = 4 /* as in Qwen's gated delta layers, which the tables time */
+};
+
 static ll_op in_bf16(const ll_kernel_row *r)
 {
     return (ll_op){.family = r->family, .input_format = LL_BF16, .output_format = LL_BF16};
@@ -105,7 +109,7 @@ static ll_work_sample attention(const ll_kernel_row *r)
     return over_batch(r, &op);
 }
 
-/* In DeepSeek's geometry. */
+/* Tables time it in DeepSeek-V3's geometry, and have no columns for that. */
 static ll_work_sample mla(const ll_kernel_row *r)
 {
     ll_op op = with_heads(r);
@@ -123,7 +127,7 @@ static ll_work_sample gdn(const ll_kernel_row *r)
     op.output_width = op.input_width = (op.heads + 2 * op.kv_heads) * op.head_dim;
     if (strstr(r->variant, "conv")) {
         op.family = LL_OP_CONVOLUTION;
-        op.taps = 4;
+        op.taps = CONVOLUTION_TAPS;
     } else {
         op.output_width = op.heads * op.head_dim;
         op.cache_format = LL_F32;

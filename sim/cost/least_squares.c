@@ -11,6 +11,8 @@
 #define NUDGE 1e-5      /* of a logarithm, for a derivative */
 #define LEAST_GAIN 1e-5 /* of the loss, in an iteration that is worth another */
 #define MOST_DAMPING 1e8
+#define DAMPING_FALL 4.0 /* its factor after a step that gains, and after one that does not */
+#define DAMPING_RISE 8.0
 
 enum {
     MOST_ITERATIONS = 100
@@ -61,14 +63,6 @@ static double loss_at(search *s, const vector at)
     return loss;
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 static double ceiling(const ll_unknown *unknown)
 {
     return unknown->most > 0 ? log(unknown->most / unknown->value) : INFINITY;
@@ -96,7 +90,7 @@ static void linearize(search *s)
             s->gradient[i] = 0;
         }
         for (size_t j = 0; j <= i; j++)
-            s->curvature[i][j] = dot(slopes, s->slopes + j * count, count);
+            s->curvature[i][j] = ll_dot(slopes, s->slopes + j * count, count);
         s->curvature[i][i] += unknown->confidence * unknown->confidence;
     }
 }
@@ -108,9 +102,9 @@ static void propose(search *s, vector next)
     vector move = {0};
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < i; j++)
-            s->factor[i][j] = (s->curvature[i][j] - dot(s->factor[i], s->factor[j], j)) / s->factor[j][j];
-        s->factor[i][i] = sqrt(s->curvature[i][i] + s->damping - dot(s->factor[i], s->factor[i], i));
-        move[i] = (-s->gradient[i] - dot(s->factor[i], move, i)) / s->factor[i][i];
+            s->factor[i][j] = (s->curvature[i][j] - ll_dot(s->factor[i], s->factor[j], j)) / s->factor[j][j];
+        s->factor[i][i] = sqrt(s->curvature[i][i] + s->damping - ll_dot(s->factor[i], s->factor[i], i));
+        move[i] = (-s->gradient[i] - ll_dot(s->factor[i], move, i)) / s->factor[i][i];
     }
     for (size_t i = count; i-- > 0;) {
         for (size_t j = i + 1; j < count; j++)
@@ -133,10 +127,10 @@ static bool improve(search *s)
             bool worthwhile = s->loss - loss > LEAST_GAIN * s->loss;
             memcpy(s->at, next, sizeof next);
             s->loss = loss;
-            s->damping /= 4;
+            s->damping /= DAMPING_FALL;
             return worthwhile;
         }
-        s->damping *= 8;
+        s->damping *= DAMPING_RISE;
     }
     return false;
 }
@@ -152,8 +146,9 @@ ll_status ll_least_squares(const ll_fit_problem *problem, ll_error *error)
         s->slopes = numbers + problem->miss_count;
         s->damping = 1;
         s->loss = loss_at(s, s->at);
-        for (int i = 0; i < MOST_ITERATIONS && improve(s);)
-            i++;
+        for (int i = 0; i < MOST_ITERATIONS; i++)
+            if (!improve(s))
+                break;
         for (size_t i = 0; i < problem->unknown_count; i++)
             problem->unknowns[i].value *= exp(s->at[i]);
     }

@@ -11,6 +11,14 @@ enum {
     LL_MOST_UNKNOWNS = 96
 };
 
+static inline double ll_dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 typedef struct ll_unknown {
     double value;      /* the first guess, and then the answer */
     double most;       /* or 0 for no limit */

@@ -7,19 +7,17 @@
 
 /* The device's part of a step, or of some of its kernels. */
 typedef struct ll_device_time {
-    double compute_ns, memory_ns, launch_ns, communication_ns;
+    ll_time_split split; /* with no time on the host */
     double launches;
 } ll_device_time;
 
 static inline void ll_device_time_add(ll_device_time *sum, const ll_device_time *part, double times)
 {
-    sum->compute_ns += times * part->compute_ns;
-    sum->memory_ns += times * part->memory_ns;
-    sum->launch_ns += times * part->launch_ns;
-    sum->communication_ns += times * part->communication_ns;
+    ll_time_split_add(&sum->split, &part->split, times);
     sum->launches += times * part->launches;
 }
 
+/* What the kernels of a bill take inside a server. */
 ll_device_time ll_stretch(const ll_bill *bill, const ll_time_overheads *overheads);
 
 typedef struct ll_host_work {
@@ -29,10 +27,11 @@ typedef struct ll_host_work {
     bool is_older; /* its GPU is from before Blackwell */
 } ll_host_work;
 
+/* The whole step: the device's time, and the host's for which the device waits. */
 ll_time_split ll_with_host(const ll_device_time *device, ll_host_work host,
                            const ll_time_overheads *overheads);
 
-/* In the front end, whatever its length. */
+/* A request's time in the front end, whatever its length. */
 static inline double ll_request_ns(bool is_older, const ll_time_overheads *overheads)
 {
     return overheads->request_ns + (is_older ? 0 : overheads->polling_ns);

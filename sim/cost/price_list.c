@@ -83,8 +83,10 @@ void ll_price_list_free(ll_price_list *list)
 
 static ll_part part_of(const ll_op *op, const ll_work *work)
 {
-    if (op->family == LL_OP_EXPERTS || work->ranks > 0)
-        return work->ranks > 0 ? LL_PART_LINKS : LL_PART_EXPERTS;
+    if (work->ranks > 0)
+        return LL_PART_LINKS;
+    if (op->family == LL_OP_EXPERTS)
+        return LL_PART_EXPERTS;
     switch (work->kind) {
     case LL_WORK_CACHE_WRITE:
     case LL_WORK_ACTIVATION:

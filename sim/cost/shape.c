@@ -7,6 +7,7 @@
 typedef struct batch {
     const ll_sequence *first, *end;
     uint64_t tokens, outputs, context;
+    ll_leading_decodes leading;
 } batch;
 
 ll_sight ll_op_sight(const ll_op *op)
@@ -21,11 +22,12 @@ static bool decodes(const ll_sequence *sequence)
     return sequence->new_tokens == 1 + sequence->drafts;
 }
 
-static batch next_batch(const ll_sequence *first, const ll_sequence *end, uint64_t *prefills)
+static batch next_batch(const ll_sequence *first, const ll_sequence *end, ll_leading_decodes leading,
+                        uint64_t *prefills)
 {
-    batch b = {.first = first};
+    batch b = {first, first + leading.count, leading.count, leading.count, leading.context_tokens, leading};
     bool all_decode = true;
-    for (b.end = first; b.end < end && b.end->rank == first->rank; b.end++) {
+    for (; b.end < end && b.end->rank == first->rank; b.end++) {
         b.tokens += b.end->new_tokens;
         b.outputs += b.end->outputs + b.end->drafts;
         b.context += b.end->context;
@@ -47,19 +49,24 @@ static void add_sequence(ll_attention_span *span, ll_sight sight, uint32_t conte
         span->keys = before.keys + ll_min((uint64_t)context + new_tokens, span->pairs - before.pairs);
 }
 
+/* Of decodes of one token each, which see all their context. */
+static ll_attention_span whole_span(ll_leading_decodes decodes, uint32_t ahead)
+{
+    uint64_t keys = decodes.context_tokens + decodes.count * (ahead + UINT64_C(1));
+    return (ll_attention_span){decodes.count, keys, keys, decodes.count};
+}
+
 /* Gives the keys that a repeat adds, and lowers `steps` to where that first changes. */
 static uint64_t span_batch(const batch *b, uint32_t ahead, ll_sight sight, struct ll_spans *spans,
                            uint64_t *steps)
 {
-    uint64_t count = (uint64_t)(b->end - b->first);
-    if (sight.window == 0 && b->tokens == count) {
-        uint64_t keys = b->context + count * (ahead + UINT64_C(1));
-        *spans = (struct ll_spans){.decode = {count, keys, keys, count}};
-        return count;
-    }
-    uint64_t growing = 0;
-    *spans = (struct ll_spans){0};
-    for (const ll_sequence *sequence = b->first; sequence < b->end; sequence++) {
+    uint32_t count = (uint32_t)(b->end - b->first);
+    ll_leading_decodes summed = {0};
+    if (sight.window == 0)
+        summed = b->tokens == count ? (ll_leading_decodes){count, b->context} : b->leading;
+    *spans = (struct ll_spans){.decode = whole_span(summed, ahead)};
+    uint64_t growing = summed.count;
+    for (const ll_sequence *sequence = b->first + summed.count; sequence < b->end; sequence++) {
         uint32_t context = sequence->context + ahead;
         add_sequence(decodes(sequence) ? &spans->decode : &spans->prefill, sight, context,
                      sequence->new_tokens);
@@ -77,11 +84,12 @@ void ll_shape_step(const ll_step *step, uint32_t ahead, uint32_t data_ranks, con
 {
     const ll_sequence *end = step->sequences + step->sequence_count;
     shape->prefills = 0;
-    shape->guesses = step->speculative_tokens;
-    batch busiest = {step->sequences, step->sequences, 0, 0, 0};
+    shape->drafter_passes = step->speculative_tokens;
+    batch busiest = {.first = step->sequences, .end = step->sequences};
     uint64_t tokens = 0;
-    for (const ll_sequence *first = step->sequences; first < end;) {
-        batch b = next_batch(first, end, &shape->prefills);
+    ll_leading_decodes leading = step->leading;
+    for (const ll_sequence *first = step->sequences; first < end; leading = (ll_leading_decodes){0}) {
+        batch b = next_batch(first, end, leading, &shape->prefills);
         if (b.tokens > busiest.tokens || (b.tokens == busiest.tokens && b.context > busiest.context))
             busiest = b;
         tokens += b.tokens;

@@ -34,9 +34,9 @@ typedef struct ll_sights {
 /* Every member is a uint64_t, so that shapes can be averaged as arrays. */
 typedef struct ll_step_shape {
     uint64_t rows[LL_ROW_KIND_COUNT];
-    uint64_t sequences; /* of the busiest rank */
-    uint64_t prefills;  /* 1 if any rank has a prompt to work on */
-    uint64_t guesses;   /* the drafter's passes */
+    uint64_t sequences;      /* of the busiest rank */
+    uint64_t prefills;       /* 1 if any rank has a prompt to work on */
+    uint64_t drafter_passes; /* that follow the step, one for each speculative token */
     struct ll_spans {
         ll_attention_span decode, prefill;
     } spans[LL_MOST_SIGHTS];

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/cost/least_squares.h"
+
 enum {
     UNKNOWNS = LL_GRAPH_SIZE_COUNT * LL_TERM_COUNT,
     STRETCHES = 16, /* that a traversal of many levels is summed into */
@@ -13,7 +15,8 @@ enum {
 };
 
 #define PULL_TO_ASSUMED 1e-5 /* the weight of each rate's prior, where a traversal's is 1 */
-#define MOST_SHARE 1.5
+#define MOST_SHARE 1.5       /* of its time alone, that a pass may take when threads share it */
+#define LEAST_GAIN 1e-9      /* in the error, for which a share is changed */
 
 /* The normal equations, and the squares of the times. */
 typedef struct equations {
@@ -62,9 +65,11 @@ static void add_traversal(const problem *p, const ll_frontier_rates *rates, cons
     double total_ns = sum(t->level_ns, 0, t->count);
     for (size_t first = 0; first < t->count; first += length) {
         size_t end = ll_min(first + length, t->count);
+        double ns = sum(t->level_ns, first, end);
+        if (ns == 0) /* quicker than a tick of the clock */
+            continue;
         double parts[UNKNOWNS];
         find_parts(p, rates, t, first, end, parts);
-        double ns = sum(t->level_ns, first, end);
         for (size_t i = 0; i < UNKNOWNS; i++) {
             for (size_t j = 0; j < UNKNOWNS; j++)
                 e->left[i][j] += parts[i] * parts[j] / (ns * total_ns);
@@ -72,14 +77,6 @@ static void add_traversal(const problem *p, const ll_frontier_rates *rates, cons
         }
         e->squares += ns / total_ns;
     }
-}
-
-static double dot(const double *a, const double *b)
-{
-    double product = 0;
-    for (size_t i = 0; i < UNKNOWNS; i++)
-        product += a[i] * b[i];
-    return product;
 }
 
 /* Scales the rates, by coordinate descent, and returns the error that is left. */
@@ -96,10 +93,11 @@ static double solve(const problem *p, ll_frontier_rates *rates)
     }
     for (size_t sweep = 0; sweep < SWEEPS; sweep++)
         for (size_t i = 0; i < UNKNOWNS; i++)
-            scales[i] = fmax(scales[i] + (e.right[i] - dot(e.left[i], scales)) / e.left[i][i], 0);
+            scales[i] =
+                fmax(scales[i] + (e.right[i] - ll_dot(e.left[i], scales, UNKNOWNS)) / e.left[i][i], 0);
     double error = e.squares;
     for (size_t i = 0; i < UNKNOWNS; i++) {
-        error += scales[i] * (dot(e.left[i], scales) - 2 * e.right[i]);
+        error += scales[i] * (ll_dot(e.left[i], scales, UNKNOWNS) - 2 * e.right[i]);
         rates->ns[i / LL_TERM_COUNT][i % LL_TERM_COUNT] *= scales[i];
     }
     return error;
@@ -116,7 +114,7 @@ static void search_share(const problem *p, ll_frontier_rates *assumed, double *s
         *share = least * pow(MOST_SHARE / least, (double)step / SHARE_STEPS);
         trial = *assumed;
         double error = solve(p, &trial);
-        if (error < best_error - 1e-9) {
+        if (error < best_error - LEAST_GAIN) {
             best_error = error;
             best = *share;
         }

@@ -6,6 +6,8 @@
 /* The three sizes are 2^12, 2^18 and 2^24 nodes and edges. */
 #define SMALLEST_OCTAVE 12.0
 #define OCTAVES_APART 6.0
+/* Until it is measured, a pass that n threads share is taken to be faster by n to this power. */
+#define ASSUMED_SCALING 0.75
 
 /* Fitted to nothing. A GPU's are a time, or else the bytes that it moves: 32 for a scattered access. */
 static const struct {
@@ -24,7 +26,7 @@ ll_frontier_rates ll_frontier_rates_of(const ll_device *device)
     if (device->frontier.calibrated)
         return device->frontier;
     bool is_gpu = device->processor.sm;
-    double share = is_gpu ? 1 : pow(device->processor.units, -0.75);
+    double share = is_gpu ? 1 : pow(device->processor.units, -ASSUMED_SCALING);
     ll_frontier_rates rates = {.push_share = share, .pull_share = share};
     for (size_t size = 0; size < LL_GRAPH_SIZE_COUNT; size++)
         for (size_t term = 0; term < LL_TERM_COUNT; term++)

@@ -13,13 +13,18 @@ static uint64_t scratch_for(const ll_ledger *ledger, const ll_hints_record *reco
                             topology == LL_TOPOLOGY_MEMORY_CONSTRAINED);
 }
 
-static ll_decision decide(const ll_ledger *ledger, ll_policy policy, const ll_hints_record *record)
+/* `planned` is the topology that any policy but `hints` wants. */
+static ll_decision decide(const ll_ledger *ledger, ll_topology planned, const ll_hints_record *record)
 {
     ll_topology previous = ledger->previous;
-    ll_choices choices = {.hints = &record->hints, .queue_len = record->queue_len};
-    if (policy < LL_TOPOLOGY_COUNT)
-        choices.scratch_bytes[policy] = scratch_for(ledger, record, (ll_topology)policy);
-    return ll_policy_decide(policy, &choices, ledger->thresholds, &previous);
+    if (ledger->policy == LL_POLICY_HINTS || record->queue_len == 0)
+        return ll_choose_topology(&record->hints, record->queue_len, ledger->thresholds, &previous);
+    ll_decision decision =
+        ll_decision_by(planned, ledger->policy == LL_POLICY_BEST ? LL_RULE_CHEAPEST : LL_RULE_FIXED);
+    decision.scratch_bytes = scratch_for(ledger, record, planned);
+    return ll_exceeds_budget(&record->hints, decision.scratch_bytes)
+               ? ll_decision_by(LL_TOPOLOGY_REFUSED, LL_RULE_OVER_BUDGET)
+               : decision;
 }
 
 /* Viterbi's step. `totals` has the least time that ends in each topology, or in none. `came_from` gets the
@@ -95,11 +100,8 @@ void ll_schedule(ll_ledger *ledger, const ll_priced_dispatch *dispatches, size_t
     for (size_t i = 0; i < count; i++) {
         if (is_best && i % LL_LOOKAHEAD == 0)
             find_cheapest_way(ledger, dispatches + i, ll_min(count - i, LL_LOOKAHEAD), way);
-        ll_decision decision =
-            decide(ledger, is_best ? way[i % LL_LOOKAHEAD] : ledger->policy, &dispatches[i].record);
-        if (is_best && ll_topology_launches(decision.topology))
-            decision.rule = ll_rules[LL_RULE_CHEAPEST].name;
-        scheduled[i] = enter(ledger, &dispatches[i], decision);
+        ll_topology planned = (ll_topology)(is_best ? way[i % LL_LOOKAHEAD] : ledger->policy);
+        scheduled[i] = enter(ledger, &dispatches[i], decide(ledger, planned, &dispatches[i].record));
     }
 }
 

@@ -2,8 +2,9 @@
 #include "sim/policy/launcher.h"
 
 #include "base/array.h"
+#include "planner/graph/tasks.h"
 #include "planner/memory/topologies.h"
-#include "sim/cost/cost_model.h"
+#include "sim/cost/compile.h"
 #include "sim/streaming/stream_model.h"
 
 enum {
@@ -20,8 +21,8 @@ struct ll_launcher {
     const ll_memory_plan *plan;
     ll_policy policy;
     const ll_thresholds *thresholds;
-    ll_cost_model *models[LL_TOPOLOGY_COUNT]; /* of the topologies that have tasks of their own */
-    ll_stepper costs[LL_TOPOLOGY_COUNT];      /* of all that the plan allows */
+    ll_topology_costs compiled;
+    ll_stepper costs[LL_TOPOLOGY_COUNT]; /* of each topology that the plan allows */
     ll_stream_model streamed;
     ll_stepper executor;
     ll_sequence *pieces;
@@ -32,6 +33,11 @@ struct ll_launcher {
     ll_time_split spent;
     choice cheapest[REMEMBERED_CHOICES];
 };
+
+static ll_cost_model *model_of(const ll_launcher *l, ll_topology topology)
+{
+    return l->compiled.models[ll_task_topology(&l->plan->graph, topology)];
+}
 
 ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const ll_thresholds *thresholds,
                              ll_launcher **launcher, ll_error *error)
@@ -44,15 +50,12 @@ ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const
     l->thresholds = thresholds;
     l->pieces = ll_array((size_t)ll_constrained_rows(&plan->limits).outputs * plan->resolved.data_ranks,
                          sizeof *l->pieces);
-    for (ll_topology topology = 0; ll_topology_launches(topology); topology++) {
-        ll_topology tasks = ll_task_topology(&plan->graph, topology);
-        if (!ll_plan_allows(plan, topology))
-            continue;
-        if (!l->models[tasks])
-            LL_TRY(ll_cost_model_compile(plan, tasks, &l->models[tasks], error));
-        l->costs[topology] = ll_cost_model_stepper(l->models[tasks]);
-        l->last.topology = topology;
-    }
+    LL_TRY(ll_topology_costs_compile(plan, &l->compiled, error));
+    for (ll_topology topology = 0; ll_topology_launches(topology); topology++)
+        if (ll_plan_allows(plan, topology)) {
+            l->costs[topology] = ll_cost_model_stepper(model_of(l, topology));
+            l->last.topology = topology;
+        }
     if (plan->streaming.layers)
         LL_TRY(ll_stream_model_init(&l->streamed, plan, error));
     return l->pieces ? LL_OK : LL_NO_MEMORY(error);
@@ -62,8 +65,7 @@ void ll_launcher_free(ll_launcher *launcher)
 {
     if (!launcher)
         return;
-    for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++)
-        ll_cost_model_free(launcher->models[i]);
+    ll_topology_costs_free(&launcher->compiled);
     ll_stream_model_free(&launcher->streamed);
     free(launcher->pieces);
     free(launcher);
@@ -102,22 +104,15 @@ static ll_topology cheapest(ll_launcher *l, const ll_step *step)
         return known->topology;
     uint64_t least_ns = UINT64_MAX;
     for (const ll_topology *topology = candidates; topology < candidates + LL_COUNT(candidates); topology++) {
-        const ll_stepper *cost = &l->costs[*topology];
-        ll_stride taken;
-        if (!l->models[*topology] || !fits(l, *topology, rows.tokens) ||
-            cost->advance(cost->self, step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &taken, NULL) !=
-                LL_OK ||
-            taken.ns >= least_ns)
-            continue;
-        least_ns = taken.ns;
-        *known = (choice){rows, *topology};
+        ll_cost_model *model = l->compiled.models[*topology];
+        uint64_t ns =
+            model && fits(l, *topology, rows.tokens) ? ll_cost_model_step_ns(model, step) : UINT64_MAX;
+        if (ns < least_ns) {
+            least_ns = ns;
+            *known = (choice){rows, *topology};
+        }
     }
     return known->topology;
-}
-
-static ll_decision by_rule(ll_topology topology, int rule)
-{
-    return (ll_decision){.topology = topology, .rule = ll_rules[rule].name};
 }
 
 /* A step's scratch is in the plan already, so one that the policy would refuse is only constrained. */
@@ -128,14 +123,14 @@ static ll_decision hinted(const ll_launcher *l, const ll_step *step, const ll_st
     if (decision.topology >= LL_TOPOLOGY_MEMORY_CONSTRAINED)
         decision.topology = LL_TOPOLOGY_MEMORY_CONSTRAINED;
     else if (!fits(l, decision.topology, fullest_rows(step).tokens))
-        decision = by_rule(LL_TOPOLOGY_HYBRID, LL_RULE_SMALL_ARENA);
+        decision = ll_decision_by(LL_TOPOLOGY_HYBRID, LL_RULE_SMALL_ARENA);
     return decision;
 }
 
 static ll_decision unhinted(ll_launcher *l, const ll_step *step)
 {
-    return l->policy == LL_POLICY_BEST ? by_rule(cheapest(l, step), LL_RULE_CHEAPEST)
-                                       : by_rule((ll_topology)l->policy, LL_RULE_FIXED);
+    return l->policy == LL_POLICY_BEST ? ll_decision_by(cheapest(l, step), LL_RULE_CHEAPEST)
+                                       : ll_decision_by((ll_topology)l->policy, LL_RULE_FIXED);
 }
 
 /* Pressure grows with every step, so whoever reads hints takes the steps one by one. */
@@ -173,11 +168,12 @@ static ll_status launch_slices(ll_launcher *l, const ll_stepper *to, const ll_st
     ll_rows most = ll_constrained_rows(&l->plan->limits);
     ll_step slice = *step;
     slice.sequences = l->pieces;
+    slice.leading = (ll_leading_decodes){0};
     *taken = (ll_stride){.steps = 1};
     for (uint32_t index = 0; (slice.sequence_count = ll_step_slice(step, most, index, l->pieces)) > 0;
          index++) {
         ll_stride part;
-        LL_TRY(hand_over(l, to, &slice, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &part, error));
+        LL_TRY(hand_over(l, to, &slice, LL_ONE_STEP, &part, error));
         taken->ns = ll_add(taken->ns, part.ns);
     }
     return LL_OK;
@@ -221,8 +217,7 @@ static ll_status add_collectives(ll_launcher *l, const ll_step *step, ll_stride 
 {
     double before_ns = l->spent.communication_ns;
     ll_stride priced;
-    LL_TRY(launch(l, &l->costs[l->last.topology], step, (ll_stride){.steps = 1, .ns = UINT64_MAX}, &priced,
-                  error));
+    LL_TRY(launch(l, &l->costs[l->last.topology], step, LL_ONE_STEP, &priced, error));
     taken->ns += (uint64_t)(l->spent.communication_ns - before_ns);
     return LL_OK;
 }
@@ -249,7 +244,7 @@ const ll_dense_passes *ll_launcher_passes(const ll_launcher *launcher)
 
 ll_step_hinter ll_launcher_hinter(const ll_launcher *launcher)
 {
-    const ll_cost_model *any = launcher->costs[launcher->last.topology].self;
+    const ll_cost_model *any = model_of(launcher, launcher->last.topology);
     return ll_step_hinter_start(launcher->plan, ll_cost_model_routing_skew(any));
 }
 

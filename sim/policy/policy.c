@@ -1,30 +1,84 @@
-/* Deciding under each policy. */
+/* Policies and thresholds as users write them, and what a policy asks of a plan. */
 #include "sim/policy/policy.h"
 
-static ll_topology cheapest_that_fits(const ll_choices *choices)
+#include <string.h>
+
+#include "base/array.h"
+#include "base/number.h"
+
+const ll_field ll_thresholds_fields[] = {
+    LL_FIELD(ll_thresholds, sparse_density_bps),
+    LL_FIELD(ll_thresholds, dense_density_bps),
+    LL_FIELD(ll_thresholds, constrained_pressure_bps),
+    LL_FIELD(ll_thresholds, hysteresis_bps),
+    LL_FIELD(ll_thresholds, fusable_edges),
+    LL_FIELD(ll_thresholds, fusable_opcodes),
+    LL_FIELD(ll_thresholds, fusable_windows),
+    LL_FIELD(ll_thresholds, scratch_bytes_per_item),
+    LL_FIELD(ll_thresholds, least_scratch_items),
+    LL_END_OF_FIELDS,
+};
+
+/* The name that follows the last policy's stands for all of them. */
+ll_names ll_policy_names(void)
 {
-    ll_topology cheapest = LL_TOPOLOGY_REFUSED;
-    for (ll_topology topology = 0; ll_topology_launches(topology); topology++)
-        if ((cheapest == LL_TOPOLOGY_REFUSED || choices->ns[topology] < choices->ns[cheapest]) &&
-            !ll_exceeds_budget(choices->hints, choices->scratch_bytes[topology]))
-            cheapest = topology;
-    return cheapest;
+    static const char *const names[LL_POLICY_COUNT + 1] = {
+        "sparse", "dense", "hybrid", "fused", "memory-constrained", "hints", "best", "all"};
+    return LL_NAME_LIST(names);
 }
 
-ll_decision ll_policy_decide(ll_policy policy, const ll_choices *choices, const ll_thresholds *thresholds,
-                             ll_topology *previous)
+const char *ll_policy_name(ll_policy policy)
 {
-    if (policy == LL_POLICY_HINTS || choices->queue_len == 0)
-        return ll_choose_topology(choices->hints, choices->queue_len, thresholds, previous);
-    bool is_best = policy == LL_POLICY_BEST;
-    ll_topology topology = is_best ? cheapest_that_fits(choices) : (ll_topology)policy;
-    if (topology == LL_TOPOLOGY_REFUSED ||
-        ll_exceeds_budget(choices->hints, choices->scratch_bytes[topology]))
-        return (ll_decision){.topology = LL_TOPOLOGY_REFUSED, .rule = ll_rules[LL_RULE_OVER_BUDGET].name};
-    *previous = topology;
-    return (ll_decision){.topology = topology,
-                         .rule = ll_rules[is_best ? LL_RULE_CHEAPEST : LL_RULE_FIXED].name,
-                         .scratch_bytes = choices->scratch_bytes[topology]};
+    return ll_name_at(ll_policy_names(), policy);
+}
+
+static void add_once(ll_policy_list *list, ll_policy policy)
+{
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->policies[i] == policy)
+            return;
+    list->policies[list->count++] = policy;
+}
+
+ll_status ll_policy_list_parse(const char *text, ll_policy_list *list, ll_error *error)
+{
+    *list = (ll_policy_list){0};
+    while (text) {
+        size_t named = 0;
+        LL_TRY(ll_name_find(ll_policy_names(), "policy", ll_take_item(&text).text, &named, error));
+        list->is_all |= named == LL_POLICY_COUNT;
+        for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
+            if (policy == named || named == LL_POLICY_COUNT)
+                add_once(list, policy);
+    }
+    return LL_OK;
+}
+
+static ll_status set_threshold(ll_item setting, ll_thresholds *thresholds, ll_error *error)
+{
+    char *value = setting.text;
+    const char *name = strsep(&value, "=");
+    ll_names names = {&ll_thresholds_fields[0].name, LL_COUNT(ll_thresholds_fields) - 1, sizeof(ll_field)};
+    size_t index = 0;
+    LL_TRY(ll_name_find(names, "threshold", name, &index, error));
+    const ll_field *field = &ll_thresholds_fields[index];
+    uint32_t most = ll_ends_with(field->name, "_bps") ? LL_WHOLE_BPS : UINT32_MAX;
+    uint64_t number = 0;
+    if (!value || !ll_parse_tokens(value, &number) || number > most)
+        return LL_REFUSE(error, "write %s=N, with a whole number from 0 to %u", field->name, most);
+    *(uint32_t *)((char *)thresholds + field->offset) = (uint32_t)number;
+    return LL_OK;
+}
+
+ll_status ll_thresholds_parse(const char *text, ll_thresholds *thresholds, ll_error *error)
+{
+    *thresholds = LL_DEFAULT_THRESHOLDS;
+    while (text)
+        LL_TRY(set_threshold(ll_take_item(&text), thresholds, error));
+    if (thresholds->sparse_density_bps > thresholds->dense_density_bps)
+        return LL_REFUSE(error, "sparse_density_bps is %u, above the %u of dense_density_bps",
+                         thresholds->sparse_density_bps, thresholds->dense_density_bps);
+    return LL_OK;
 }
 
 ll_status ll_policy_apply(ll_policy policy, ll_plan_settings *settings, ll_error *error)

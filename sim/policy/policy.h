@@ -32,17 +32,11 @@ extern const ll_field ll_thresholds_fields[];
 /* Reads "NAME=N,NAME=N". The others take their defaults. */
 ll_status ll_thresholds_parse(const char *text, ll_thresholds *thresholds, ll_error *error);
 
-/* What a policy chooses from, for one dispatch. */
-typedef struct ll_choices {
-    const ll_workload_hints *hints;
-    uint64_t queue_len;
-    double ns[LL_TOPOLOGY_COUNT];              /* only `best` looks at these */
-    uint64_t scratch_bytes[LL_TOPOLOGY_COUNT]; /* beside the resident bytes */
-} ll_choices;
-
-/* As ll_choose_topology, for any policy. A topology whose scratch exceeds the hints' budget is refused. */
-ll_decision ll_policy_decide(ll_policy policy, const ll_choices *choices, const ll_thresholds *thresholds,
-                             ll_topology *previous);
+/* The decision of a policy that does not go by hints. `rule` is one of the LL_RULE_ constants. */
+static inline ll_decision ll_decision_by(ll_topology topology, int rule)
+{
+    return (ll_decision){.topology = topology, .rule = ll_rules[rule].name};
+}
 
 /* How often each decision was made. Starts as zero. */
 typedef struct ll_tally {

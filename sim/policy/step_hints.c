@@ -41,12 +41,9 @@ ll_step_hints ll_step_hinter_next(ll_step_hinter *hinter, uint32_t tokens, uint3
     uint64_t queue_len = dense + (experts_used ? experts_used : expected_experts(hinter, tokens));
     uint64_t resident_bytes =
         ll_surplus(plan->totals.device, ll_surplus(plan->blocks, kv_blocks) * plan->pool.block_bytes);
-    uint64_t window = UINT64_C(1) << (63 - __builtin_clzll(tokens | 1));
-    hinter->hot_windows |= hinter->windows & window;
-    hinter->windows |= window;
     ll_workload_hints hints = {
         .hot_opcode_count = hinter->hot_opcodes,
-        .hot_window_count = (uint32_t)__builtin_popcountll(hinter->hot_windows),
+        .hot_window_count = ll_hot_windows_add(&hinter->windows, tokens),
         .graph_node_count = (uint32_t)slots,
         .graph_edge_count = (uint32_t)ll_min(tokens * (dense + mixtures * model->mixture.top), UINT32_MAX),
         .frontier_density_bps = ll_share_bps(queue_len, slots),

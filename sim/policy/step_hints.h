@@ -6,14 +6,14 @@
 #define LL_SIM_POLICY_STEP_HINTS_H
 
 #include "planner/plan.h"
+#include "sim/policy/hot_windows.h"
 
 /* Follows one replay, to learn which shapes recur. */
 typedef struct ll_step_hinter {
     const ll_memory_plan *plan;
     double routing_skew;
-    uint32_t hot_opcodes; /* the families that a step launches more than once */
-    uint64_t windows,
-        hot_windows; /* a bit for each power of two of tokens that has been seen, and seen again */
+    uint32_t hot_opcodes;   /* the families that a step launches more than once */
+    ll_hot_windows windows; /* of tokens */
 } ll_step_hinter;
 
 typedef struct ll_step_hints {

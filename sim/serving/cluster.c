@@ -73,10 +73,12 @@ static void add_server(ll_replay *replay, ll_server *server, uint32_t server_cou
     replay->busy_ns += totals->busy_ns / server_count;
     replay->longest_prefill_ns = ll_max(replay->longest_prefill_ns, totals->longest_prefill_ns);
     ll_time_split_add(&replay->spent, &totals->spent, 1);
+    if (server->only_prefills)
+        ll_time_split_add(&replay->spent_apart, &totals->spent, 1);
     ll_tally_merge(&replay->tally, &totals->tally);
     for (uint32_t i = 0; !server->only_prefills && i < server->shape->ranks; i++)
-        replay->peak_kv_tokens =
-            ll_max(replay->peak_kv_tokens, ll_server_shape_tokens(server->shape, server->ranks[i].pool.peak));
+        replay->peak_kv_tokens = ll_max(
+            replay->peak_kv_tokens, ll_server_shape_tokens(server->shape, server->ranks[i].pool.peak_blocks));
     if (server->timeline)
         ll_timeline_add(&replay->timeline, server->timeline);
 }

@@ -20,9 +20,7 @@ static ll_status fly(ll_server *server, ll_flight *flight, ll_stride most, ll_er
         server->stage_free_ns[stage] = flight->end_ns;
         left_ns -= share_ns;
     }
-    if (flight->end_ns > INT64_MAX)
-        return LL_REFUSE(error, "the replay lasts more than 292 years, which overflows its clock");
-    return LL_OK;
+    return ll_check_clock(flight->end_ns, error);
 }
 
 ll_status ll_server_launch(ll_server *server, ll_stride most, ll_error *error)

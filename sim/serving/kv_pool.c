@@ -21,6 +21,7 @@ ll_kv_pool ll_kv_pool_of(const ll_server_shape *server, ll_copies *copies, uint3
         pool.full_groups += group->window == 0;
         pool.chunk_tokens = common_divisor(pool.chunk_tokens, group->chunked ? group->window : 0);
     }
+    pool.only_grows = pool.full_groups == shape->group_count;
     return pool;
 }
 
@@ -33,13 +34,6 @@ uint64_t ll_kv_pool_price(const ll_kv_pool *pool, ll_prefix_hit hit, uint32_t le
 {
     return ll_pool_sequence_blocks(pool->shape, length, step_tokens) -
            (uint64_t)pool->full_groups * (hit.blocks - hit.idle_blocks);
-}
-
-uint64_t ll_kv_pool_owed(const ll_kv_pool *pool, const ll_holding *holding, uint32_t length,
-                         uint32_t step_tokens)
-{
-    return ll_surplus(ll_pool_sequence_blocks(pool->shape, length, step_tokens),
-                      holding->own_blocks + (uint64_t)pool->full_groups * holding->cached_blocks);
 }
 
 /* Nearly every block size is a power of two, and a division would be most of the work here. */
@@ -67,7 +61,7 @@ static inline uint64_t own_blocks(const ll_kv_pool *pool, const ll_holding *hold
     const ll_pool_shape *shape = pool->shape;
     uint64_t uncached = ll_surplus(blocks_for(shape, context + new_tokens), holding->cached_blocks);
     return shape->state_blocks + pool->full_groups * uncached +
-           (pool->full_groups < shape->group_count ? window_blocks(shape, context, new_tokens) : 0);
+           (pool->only_grows ? 0 : window_blocks(shape, context, new_tokens));
 }
 
 uint32_t ll_kv_pool_lacking(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
@@ -91,10 +85,16 @@ static void evict(ll_kv_pool *pool)
                              groups > 1 ? ll_kv_pool_room(pool) / groups : ll_kv_pool_room(pool));
 }
 
+void ll_kv_pool_end_growth(ll_kv_pool *pool)
+{
+    pool->peak_blocks = (uint32_t)ll_max(pool->peak_blocks, ll_kv_pool_used(pool));
+    evict(pool);
+}
+
 /* After a step of several tokens, a window has blocks to give back at once. */
 static uint32_t covered_after(const ll_kv_pool *pool, uint32_t context, uint32_t new_tokens)
 {
-    if (new_tokens > 1 && pool->full_groups < pool->shape->group_count)
+    if (new_tokens > 1 && !pool->only_grows)
         return 0;
     uint32_t covered = blocks_for(pool->shape, context + new_tokens) * pool->shape->block_size;
     uint32_t chunk = pool->chunk_tokens;
@@ -107,10 +107,9 @@ bool ll_kv_pool_cover(ll_kv_pool *pool, ll_holding *holding, uint32_t context, u
     if (blocks > (uint64_t)holding->own_blocks + ll_kv_pool_room(pool))
         return false;
     pool->own_blocks = pool->own_blocks - holding->own_blocks + blocks;
-    pool->peak = (uint32_t)ll_max(pool->peak, ll_kv_pool_used(pool));
     holding->own_blocks = (uint32_t)blocks;
     holding->covered = covered_after(pool, context, new_tokens);
-    evict(pool);
+    ll_kv_pool_end_growth(pool);
     return true;
 }
 

@@ -10,9 +10,11 @@
 
 typedef struct ll_kv_pool {
     const ll_pool_shape *shape;
-    uint32_t blocks, peak;
+    uint32_t blocks, peak_blocks;
     uint32_t full_groups;  /* those without a window */
     uint32_t chunk_tokens; /* divides the window of every chunked group; 0 if there is none */
+    /* Without windows, a decode only ever takes the next block of every group. */
+    bool only_grows;
     uint64_t own_blocks;
     ll_prefix_cache cache; /* without copies if prefixes are not cached */
 } ll_kv_pool;
@@ -38,20 +40,35 @@ static inline uint32_t ll_kv_pool_room(const ll_kv_pool *pool)
     return pool->blocks - ll_kv_pool_used(pool);
 }
 
+/* Its own blocks, and those that it shares. */
+static inline uint64_t ll_kv_pool_held(const ll_kv_pool *pool, const ll_holding *holding)
+{
+    return holding->own_blocks + (uint64_t)pool->full_groups * holding->cached_blocks;
+}
+
 /* What the cache has of a request that is not in the pool. */
 ll_prefix_hit ll_kv_pool_find(const ll_kv_pool *pool, uint32_t request);
 /* The room that such a request takes on its way to `length` tokens, `step_tokens` at a time. */
 uint64_t ll_kv_pool_price(const ll_kv_pool *pool, ll_prefix_hit hit, uint32_t length, uint32_t step_tokens);
-/* The further room that a holder takes on that way. */
-uint64_t ll_kv_pool_owed(const ll_kv_pool *pool, const ll_holding *holding, uint32_t length,
-                         uint32_t step_tokens);
-/* The further room that it takes for one step. */
+/* The further room that a holder takes for one step. */
 uint32_t ll_kv_pool_lacking(const ll_kv_pool *pool, const ll_holding *holding, uint32_t context,
                             uint32_t new_tokens);
 
 ll_holding ll_kv_pool_enter(ll_kv_pool *pool, uint32_t request, ll_prefix_hit hit);
 /* Takes what a step needs, and gives back what has left its windows. False if there is no room. */
 bool ll_kv_pool_cover(ll_kv_pool *pool, ll_holding *holding, uint32_t context, uint32_t new_tokens);
+
+/* ll_kv_pool_cover in two parts, for a batch of decodes in a pool that `only_grows`. The first covers one
+ * more block's worth of tokens, for which there must be room. The second follows the whole batch. */
+static inline void ll_kv_pool_grow(ll_kv_pool *pool, ll_holding *holding)
+{
+    holding->covered += pool->shape->block_size;
+    holding->own_blocks += pool->full_groups;
+    pool->own_blocks += pool->full_groups;
+}
+
+void ll_kv_pool_end_growth(ll_kv_pool *pool);
+
 /* Hands the whole blocks among its first `tokens` to the cache, where others find them. */
 void ll_kv_pool_publish(ll_kv_pool *pool, ll_holding *holding, uint32_t tokens);
 void ll_kv_pool_leave(ll_kv_pool *pool, ll_holding *holding, uint32_t computed);

@@ -20,18 +20,21 @@ static inline bool ll_seat_is_ready(const ll_seat *seat)
 /* The new tokens that a ready seat asks for: the rest of its prefill, or its last token and any drafts. */
 uint32_t ll_seat_wants(const ll_scheduler *scheduler, const ll_seat *seat);
 /* Puts a ready seat in the step. False if the pool has no room for that. */
-bool ll_give(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, uint32_t tokens);
+bool ll_give(ll_scheduler *scheduler, ll_lineup *lineup, ll_seat *seat, uint32_t tokens);
+/* ll_give, but quicker, for up to `most` seats from `seat` on. It stops at the first that does not simply
+ * decode one token into room that is there, and returns that seat. The step must have `most` tokens left. */
+ll_seat *ll_give_plain_decodes(ll_scheduler *scheduler, ll_lineup *lineup, ll_seat *seat, uint32_t most);
 /* Gives every ready seat what it wants of the step, oldest first. Where the pool runs out, the youngest is
  * preempted, to the head of the queue. A prefill that is cut short is cut at a multiple of `unit`. */
-void ll_continue_all(ll_scheduler *scheduler, ll_draft *draft, uint32_t unit);
+void ll_continue_all(ll_scheduler *scheduler, ll_lineup *lineup, uint32_t unit);
 /* The seat must not be in the step yet. It loses its blocks, and later recomputes what the cache has lost. */
-void ll_preempt(ll_scheduler *scheduler, ll_draft *draft, ll_seat *seat, bool keeps_place);
+void ll_preempt(ll_scheduler *scheduler, ll_lineup *lineup, ll_seat *seat, bool keeps_place);
 
 /* False if nobody waits, or there is no seat or no token for them. */
-bool ll_call_next(const ll_scheduler *scheduler, const ll_draft *draft, uint32_t unit, ll_candidate *next);
+bool ll_call_next(const ll_scheduler *scheduler, const ll_lineup *lineup, uint32_t unit, ll_candidate *next);
 /* The room that the candidate takes on its way to `length` tokens. */
 uint64_t ll_candidate_price(const ll_scheduler *scheduler, const ll_candidate *next, uint32_t length);
 /* The pool must have room for its tokens of this step, or for all that it fetches. */
-void ll_admit(ll_scheduler *scheduler, ll_draft *draft, const ll_candidate *next);
+void ll_admit(ll_scheduler *scheduler, ll_lineup *lineup, const ll_candidate *next);
 
 #endif

@@ -7,6 +7,14 @@
 
 #define LL_NEVER UINT64_MAX
 
+/* The store keeps times in 63 bits. */
+static inline ll_status ll_check_clock(uint64_t ns, ll_error *error)
+{
+    return ns > INT64_MAX
+               ? LL_REFUSE(error, "the replay lasts more than 292 years, which overflows its clock")
+               : LL_OK;
+}
+
 /* A request that is on its way. It is in one queue at most. */
 typedef struct ll_ticket {
     uint64_t due_ns; /* when it reaches the server that it was sent to */

@@ -63,6 +63,8 @@ static void end_decodes(ll_scheduler *s, ll_seat *seat, uint32_t steps)
 {
     seat->known += seat->drafts ? 1 + accept_drafts(s->registry, seat) : steps;
     seat->computed = seat->known - 1;
+    while (seat->computed > seat->holding.covered && s->pool.only_grows)
+        ll_kv_pool_grow(&s->pool, &seat->holding);
     if (seat->computed > seat->holding.covered && steps > 1)
         ll_kv_pool_cover(&s->pool, &seat->holding, seat->computed - 1, 1);
 }
@@ -110,6 +112,7 @@ uint32_t ll_scheduler_complete(ll_scheduler *scheduler, uint64_t number, uint32_
         if (seat->known == seat->length && !first_finished)
             first_finished = seat;
     }
+    ll_kv_pool_end_growth(&scheduler->pool);
     scheduler->decode_steps += decoded ? steps : 0;
     uint32_t used = ll_kv_pool_used(&scheduler->pool);
     if (first_finished)

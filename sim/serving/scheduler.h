@@ -15,29 +15,31 @@ typedef enum ll_phase {
 
 typedef struct ll_seat {
     ll_holding holding;
-    uint32_t known;    /* its input, and the tokens that it has produced */
-    uint32_t computed; /* of those, the ones that are cached, or will be by a step in flight */
-    uint32_t length;   /* what it knows when it leaves */
-    uint32_t state;    /* its slot */
-    uint32_t drafts;   /* in its last step */
+    uint32_t known;       /* its input, and the tokens that it has produced */
+    uint32_t computed;    /* of those, the ones that are cached, or will be by a step in flight */
+    uint32_t length;      /* what it knows when it leaves */
+    uint32_t state;       /* its slot */
+    uint32_t drafts;      /* in its last step */
+    uint32_t most_blocks; /* that it will hold at its full length; set by a discipline that reserves them */
     ll_phase phase;
     uint64_t awaits; /* the number of the step in flight that gives its next token, or when its fetch ends */
 } ll_seat;
 
 /* The step that is being put together. */
-typedef struct ll_draft {
+typedef struct ll_lineup {
     uint64_t number, now_ns; /* steps are numbered from 1 */
     ll_sequence *sequences;
     uint32_t rank, count;
     uint32_t tokens_left;
     bool prefills, preempted;
-    uint64_t spare_tokens; /* that every decode in it has covered beyond this step */
-    uint64_t most_steps;   /* like this one, before anything but an arrival can change the batch */
-} ll_draft;
+    uint32_t spare_tokens; /* that every decode in it has covered beyond this step */
+    uint32_t most_steps;   /* like this one, before anything but an arrival can change the batch */
+    ll_leading_decodes leading;
+} ll_lineup;
 
 /* How one engine schedules. */
 typedef struct ll_discipline {
-    void (*fill)(ll_scheduler *scheduler, ll_draft *draft);
+    void (*fill)(ll_scheduler *scheduler, ll_lineup *lineup);
     /* From this release on it schedules a step while the one before still runs. */
     uint32_t overlaps_since;
     /* A request goes to the rank with the least of waiting * this + admitted. With 0, to each in turn. */

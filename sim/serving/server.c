@@ -1,4 +1,4 @@
-/* Drafting a server's steps from its ranks. */
+/* Lining up a server's steps from its ranks. */
 #include "sim/serving/server.h"
 
 #include "base/array.h"
@@ -61,29 +61,29 @@ static uint64_t next_due_ns(const ll_server *server)
 }
 
 /* A rank that preempts its way to an empty step tries again. */
-static void draft_rank(const ll_server *server, uint32_t rank, uint64_t now_ns, ll_draft *draft)
+static void line_up_rank(const ll_server *server, uint32_t rank, uint64_t now_ns, ll_lineup *lineup)
 {
     do {
-        *draft = (ll_draft){.number = server->launched + 1,
-                            .now_ns = now_ns,
-                            .sequences = server->sequences + server->step.sequence_count,
-                            .rank = rank,
-                            .tokens_left = server->shape->limits.tokens,
-                            .spare_tokens = UINT32_MAX,
-                            .most_steps = UINT32_MAX};
-        server->discipline->fill(&server->ranks[rank], draft);
-    } while (draft->count == 0 && draft->preempted);
+        *lineup = (ll_lineup){.number = server->launched + 1,
+                              .now_ns = now_ns,
+                              .sequences = server->sequences + server->step.sequence_count,
+                              .rank = rank,
+                              .tokens_left = server->shape->limits.tokens,
+                              .spare_tokens = UINT32_MAX,
+                              .most_steps = UINT32_MAX};
+        server->discipline->fill(&server->ranks[rank], lineup);
+    } while (lineup->count == 0 && lineup->preempted);
 }
 
 /* A batch of decodes stays as it is until one ends, the pool may run out, or a chunk of attention ends. */
-static uint64_t steps_alike(const ll_kv_pool *pool, const ll_draft *draft)
+static uint64_t steps_alike(const ll_kv_pool *pool, const ll_lineup *lineup)
 {
-    if (draft->prefills || draft->preempted)
+    if (lineup->prefills || lineup->preempted)
         return 1;
     uint64_t steps =
-        ll_min(draft->most_steps, 1 + draft->spare_tokens + ll_kv_pool_spare_tokens(pool, draft->count));
-    for (uint32_t i = 0; pool->chunk_tokens && i < draft->count; i++)
-        steps = ll_min(steps, pool->chunk_tokens - draft->sequences[i].context % pool->chunk_tokens);
+        ll_min(lineup->most_steps, ll_kv_pool_spare_tokens(pool, lineup->count) + lineup->spare_tokens + 1);
+    for (uint32_t i = 0; pool->chunk_tokens && i < lineup->count; i++)
+        steps = ll_min(steps, pool->chunk_tokens - lineup->sequences[i].context % pool->chunk_tokens);
     return steps;
 }
 
@@ -106,12 +106,14 @@ static uint64_t fill(ll_server *server, uint64_t heard_ns, uint64_t now_ns)
     server->seen = (ll_server_load){0};
     for (uint32_t i = 0; i < server->shape->ranks; i++) {
         const ll_scheduler *rank = &server->ranks[i];
-        ll_draft draft;
-        draft_rank(server, i, now_ns, &draft);
-        most_steps = ll_min(most_steps, steps_alike(&rank->pool, &draft));
-        step->sequence_count += draft.count;
+        ll_lineup lineup;
+        line_up_rank(server, i, now_ns, &lineup);
+        most_steps = ll_min(most_steps, steps_alike(&rank->pool, &lineup));
+        if (step->sequence_count == 0)
+            step->leading = lineup.leading;
+        step->sequence_count += lineup.count;
         step->held_blocks = (uint32_t)ll_max(step->held_blocks, ll_kv_pool_used(&rank->pool));
-        server->prefills |= draft.prefills;
+        server->prefills |= lineup.prefills;
         server->seen.waiting += rank->waiting.count;
         server->seen.running += rank->seated;
     }
@@ -131,8 +133,8 @@ static bool can_launch(const ll_server *server, uint64_t now_ns)
     return server->launched - server->landed < server->shape->stages && server->stage_free_ns[0] <= now_ns;
 }
 
-/* An engine that overlaps drafted this step when the one before began, if that has only just ended. */
-ll_stride ll_server_draft(ll_server *server, uint64_t now_ns)
+/* An engine that overlaps lined this step up when the one before began, if that has only just ended. */
+ll_stride ll_server_line_up(ll_server *server, uint64_t now_ns)
 {
     const ll_server_shape *shape = server->shape;
     if (server->load == 0 || !can_launch(server, now_ns))

@@ -42,13 +42,13 @@ typedef struct ll_server {
     uint32_t load;  /* the requests that it has been sent and still has */
 
     ll_sequence *sequences;
-    ll_step step;            /* the last that was drafted */
+    ll_step step;            /* the last that was lined up */
     bool prefills;           /* in that step */
     ll_server_load seen;     /* by that step, but for its tokens */
     ll_flight *flights;      /* step n is at n % stages */
     uint64_t *stage_free_ns; /* for each stage */
     uint64_t launched, landed;
-    uint64_t heard_ns, last_end_ns; /* when it last drafted a step, and when the last to land ended */
+    uint64_t heard_ns, last_end_ns; /* when it last lined up a step, and when the last to land ended */
     ll_server_totals totals;
 } ll_server;
 
@@ -63,8 +63,8 @@ ll_status ll_server_send(ll_server *server, uint32_t request, uint64_t due_ns, l
 /* Ends the steps and the transfers that are due. */
 void ll_server_settle(ll_server *server, uint64_t now_ns);
 /* Puts the next step in `step`, and gives how far it may be repeated: for 0 steps if there is none now. */
-ll_stride ll_server_draft(ll_server *server, uint64_t now_ns);
-/* Starts the step that was drafted. */
+ll_stride ll_server_line_up(ll_server *server, uint64_t now_ns);
+/* Starts the step that was lined up. */
 ll_status ll_server_launch(ll_server *server, ll_stride most, ll_error *error);
 /* The next time after `now_ns` at which it has something to do of its own accord, or LL_NEVER. */
 uint64_t ll_server_next_ns(const ll_server *server, uint64_t now_ns);

@@ -49,15 +49,16 @@ static double guessed_blocks(const ll_scheduler *s)
 }
 
 /* Each stage of a pipeline gets its share of the sequences. */
-static bool has_place(const ll_scheduler *s, const ll_draft *draft)
+static uint32_t places_left(const ll_scheduler *s, const ll_lineup *lineup)
 {
-    return draft->tokens_left > 0 && draft->count < ll_max(s->shape->limits.sequences / s->shape->stages, 1);
+    uint64_t share = ll_max(s->shape->limits.sequences / s->shape->stages, 1);
+    return (uint32_t)ll_min(ll_surplus(share, lineup->count), lineup->tokens_left);
 }
 
-static void admit(ll_scheduler *s, ll_draft *draft)
+static void admit(ll_scheduler *s, ll_lineup *lineup)
 {
     ll_candidate next;
-    if (s->is_full || !ll_call_next(s, draft, 1, &next))
+    if (s->is_full || !ll_call_next(s, lineup, 1, &next))
         return;
     double spare = ll_kv_pool_room(&s->pool) - guessed_blocks(s);
     do {
@@ -66,8 +67,8 @@ static void admit(ll_scheduler *s, ll_draft *draft)
         if (s->is_full)
             return;
         spare -= price;
-        ll_admit(s, draft, &next);
-    } while (has_place(s, draft) && ll_call_next(s, draft, 1, &next));
+        ll_admit(s, lineup, &next);
+    } while (places_left(s, lineup) > 0 && ll_call_next(s, lineup, 1, &next));
 }
 
 static uint32_t output_so_far(const ll_scheduler *s, const ll_seat *seat)
@@ -104,10 +105,10 @@ static bool decodes_fit(const ll_scheduler *s)
     return lacking <= ll_kv_pool_room(&s->pool);
 }
 
-static void retract(ll_scheduler *s, ll_draft *draft)
+static void retract(ll_scheduler *s, ll_lineup *lineup)
 {
     do
-        ll_preempt(s, draft, victim(s), false);
+        ll_preempt(s, lineup, victim(s), false);
     while (!decodes_fit(s));
     double produced = 0;
     double allowed = 1;
@@ -118,17 +119,18 @@ static void retract(ll_scheduler *s, ll_draft *draft)
     set_caution(s, fmin(produced / allowed, 1));
 }
 
-static void decode(ll_scheduler *s, ll_draft *draft)
+static void decode(ll_scheduler *s, ll_lineup *lineup)
 {
     if (!decodes_fit(s))
-        retract(s, draft);
-    for (ll_seat *seat = s->seats; seat < s->seats + s->seated && has_place(s, draft); seat++)
+        retract(s, lineup);
+    for (ll_seat *seat = ll_give_plain_decodes(s, lineup, s->seats, places_left(s, lineup));
+         seat < s->seats + s->seated && places_left(s, lineup) > 0; seat++)
         if (decodes_now(seat))
-            ll_give(s, draft, seat, (uint32_t)ll_min(ll_seat_wants(s, seat), draft->tokens_left));
+            ll_give(s, lineup, seat, (uint32_t)ll_min(ll_seat_wants(s, seat), lineup->tokens_left));
 }
 
 /* Only the youngest can be part way through its prompt. */
-static void fill(ll_scheduler *s, ll_draft *draft)
+static void fill(ll_scheduler *s, ll_lineup *lineup)
 {
     ll_seat *youngest = s->seated ? &s->seats[s->seated - 1] : NULL;
     bool is_stuck = false;
@@ -136,11 +138,11 @@ static void fill(ll_scheduler *s, ll_draft *draft)
         set_caution(s, first_caution(s));
     else if (youngest->phase == LL_PREFILLING && ll_seat_is_ready(youngest))
         is_stuck =
-            !ll_give(s, draft, youngest, (uint32_t)ll_min(ll_seat_wants(s, youngest), draft->tokens_left));
-    if (!is_stuck && has_place(s, draft))
-        admit(s, draft);
-    if (draft->count == 0)
-        decode(s, draft);
+            !ll_give(s, lineup, youngest, (uint32_t)ll_min(ll_seat_wants(s, youngest), lineup->tokens_left));
+    if (!is_stuck && places_left(s, lineup) > 0)
+        admit(s, lineup);
+    if (lineup->count == 0)
+        decode(s, lineup);
 }
 
 static uint32_t waiting_weight(ll_engine engine)
@@ -149,4 +151,5 @@ static uint32_t waiting_weight(ll_engine engine)
     return 0;
 }
 
-const ll_discipline ll_sglang_discipline = {fill, 0, waiting_weight};
+const ll_discipline ll_sglang_discipline = {
+    .fill = fill, .overlaps_since = 0, .waiting_weight = waiting_weight};

@@ -3,7 +3,7 @@
 #ifndef LL_SIM_SERVING_TIMELINE_H
 #define LL_SIM_SERVING_TIMELINE_H
 
-#include <stdint.h>
+#include "base/clock.h"
 
 enum {
     LL_TIMELINE_INTERVALS = 256
@@ -22,7 +22,7 @@ typedef struct ll_timeline {
 
 static inline uint64_t ll_timeline_width_ns(const ll_timeline *timeline)
 {
-    return UINT64_C(1000000) << timeline->doublings;
+    return LL_NS_PER_MS << timeline->doublings;
 }
 
 /* A step ran from `start_ns` to just before `end_ns`. */

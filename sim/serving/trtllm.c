@@ -8,16 +8,16 @@ static uint64_t promised_blocks(const ll_scheduler *s)
 {
     uint64_t blocks = 0;
     for (const ll_seat *seat = s->seats; seat < s->seats + s->seated; seat++)
-        blocks += ll_kv_pool_owed(&s->pool, &seat->holding, seat->length - 1, s->shape->limits.tokens);
+        blocks += ll_surplus(seat->most_blocks, ll_kv_pool_held(&s->pool, &seat->holding));
     return blocks;
 }
 
-static void fill(ll_scheduler *s, ll_draft *draft)
+static void fill(ll_scheduler *s, ll_lineup *lineup)
 {
     uint32_t unit = s->shape->pool.block_size;
     ll_candidate next;
-    ll_continue_all(s, draft, unit);
-    if (!ll_call_next(s, draft, unit, &next))
+    ll_continue_all(s, lineup, unit);
+    if (!ll_call_next(s, lineup, unit, &next))
         return;
     uint64_t spare = ll_surplus(ll_kv_pool_room(&s->pool), promised_blocks(s));
     do {
@@ -25,8 +25,10 @@ static void fill(ll_scheduler *s, ll_draft *draft)
         if (price > spare)
             return;
         spare -= price;
-        ll_admit(s, draft, &next);
-    } while (ll_call_next(s, draft, unit, &next));
+        next.seat.most_blocks =
+            (uint32_t)ll_pool_sequence_blocks(&s->shape->pool, next.seat.length - 1, s->shape->limits.tokens);
+        ll_admit(s, lineup, &next);
+    } while (ll_call_next(s, lineup, unit, &next));
 }
 
 static uint32_t waiting_weight(ll_engine engine)
@@ -35,4 +37,5 @@ static uint32_t waiting_weight(ll_engine engine)
     return 1;
 }
 
-const ll_discipline ll_trtllm_discipline = {fill, LL_RELEASE(1, 0, 0), waiting_weight};
+const ll_discipline ll_trtllm_discipline = {
+    .fill = fill, .overlaps_since = LL_RELEASE(1, 0, 0), .waiting_weight = waiting_weight};

@@ -5,30 +5,34 @@
 
 /* Earlier releases admit a request that has room for its first chunk, and may have to preempt it. */
 #define RESERVES_WHOLE_PROMPT LL_RELEASE(0, 19, 0)
+/* Earlier releases count a waiting request as several that run, when they choose a data-parallel rank. */
 #define COUNTS_WAITING_ONCE LL_RELEASE(0, 27, 0)
+#define OLD_WAITING_WEIGHT 4
 
-static void fill(ll_scheduler *s, ll_draft *draft)
+static void fill(ll_scheduler *s, ll_lineup *lineup)
 {
     ll_engine engine = s->shape->engine;
     bool whole = engine.kind == LL_NATIVE || engine.version >= RESERVES_WHOLE_PROMPT;
     ll_candidate next;
-    ll_continue_all(s, draft, 1);
-    while (!draft->preempted && ll_call_next(s, draft, 1, &next)) {
+    ll_continue_all(s, lineup, 1);
+    while (!lineup->preempted && ll_call_next(s, lineup, 1, &next)) {
         uint32_t length = whole ? next.seat.known : next.seat.computed + next.tokens;
         if (ll_candidate_price(s, &next, length) > ll_kv_pool_room(&s->pool)) {
             /* As its cached prefix is evicted, its first chunk ends earlier, and may come to fit. */
             if (!whole && next.hit.idle_blocks > 0)
-                draft->most_steps = 1;
+                lineup->most_steps = 1;
             return;
         }
-        ll_admit(s, draft, &next);
+        ll_admit(s, lineup, &next);
     }
 }
 
 static uint32_t waiting_weight(ll_engine engine)
 {
-    return engine.kind == LL_NATIVE || engine.version >= COUNTS_WAITING_ONCE ? 1 : 4;
+    return engine.kind == LL_NATIVE || engine.version >= COUNTS_WAITING_ONCE ? 1 : OLD_WAITING_WEIGHT;
 }
 
-const ll_discipline ll_vllm_discipline = {fill, LL_RELEASE(0, 14, 0), waiting_weight};
-const ll_discipline ll_native_discipline = {fill, UINT32_MAX, waiting_weight};
+const ll_discipline ll_vllm_discipline = {
+    .fill = fill, .overlaps_since = LL_RELEASE(0, 14, 0), .waiting_weight = waiting_weight};
+const ll_discipline ll_native_discipline = {
+    .fill = fill, .overlaps_since = UINT32_MAX, .waiting_weight = waiting_weight};

@@ -8,13 +8,12 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/statistics.h"
-#include "planner/memory/topologies.h"
-#include "sim/cost/cost_model.h"
+#include "sim/cost/compile.h"
 
-#define ALLOWANCE 1.1
+#define ALLOWANCE 1.1 /* the factor by which a ceiling is faster than the steady state */
 
 enum {
-    GATHERED_PROMPTS = 4,
+    GATHERED_PROMPTS = 4,    /* in a step, where prompts come in lumps */
     MOST_PROMPTS = 64,       /* in a step; beyond that they are made longer */
     MOST_DECODES = 1 << 12,  /* that are priced in a step; a larger batch is scaled from them */
     MOST_PREFILL = 1 << 16,  /* likewise, in tokens */
@@ -46,7 +45,8 @@ ll_status ll_load_profile_of(const ll_replay_setup *setup, const ll_goals *goals
         sum.prefill_tokens += prefills[count];
         sum.output_tokens += r->output_tokens;
         sum.context_tokens += r->output_tokens * (inputs[count] + r->output_tokens / 2.0);
-        sum.unshared_tokens += r->output_tokens * (prefills[count++] + r->output_tokens / 2.0);
+        sum.unshared_tokens += r->output_tokens * (prefills[count] + r->output_tokens / 2.0);
+        count++;
     }
     if (count > 0)
         *load = (ll_load_profile){
@@ -74,7 +74,7 @@ double ll_load_least_rate(const ll_load_profile *load, const ll_goals *goals)
 typedef struct pricer {
     const ll_memory_plan *plan;
     const ll_load_profile *load;
-    ll_cost_model *models[LL_TOPOLOGY_COUNT];
+    ll_topology_costs costs;
     ll_sequence *sequences;
 } pricer;
 
@@ -107,13 +107,9 @@ static double step_ms(const pricer *p, mix work, uint32_t ranks)
     for (uint32_t rank = 0; rank < ranks; rank++)
         step.sequence_count += add_rank(&work, rank, p->sequences + step.sequence_count);
     uint64_t least_ns = UINT64_MAX;
-    for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++) {
-        ll_stride taken;
-        if (p->models[i] && ll_cost_model_stepper(p->models[i])
-                                    .advance(p->models[i], &step, (ll_stride){.steps = 1, .ns = UINT64_MAX},
-                                             &taken, NULL) == LL_OK)
-            least_ns = ll_min(least_ns, taken.ns);
-    }
+    for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++)
+        if (p->costs.models[i])
+            least_ns = ll_min(least_ns, ll_cost_model_step_ns(p->costs.models[i], &step));
     return scale * ll_milliseconds(least_ns) / ALLOWANCE;
 }
 
@@ -169,13 +165,14 @@ static void fill(const pricer *p, const ll_goals *goals, const uint32_t *sequenc
 {
     const ll_load_profile *load = p->load;
     const ll_graph_settings *resolved = &p->plan->resolved;
-    double full_ms = step_ms(p, (mix){0, 0, FULL_PREFILL, load->prefill_tokens}, resolved->data_ranks);
+    double full_ms = step_ms(p, (mix){.prefill_tokens = FULL_PREFILL, .prompt_tokens = load->prefill_tokens},
+                             resolved->data_ranks);
+    mix long_prompt = {.prefill_tokens = load->long_prefill_tokens,
+                       .prompt_tokens = load->long_prefill_tokens};
+    mix long_decode = {.decodes = 1, .context = load->long_input_tokens, .prompt_tokens = 1};
     const ll_ceiling shared = {
-        .ttft_ms = step_ms(p, (mix){0, 0, load->long_prefill_tokens, load->long_prefill_tokens}, 1) /
-                   resolved->stages,
-        .tpot_ms = load->output_tokens > 1
-                       ? step_ms(p, (mix){1, load->long_input_tokens, 0, 1}, 1) / load->tokens_per_decode
-                       : 0,
+        .ttft_ms = step_ms(p, long_prompt, 1) / resolved->stages,
+        .tpot_ms = load->output_tokens > 1 ? step_ms(p, long_decode, 1) / load->tokens_per_decode : 0,
         .prefill_rate =
             FULL_PREFILL / load->prefill_tokens / full_ms * 1000 * resolved->stages * resolved->data_ranks,
     };
@@ -199,15 +196,11 @@ ll_status ll_ceilings_of(const ll_memory_plan *plan, const ll_load_profile *load
     ll_memory_plan widest = *plan;
     for (size_t i = 0; i < count; i++)
         widest.limits.sequences = (uint32_t)ll_max(widest.limits.sequences, sequences[i]);
-    for (ll_topology topology = 0; status == LL_OK && ll_topology_launches(topology); topology++) {
-        ll_topology tasks = ll_task_topology(&plan->graph, topology);
-        if (ll_plan_allows(plan, topology) && !p.models[tasks])
-            status = ll_cost_model_compile(&widest, tasks, &p.models[tasks], error);
-    }
+    if (status == LL_OK)
+        status = ll_topology_costs_compile(&widest, &p.costs, error);
     if (status == LL_OK)
         fill(&p, goals, sequences, count, ceilings);
-    for (size_t i = 0; i < LL_TOPOLOGY_COUNT; i++)
-        ll_cost_model_free(p.models[i]);
+    ll_topology_costs_free(&p.costs);
     free(p.sequences);
     return status;
 }

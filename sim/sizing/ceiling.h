@@ -18,6 +18,7 @@ typedef struct ll_load_profile {
     double tokens_per_decode;                      /* the most, with speculation */
 } ll_load_profile;
 
+/* Refuses traffic of which no request can be served. */
 ll_status ll_load_profile_of(const ll_replay_setup *setup, const ll_goals *goals, ll_load_profile *load,
                              ll_error *error);
 /* The least rate, in requests a second, that gets through the load in the time that the goals allow. */

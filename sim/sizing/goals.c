@@ -9,10 +9,14 @@
 /* Of the pool or of the seats, the share in use at which they count as full. */
 #define FULL 0.97
 
+static const struct {
+    const char *name;
+    double share;
+} percentiles[] = {[LL_P99] = {"99", 0.99}, [LL_P90] = {"90", 0.9}, [LL_P50] = {"50", 0.5}};
+
 ll_names ll_percentile_names(void)
 {
-    static const char *const names[] = {[LL_P99] = "99", [LL_P90] = "90", [LL_P50] = "50"};
-    return LL_NAME_LIST(names);
+    return LL_NAMES(percentiles);
 }
 
 const char *ll_bottleneck_name(ll_bottleneck bottleneck)
@@ -28,7 +32,7 @@ const char *ll_bottleneck_name(ll_bottleneck bottleneck)
 
 double ll_goals_share(const ll_goals *goals)
 {
-    return (const double[]){[LL_P99] = 0.99, [LL_P90] = 0.9, [LL_P50] = 0.5}[goals->percentile];
+    return percentiles[goals->percentile].share;
 }
 
 double ll_goals_figure(const ll_goals *goals, const ll_distribution *distribution)
@@ -52,9 +56,9 @@ ll_attempt ll_goals_judge(const ll_goals *goals, const ll_summary *summary)
 typedef struct watch {
     const ll_goals *goals;
     const ll_traffic *traffic;
-    size_t fatal; /* late requests that put the percentile beyond its goal */
-    size_t settled, late_starts,
-        late_ends; /* the leading requests that have ended, and the late among them */
+    size_t fatal;                  /* late requests that put the percentile beyond its goal */
+    size_t settled;                /* the leading requests that have ended */
+    size_t late_starts, late_ends; /* among those */
     size_t most_decoding;
     ll_attempt verdict;
 } watch;
@@ -85,19 +89,29 @@ static bool has_lost(void *watcher, const ll_outcome *outcomes, size_t arrived, 
     return !ll_attempt_passed(w->verdict);
 }
 
-static ll_bottleneck bottleneck_of(const ll_fleet *fleet, const ll_replay *replay, size_t most_decoding)
+/* With two fleets, those that only prefill decide TTFT, and the others TPOT. */
+static ll_time_split spent_behind(const ll_replay_setup *setup, const ll_replay *replay, ll_attempt verdict)
 {
-    const ll_server_shape *shape = &fleet->shape;
+    if (setup->prefill_fleet.replicas && verdict.misses_ttft && !verdict.misses_tpot)
+        return replay->spent_apart;
+    ll_time_split spent = replay->spent;
+    ll_time_split_add(&spent, &replay->spent_apart, -1);
+    return spent;
+}
+
+static ll_bottleneck bottleneck_of(const ll_replay_setup *setup, const ll_replay *replay, const watch *w)
+{
+    const ll_server_shape *shape = &setup->fleet.shape;
     if (shape->blocks && (double)replay->peak_kv_tokens >= FULL * (double)shape->pool_tokens)
         return LL_BY_KV_POOL;
-    if ((double)most_decoding >= FULL * shape->seats * shape->ranks * fleet->replicas)
+    if ((double)w->most_decoding >= FULL * shape->seats * shape->ranks * setup->fleet.replicas)
         return shape->seats < shape->limits.sequences ? LL_BY_KV_POOL : LL_BY_SEQUENCES;
-    const ll_time_split *spent = &replay->spent;
-    const double ns[] = {[LL_BY_COMPUTE] = spent->compute_ns,
-                         [LL_BY_BANDWIDTH] = spent->memory_ns,
-                         [LL_BY_LAUNCHES] = spent->launch_ns,
-                         [LL_BY_COMMUNICATION] = spent->communication_ns,
-                         [LL_BY_HOST] = spent->host_ns};
+    ll_time_split spent = spent_behind(setup, replay, w->verdict);
+    const double ns[] = {[LL_BY_COMPUTE] = spent.compute_ns,
+                         [LL_BY_BANDWIDTH] = spent.memory_ns,
+                         [LL_BY_LAUNCHES] = spent.launch_ns,
+                         [LL_BY_COMMUNICATION] = spent.communication_ns,
+                         [LL_BY_HOST] = spent.host_ns};
     ll_bottleneck most = LL_BY_COMPUTE;
     for (ll_bottleneck other = LL_BY_BANDWIDTH; other <= LL_BY_HOST; other++)
         most = ns[other] > ns[most] ? other : most;
@@ -124,7 +138,7 @@ ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, 
             w.verdict = ll_goals_judge(goals, &summary);
     }
     *attempt = w.verdict;
-    attempt->bottleneck = bottleneck_of(&setup->fleet, &replay, w.most_decoding);
+    attempt->bottleneck = bottleneck_of(setup, &replay, &w);
     ll_replay_free(&replay);
     return status;
 }

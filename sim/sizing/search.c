@@ -10,8 +10,10 @@
 /* Costs that differ by less than this share are equal. */
 #define ROUNDING 1e-9
 
+/* Factors of a rate. Until the limit is bracketed, each step is the square of the one before. */
 #define RATE_PRECISION 1.02
 #define FIRST_RATE_STEP 1.15
+#define LARGEST_RATE_STEP 4.0
 
 uint64_t ll_offer_gpus(ll_offer offer)
 {
@@ -38,7 +40,7 @@ static int by_least_cost(const void *left, const void *right)
         return dearer > 0 ? 1 : -1;
     if (a->promise != b->promise)
         return a->promise < b->promise ? 1 : -1;
-    return (a->id > b->id) - (a->id < b->id);
+    return ll_compare(a->id, b->id);
 }
 
 /* The place of the offer that a cheaper one of this group would push out, or the first free place. */
@@ -175,7 +177,7 @@ ll_status ll_search_headroom(ll_paced_attempt_fn *attempt_at, void *self, double
         double factor = headroom->factor == 0 ? (isinf(failing) ? 1 : failing / step)
                         : isinf(failing)      ? headroom->factor * step
                                               : sqrt(headroom->factor * failing);
-        step = fmin(step * step, 4);
+        step = fmin(step * step, LARGEST_RATE_STEP);
         ll_attempt result;
         LL_TRY(attempt_at(self, factor, &result, error));
         *(ll_attempt_passed(result) ? &headroom->factor : &failing) = factor;

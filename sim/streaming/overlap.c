@@ -10,13 +10,20 @@
 #define ASSUMED_DISK_LATENCY_NS 1e5
 #define ASSUMED_HOST_LATENCY_NS 2e4
 #define ASSUMED_LINK_SHARE 0.8
+#define PCIE_3_BYTES_PER_S 16e9 /* each generation doubles it */
+
+enum {
+    FIRST_PCIE_4_SM = 80,
+    FIRST_PCIE_5_SM = 90
+};
 
 static double assumed_host_bytes_per_s(const ll_device *device)
 {
     uint32_t sm = device->processor.sm;
     if (sm == 0 || device->unified_memory)
         return device->memory_bytes_per_s / 2; /* a copy reads and writes */
-    return ASSUMED_LINK_SHARE * (sm < 80 ? 16e9 : sm < 90 ? 32e9 : 64e9);
+    int generation = sm < FIRST_PCIE_4_SM ? 3 : sm < FIRST_PCIE_5_SM ? 4 : 5;
+    return ASSUMED_LINK_SHARE * ldexp(PCIE_3_BYTES_PER_S, generation - 3);
 }
 
 static double given_or(double value, double assumed)

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "ops/routing.h"
 #include "planner/devices/catalog.h"
-#include "sim/cost/cost_model.h"
+#include "sim/cost/compile.h"
 #include "sim/cost/fit.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
@@ -123,6 +123,25 @@ static void a_stride_costs_exactly_what_its_steps_do(void)
     ll_plan_destroy(plan);
 }
 
+static void the_sum_of_the_leading_decodes_changes_no_price(void)
+{
+    ll_plan *plan = NULL;
+    REQUIRE_OK(test_plan(&plan, "workload=%s device=l4 engine=vllm dp=2", test_config("")));
+    ll_cost_model *model = many_sighted(plan);
+    const ll_sequence sequences[] = {{.context = 100, .new_tokens = 1, .outputs = true},
+                                     {.context = 700, .new_tokens = 1, .outputs = true},
+                                     {.context = 30, .new_tokens = 40},
+                                     {.context = 500, .new_tokens = 1, .outputs = true, .rank = 1}};
+    for (uint32_t count = 2; count <= LL_COUNT(sequences); count++) {
+        ll_step step = {.sequences = sequences, .sequence_count = count};
+        uint64_t walked_ns = ll_cost_model_step_ns(model, &step);
+        step.leading = (ll_leading_decodes){2, 800};
+        CHECK_EQUAL(ll_cost_model_step_ns(model, &step), walked_ns);
+    }
+    ll_cost_model_free(model);
+    ll_plan_destroy(plan);
+}
+
 static ll_time_split spent_on(const char *flags, const ll_time_overheads *overheads,
                               const ll_sequence *sequences, uint32_t count)
 {
@@ -210,6 +229,7 @@ const test_case tests[] = {
     TEST(a_step_costs_its_launches_bytes_and_flops),
     TEST(a_window_stops_a_decode_from_growing),
     TEST(a_stride_costs_exactly_what_its_steps_do),
+    TEST(the_sum_of_the_leading_decodes_changes_no_price),
     TEST(the_host_works_between_steps_and_beside_eager_ones),
     TEST(a_pipeline_costs_the_whole_model_and_its_sends),
     TEST(a_batch_touches_the_experts_that_chance_gives_it),

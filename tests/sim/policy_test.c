@@ -130,6 +130,10 @@ static void the_fit_finds_a_machine_again_from_its_times(void)
     ll_fit_frontier(timed, LL_TOPOLOGY_COUNT, &fitted);
     for (ll_topology t = 0; ll_topology_launches(t); t++)
         CHECK_NEAR(time_levels(&fitted, &timed[t], level_ns[t]) / real_ns[t], 1, 0.02);
+    /* A level that is quicker than the clock spoils nothing. */
+    level_ns[LL_TOPOLOGY_SPARSE][levels.count - 1] = 0;
+    ll_fit_frontier(timed, LL_TOPOLOGY_COUNT, &fitted);
+    CHECK_NEAR(time_levels(&fitted, &timed[0], level_ns[0]) / real_ns[0], 1, 0.02);
     free(levels.levels);
     ll_named_graph_free(&named);
 }
