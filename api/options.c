@@ -1,12 +1,14 @@
 /* Setting, merging, saving and restoring options. */
 #include "api/options.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/json.h"
 #include "base/json_writer.h"
+#include "base/output.h"
 
 const char *ll_version(void)
 {
@@ -93,6 +95,18 @@ ll_status ll_options_set(ll_options *options, const char *name, const char *valu
     return LL_OK;
 }
 
+ll_status ll_options_set_count(ll_options *options, const char *name, uint64_t count, ll_error *error)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, count);
+    return ll_options_set(options, name, digits, error);
+}
+
+ll_status ll_options_set_default(ll_options *options, const char *name, const char *value, ll_error *error)
+{
+    return ll_options_given(options, name) ? LL_OK : ll_options_set(options, name, value, error);
+}
+
 const char *ll_options_given(const ll_options *options, const char *name)
 {
     const ll_option *option = NULL;
@@ -109,7 +123,7 @@ ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error
     return LL_OK;
 }
 
-ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
+static ll_status write_json(void *options, FILE *stream, ll_error *error)
 {
     const ll_options *source = options;
     (void)error;
@@ -119,6 +133,15 @@ ll_status ll_options_write(void *options, FILE *stream, ll_error *error)
         if (source->texts[i] && !(ll_option_table[i].uses & LL_NOT_REPEATED))
             ll_json_put(&json, ll_option_table[i].name, ll_text(source->texts[i]));
     ll_json_end(&json);
+    return LL_OK;
+}
+
+ll_status ll_options_json(const ll_options *options, char **json, ll_error *error)
+{
+    size_t size = 0;
+    *json = NULL;
+    LL_TRY(ll_write_memory("options.json", write_json, (void *)options, json, &size, error));
+    (*json)[strcspn(*json, "\n")] = '\0';
     return LL_OK;
 }
 

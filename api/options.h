@@ -186,14 +186,17 @@ static inline bool ll_option_defines_sim(const ll_option *option)
 ll_status ll_option_find(const char *name, const ll_option **option, ll_error *error);
 /* The text that it was given as, or NULL. */
 const char *ll_options_given(const ll_options *options, const char *name);
+ll_status ll_options_set_count(ll_options *options, const char *name, uint64_t count, ll_error *error);
+/* Sets it unless it was given. */
+ll_status ll_options_set_default(ll_options *options, const char *name, const char *value, ll_error *error);
 /* Sets every option that `from` was given. */
 ll_status ll_options_merge(ll_options *options, const ll_options *from, ll_error *error);
 
 /* Whether an option gives way to one of `overriding` that sets the same thing by other means. */
 bool ll_option_is_displaced(const char *name, const ll_options *overriding);
 
-/* An ll_write_fn: the options that define a run, as a JSON object of strings. */
-ll_status ll_options_write(void *options, FILE *stream, ll_error *error);
+/* The options that define a run, as a JSON object of strings on one line. The caller frees it. */
+ll_status ll_options_json(const ll_options *options, char **json, ll_error *error);
 /* Sets what such an object holds, but for options that one of `overriding` could not go with. */
 ll_status ll_options_read(ll_options *options, const char *json, const ll_options *overriding,
                           ll_error *error);

@@ -107,7 +107,9 @@ void ll_json_put_fields(ll_json_writer *json, const ll_field *fields, const void
 {
     for (const ll_field *field = fields; field->name; field++) {
         if (!field->fields) {
-            ll_json_put(json, field->name, ll_field_value(field, record));
+            ll_value value = ll_field_value(field, record);
+            ll_json_put(json, field->name,
+                        field->type == LL_FIELD_CHARS ? ll_text_if_any(value.text) : value);
             continue;
         }
         bool flat = true;

@@ -23,7 +23,7 @@ void ll_json_end(ll_json_writer *json);
 
 /* Bytes that are not UTF-8 become U+FFFD. */
 void ll_json_put(ll_json_writer *json, const char *key, ll_value value);
-/* A record's fields, as members of the object that is open. */
+/* A record's fields, as members of the object that is open. An empty array of chars is null. */
 void ll_json_put_fields(ll_json_writer *json, const ll_field *fields, const void *record);
 /* A record, as an object on one line. */
 void ll_json_put_record(ll_json_writer *json, const char *key, const ll_field *fields, const void *record);

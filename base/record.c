@@ -24,7 +24,7 @@ ll_value ll_field_value(const ll_field *field, const void *record)
     case LL_FIELD_REAL:
         return ll_real(*(const double *)member);
     case LL_FIELD_FLAG:
-        return (ll_value){.kind = LL_VALUE_FLAG, .whole = *(const bool *)member};
+        return ll_flag(*(const bool *)member);
     case LL_FIELD_STRING:
         return ll_text(*(const char *const *)member);
     case LL_FIELD_CHARS:

@@ -62,6 +62,17 @@ static inline ll_value ll_text(const char *text)
     return (ll_value){.kind = text ? LL_VALUE_TEXT : LL_VALUE_NONE, .text = text};
 }
 
+/* No value for an empty text. */
+static inline ll_value ll_text_if_any(const char *text)
+{
+    return ll_text(*text ? text : NULL);
+}
+
+static inline ll_value ll_flag(bool flag)
+{
+    return (ll_value){.kind = LL_VALUE_FLAG, .whole = flag};
+}
+
 /* No value unless it is finite. */
 ll_value ll_real(double real);
 

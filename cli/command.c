@@ -2,7 +2,6 @@
 #include "cli/command.h"
 
 #include <malloc.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/json_writer.h"
@@ -27,46 +26,25 @@ void print_written(const ll_options *options, const char *path, const char *thin
     ll_json_end(&json);
 }
 
-void print_correction(const ll_memory_plan *plan)
+void print_no_results(const char *verdict, const ll_error *cause)
 {
-    const ll_correction *correction = &plan->device.correction;
-    if (plan->correction)
-        printf("Corrected by %s.\n", plan->correction);
-    else if (correction->source[0])
-        printf("Not corrected: the device's correction is for %s.\n", correction->deployment);
-}
-
-void print_expected_error(const ll_device *device)
-{
-    const ll_expected_error *expected = &device->expected_error;
-    if (ll_same_name(device->engine, "native") && !isnan(expected->tpot))
-        printf(
-            "The calibration misses its own microbenchmarks by %.0f%%; loadline run checks a prediction.\n",
-            100 * expected->tpot);
-    else if (isnan(expected->tpot) || isnan(expected->ttft))
-        puts(
-            "The error is unknown: the native engine was not measured here. --engine vllm predicts a real server.");
-    else
-        printf(
-            "Expect mean TPOT to be off by %.0f%% and TTFT by %.0f%%, as on benchmarks that the fit never saw.\n",
-            100 * expected->tpot, 100 * expected->ttft);
-    if (device->scaled_from[0])
-        printf("This device was not measured: its kernels are %s's, scaled by the data sheets.\n",
-               device->scaled_from);
+    ll_json_writer json = {.stream = stdout};
+    ll_json_begin_object(&json, NULL);
+    ll_json_put(&json, "verdict", ll_text(verdict));
+    ll_json_put(&json, "cause", ll_text(cause->message));
+    ll_json_begin_array(&json, "results");
+    ll_json_end(&json);
+    ll_json_end(&json);
 }
 
 void keep_freed_memory(void)
 {
 #ifdef M_TRIM_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    enum {
+        LARGEST_HEAP_BLOCK_BYTES = 32 << 20, /* the most that glibc allows */
+        MOST_KEPT_BYTES = 256 << 20
+    };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, MOST_KEPT_BYTES);
 #endif
-}
-
-void warn_of_budget(const ll_memory_plan *plan)
-{
-    if (plan->budget_bytes > plan->device.memory_bytes)
-        fprintf(stderr, "loadline: the budget of %s is more than the %s that %s has\n",
-                ll_show_bytes(plan->budget_bytes).text, ll_show_bytes(plan->device.memory_bytes).text,
-                plan->device.name);
 }

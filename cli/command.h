@@ -3,7 +3,6 @@
 #define LL_CLI_COMMAND_H
 
 #include "api/options.h"
-#include "planner/plan.h"
 
 /* For a command that has printed its answer, and the answer is no. */
 static inline ll_status answer_no(ll_error *error)
@@ -27,14 +26,9 @@ bool is_a_file(const char *path);
 /* Says how many `things`, a plural, went to a file. */
 void print_written(const ll_options *options, const char *path, const char *things, uint64_t count);
 
-/* Says that the plan is corrected, or that its device has a correction that is not for it. */
-void print_correction(const ll_memory_plan *plan);
-/* Says how far the times that are predicted for it can be trusted. */
-void print_expected_error(const ll_device *device);
+/* The JSON of a command that has no results, since nothing fits. */
+void print_no_results(const char *verdict, const ll_error *cause);
 /* Keeps freed memory for reuse, which spares a command of many short replays most of its page faults. */
 void keep_freed_memory(void);
-
-/* Says so if the budget is more than the device has. */
-void warn_of_budget(const ll_memory_plan *plan);
 
 #endif

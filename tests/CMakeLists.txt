@@ -37,6 +37,7 @@ add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)
 add_test(NAME report_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/report_page.sh ${program})
 set_tests_properties(report_page PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 add_test(NAME help COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/help.sh ${program})
+add_test(NAME json_keys COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/json_keys.sh $<TARGET_FILE:loadline_program>)
 add_test(NAME sweeps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/sweeps.sh ${program})
 # The guides execute a real model, which takes minutes under a sanitizer or an emulator.
 if(NOT CMAKE_C_FLAGS MATCHES sanitize AND NOT CMAKE_CROSSCOMPILING)

@@ -24,7 +24,7 @@ typedef struct member {
     char group[sizeof LL_MEMBER(ll_error_group, name)];
 } member;
 
-static member member_of(const ll_judged_row *row, ll_grouping grouping)
+static member member_of(const ll_judged_row *row, ll_error_grouping grouping)
 {
     const char *engine = ll_name_at(ll_engine_names(), row->engine);
     const char *names[LL_BY_SETUP] = {"all", engine, row->device, row->model};
@@ -68,7 +68,7 @@ static ll_error_figures figures_of(const member *members, size_t count, ll_holdo
     return figures;
 }
 
-static bool add_groups(ll_serving_errors *errors, ll_grouping grouping, member *members, double *values)
+static bool add_groups(ll_serving_errors *errors, ll_error_grouping grouping, member *members, double *values)
 {
     size_t count = errors->fit->count;
     for (size_t i = 0; i < count; i++)
@@ -94,7 +94,7 @@ ll_status ll_serving_errors_sum_up(const ll_serving_fit *fit, ll_serving_errors 
     member *members = ll_array(fit->count, sizeof *members);
     double *values = ll_array(fit->count, sizeof *values);
     bool whole = members && values;
-    for (ll_grouping grouping = 0; whole && grouping < LL_GROUPING_COUNT; grouping++)
+    for (ll_error_grouping grouping = 0; whole && grouping < LL_GROUPING_COUNT; grouping++)
         whole = add_groups(errors, grouping, members, values);
     free(members);
     free(values);
@@ -120,7 +120,7 @@ ll_status ll_serving_errors_write(void *errors, FILE *stream, ll_error *error)
     ll_json_writer json = {.stream = stream};
     ll_json_begin_object(&json, NULL);
     ll_json_put(&json, "rows", ll_whole(fit->count));
-    ll_json_put(&json, "left_out", ll_whole(fit->table.count - fit->count));
+    ll_json_put(&json, "left_out_rows", ll_whole(fit->table.count - fit->count));
     ll_json_begin_object(&json, "overheads");
     for (size_t i = 0; i < source->count; i++) {
         size_t engine = 0;

@@ -4,14 +4,14 @@
 
 #include "api/calibration/serving_fit.h"
 
-typedef enum ll_grouping {
+typedef enum ll_error_grouping {
     LL_ALL_ROWS,
     LL_BY_ENGINE,
     LL_BY_DEVICE,
     LL_BY_MODEL,
     LL_BY_SETUP, /* all three */
     LL_GROUPING_COUNT
-} ll_grouping;
+} ll_error_grouping;
 
 /* Each is NaN if no row has such an error. */
 typedef struct ll_error_figures {
@@ -19,7 +19,7 @@ typedef struct ll_error_figures {
 } ll_error_figures;
 
 typedef struct ll_error_group {
-    ll_grouping grouping;
+    ll_error_grouping grouping;
     char name[256];
     uint64_t rows;
     ll_error_figures figures[LL_HOLDOUT_COUNT];

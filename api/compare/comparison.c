@@ -63,11 +63,6 @@ ll_status ll_comparison_make(const ll_options *options, ll_comparison *compariso
                                error);
 }
 
-static ll_value text_if_any(const char *text)
-{
-    return ll_text(*text ? text : NULL);
-}
-
 static void write_figure(ll_json_writer *json, const ll_comparison *c, size_t index)
 {
     const ll_compared *f = &c->figures[index];
@@ -77,10 +72,9 @@ static void write_figure(ll_json_writer *json, const ll_comparison *c, size_t in
     ll_json_put(json, c->of_runs ? "first" : "measured", ll_real(f->measured));
     ll_json_put(json, c->of_runs ? "change" : "relative_error", ll_real(f->relative_error));
     ll_json_put(json, "allowed", ll_real(f->allowed));
-    ll_json_put(json, "beyond", (ll_value){.kind = LL_VALUE_FLAG, .whole = f->beyond});
-    ll_json_put(json, "cause", text_if_any(f->cause));
-    if (!isnan(c->corrected[index]))
-        ll_json_put(json, "corrected", ll_real(c->corrected[index]));
+    ll_json_put(json, "beyond", ll_flag(f->beyond));
+    ll_json_put(json, "cause", ll_text_if_any(f->cause));
+    ll_json_put(json, "corrected", ll_real(c->corrected[index]));
     ll_json_end(json);
 }
 
@@ -91,8 +85,8 @@ void ll_comparison_write_json(const ll_comparison *c, FILE *stream)
     ll_json_put(&json, "verdict", ll_text(ll_comparison_holds(c) ? "within" : "beyond"));
     ll_json_put(&json, c->of_runs ? "first" : "measured", ll_text(c->source));
     ll_json_put(&json, c->of_runs ? "second" : "predicted", ll_text(c->subject));
-    ll_json_put(&json, "flags", text_if_any(c->basis));
-    ll_json_put(&json, "correction", text_if_any(c->correction));
+    ll_json_put(&json, "flags", ll_text_if_any(c->basis));
+    ll_json_put(&json, "correction", ll_text_if_any(c->correction));
     ll_json_put(&json, "run_id", c->run_id ? ll_whole(c->run_id) : ll_text(NULL));
     ll_json_begin_object(&json, "figures");
     for (size_t i = 0; i < c->count; i++)

@@ -100,9 +100,12 @@ static ll_status lend_traffic(const ll_observation *seen, const char *name, ll_o
                               ll_error *error)
 {
     ll_traffic traffic = {0};
-    ll_status status = ll_observed_any_latency(seen)
-                           ? ll_observed_traffic(seen, options->seed, &traffic, error)
-                           : ll_traffic_generate(&(ll_traffic_shape){1, 1, 1, 1}, 0, &traffic, error);
+    ll_status status =
+        ll_observed_any_latency(seen)
+            ? ll_observed_traffic(seen, options->seed, &traffic, error)
+            : ll_traffic_generate(
+                  &(ll_traffic_shape){.requests = 1, .input_tokens = 1, .output_tokens = 1, .range_ratio = 1},
+                  0, &traffic, error);
     /* Its own pace, even a speedup of 1, displaces that of a stored run. */
     traffic.timed = true;
     if (status == LL_OK)
@@ -110,7 +113,7 @@ static ll_status lend_traffic(const ll_observation *seen, const char *name, ll_o
                                  &options->lent.trace_size, error);
     if (status == LL_OK)
         status = traffic.concurrency
-                     ? ll_options_set(options, "concurrency", ll_show_real(traffic.concurrency).text, error)
+                     ? ll_options_set_count(options, "concurrency", traffic.concurrency, error)
                      : ll_options_set(options, "speedup", "1", error);
     ll_traffic_free(&traffic);
     return status == LL_OK ? ll_options_set(options, "trace", name, error) : status;
@@ -123,7 +126,7 @@ ll_status ll_options_for(const ll_observation *seen, const ll_options *given, ui
     if (!run && !ll_options_given(given, "device"))
         return LL_REFUSE(error, "no file names the GPU; give --device, or a stored run first");
     if (run)
-        LL_TRY(ll_options_set(*options, "repeat", ll_show_real((double)run).text, error));
+        LL_TRY(ll_options_set_count(*options, "repeat", run, error));
     else if (!given->workload)
         LL_TRY(set_model(seen->model, *options, error));
     LL_TRY(set_engine(seen, given, run, *options, comparison, error));

@@ -3,29 +3,6 @@
 #define LL_API_FRONTIER_DISPATCHED_H
 
 #include "api/replay/session.h"
-#include "base/lines.h"
-#include "sim/frontier/tuner.h"
-
-typedef struct ll_traversal_figures {
-    uint64_t nodes, edges, reached, levels, largest_frontier, edges_examined;
-    char source[sizeof(ll_excerpt)];
-} ll_traversal_figures;
-
-/* A result's `details.record`. */
-typedef struct ll_dispatch_details {
-    ll_traversal_figures frontier; /* of a graph */
-    uint64_t traversals;           /* that a run timed */
-    double igraph_ms;
-
-    uint64_t queues_inferred; /* of a trace */
-    bool is_tuned;
-    ll_tuning tuning;
-} ll_dispatch_details;
-
-static inline ll_dispatch_details *ll_details_of(const ll_results *result)
-{
-    return result->details.record;
-}
 
 /* Gives a memory plan the device, and a target for work of this name. */
 ll_status ll_dispatched_target(const ll_device *device, const char *name, ll_memory_plan *plan,
@@ -49,7 +26,7 @@ typedef struct ll_kept_dispatches {
 ll_status ll_dispatched_commit(ll_session *session, const ll_ledger *ledger, ll_kept_dispatches kept,
                                ll_error *error);
 /* Stores what the result at hand has measured. */
-ll_status ll_dispatched_conclude(const ll_session *session, ll_kept_dispatches kept, ll_error *error);
+ll_status ll_dispatched_conclude(ll_session *session, ll_kept_dispatches kept, ll_error *error);
 
 /* Each serves its kind of workload under every policy. */
 ll_session_fn ll_replay_hints, ll_traverse_graph;

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "sim/policy/hot_windows.h"
 
 static void plan_each_policy(ll_graph_plan *plan, const ll_device *device)
 {
@@ -60,8 +61,8 @@ ll_status ll_graph_plan_fail(const ll_graph_plan *plan, ll_error *error)
                    ll_show_bytes(plan->budget_bytes).text, fitting);
 }
 
-/* A traversal has one opcode, and a window is a power of two of the frontier's size. Each is hot once it
- * recurs. The hints policy's pressure is that of the plan with every topology, whether or not it has that. */
+/* A traversal has one opcode, which is hot once it recurs, and its windows go by the frontier's size. The
+ * hints policy's pressure is that of the plan with every topology, whether or not it has that. */
 void ll_graph_hints(const ll_graph_plan *plan, ll_policy policy, const ll_levels *levels,
                     ll_priced_dispatch *dispatches)
 {
@@ -75,15 +76,11 @@ void ll_graph_hints(const ll_graph_plan *plan, ll_policy policy, const ll_levels
         .resident_device_bytes = totals->device - totals->activations,
         .device_memory_budget_bytes = plan->budget_bytes,
     };
-    uint64_t windows = 0;
-    uint64_t hot_windows = 0;
+    ll_hot_windows windows = {0};
     for (size_t level = 0; level < levels->count; level++) {
         uint64_t queue_len = (uint64_t)levels->levels[level].push.nodes;
-        uint64_t window = UINT64_C(1) << __builtin_clzll(queue_len);
-        hot_windows |= windows & window;
-        windows |= window;
         hints.hot_opcode_count = level > 0;
-        hints.hot_window_count = (uint32_t)__builtin_popcountll(hot_windows);
+        hints.hot_window_count = ll_hot_windows_add(&windows, queue_len);
         hints.frontier_density_bps = (uint16_t)ll_max(ll_share_bps(queue_len, graph->node_count), 1);
         dispatches[level].record = (ll_hints_record){.hints = hints, .queue_len = queue_len};
     }

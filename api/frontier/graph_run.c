@@ -115,7 +115,7 @@ static ll_status execute(job *j, ll_results *result, ll_error *error)
     if (ll_ran_out_of_memory(result))
         return LL_OK;
 
-    ll_dispatch_details *details = ll_details_of(result);
+    ll_dispatch_details *details = &result->details;
     details->frontier.edges_examined = traversal.last.examined;
     details->traversals = traversal.repeats;
     result->measured.summary.busy_ms = result->measured.summary.duration_ms =
@@ -127,20 +127,16 @@ static ll_status execute(job *j, ll_results *result, ll_error *error)
 static ll_status measure(job *j, ll_kept_dispatches kept, ll_error *error)
 {
     ll_results *result = j->session->results;
-    result->executed = true;
-    result->backend = j->machine.backend->name;
-    result->machine = j->machine.info;
+    ll_results_begin_measurement(result, &j->machine);
     result->repriced_ms = result->predicted.summary.busy_ms;
     result->measured.summary = result->predicted.summary;
     result->measured.summary.busy_ms = result->measured.summary.duration_ms = NAN;
-    result->relative_error = (ll_relative_error){NAN, NAN};
-    ll_details_of(result)->igraph_ms = ll_milliseconds(j->igraph_ns);
+    result->details.igraph_ms = ll_milliseconds(j->igraph_ns);
     if (!result->tally.decisions[LL_TOPOLOGY_REFUSED]) {
         LL_TRY(execute(j, result, error));
         kept.measured_ns = j->level_ns;
     }
-    bool is_concluded = j->machine.info.emulated || ll_ran_out_of_memory(result);
-    return is_concluded ? LL_OK : ll_dispatched_conclude(j->session, kept, error);
+    return ll_ran_out_of_memory(result) ? LL_OK : ll_dispatched_conclude(j->session, kept, error);
 }
 
 static ll_status serve(job *j, ll_policy policy, ll_error *error)
@@ -151,7 +147,7 @@ static ll_status serve(job *j, ll_policy policy, ll_error *error)
     ll_graph_plan_describe(&j->plan, policy, &result->plan);
     ll_kept_dispatches kept = {
         .priced = j->dispatches, .scheduled = j->scheduled, .count = schedule(j, &ledger)};
-    ll_details_of(result)->frontier = predict_figures(j, kept.count);
+    result->details.frontier = predict_figures(j, kept.count);
     if (ledger.tally.decisions[LL_TOPOLOGY_REFUSED])
         result->verdict = "refused";
 

@@ -5,6 +5,8 @@
 #include "api/frontier/dispatched.h"
 #include "base/array.h"
 
+#define LATEST_NS 0x1p62 /* so that the store can hold any time that follows */
+
 enum {
     MOST_KEPT = 10 * 1000 * 1000 /* dispatches, which --tune and --record dispatches hold in memory */
 };
@@ -42,7 +44,7 @@ static ll_status read_block(replay *r, ll_priced_dispatch *block, size_t *count,
         if (!more)
             break;
         if (options->speedup > 0)
-            record->time_ns = (uint64_t)fmin((double)record->time_ns / options->speedup, 0x1p62);
+            record->time_ns = (uint64_t)fmin((double)record->time_ns / options->speedup, LATEST_NS);
         r->queues_inferred += record->queue_inferred;
         block[*count].price = ll_hints_price(&r->pricer, record);
     }
@@ -110,7 +112,7 @@ static ll_status commit(replay *r, ll_session *session, const contender *c, ll_e
     session->results = c->result;
     c->result->regret = is_best ? 0 : c->own_ns / c->best_ns - 1;
     c->result->plan.totals.device = ledger->peak_bytes;
-    ll_details_of(c->result)->queues_inferred = r->queues_inferred;
+    c->result->details.queues_inferred = r->queues_inferred;
     return ll_dispatched_commit(session, ledger, kept, error);
 }
 
@@ -134,7 +136,7 @@ static ll_status replay_and_store(replay *r, ll_session *session, ll_error *erro
         return LL_NO_MEMORY(error);
     LL_TRY(replay_all(r, error));
 
-    ll_dispatch_details *details = ll_details_of(session->first);
+    ll_dispatch_details *details = &session->first->details;
     details->is_tuned = options->tune;
     if (options->tune)
         LL_TRY(ll_tune(r->dispatches, r->read, &options->thresholds, &details->tuning, error));

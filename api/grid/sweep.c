@@ -99,11 +99,26 @@ ll_point_key ll_sweep_key(const ll_sweep *sweep, size_t point)
     return ll_point_key_of(hash);
 }
 
-/* A model, a device or a trace that cannot be read is a mistake in the sweep, and not a result of it. */
+/* A model, a device or a trace that cannot be read is a mistake in the sweep, and not a result of it. A
+ * prefix that is longer than some of the inputs is such a result, so it is cut to one token here. */
+static ll_status load_inputs(const ll_options *options, ll_scenario *scenario, ll_error *error)
+{
+    ll_options *plain = NULL;
+    *scenario = (ll_scenario){0};
+    LL_TRY(ll_options_create(&plain, error));
+    ll_status status = ll_options_merge(plain, options, error);
+    if (status == LL_OK && options->prefix_tokens)
+        status = ll_options_set_count(plain, "prefix-tokens", 1, error);
+    if (status == LL_OK)
+        status = ll_scenario_load(plain, false, scenario, error);
+    ll_options_destroy(plain);
+    return status;
+}
+
 static ll_status check_inputs(const ll_options *options, ll_error *error)
 {
     ll_scenario scenario;
-    ll_status status = ll_scenario_load(options, false, &scenario, error);
+    ll_status status = load_inputs(options, &scenario, error);
     ll_scenario_free(&scenario);
     return status;
 }
@@ -128,14 +143,10 @@ typedef struct worker {
 static ll_status save_reason(ll_store *store, ll_options *options, const ll_error *reason, ll_error *error)
 {
     LL_TRY(check_inputs(options, error));
-    ll_bytes json = {0};
-    ll_status status =
-        ll_write_memory("options.json", ll_options_write, options, &json.data, &json.size, error);
-    if (status == LL_OK) {
-        json.data[strcspn(json.data, "\n")] = '\0';
-        status = ll_store_save_infeasible(store, options->lent.uid, json.data, reason->message, error);
-    }
-    free(json.data);
+    char *json = NULL;
+    LL_TRY(ll_options_json(options, &json, error));
+    ll_status status = ll_store_save_infeasible(store, options->lent.uid, json, reason->message, error);
+    free(json);
     return status;
 }
 
@@ -197,7 +208,7 @@ static ll_status list_missing(const ll_sweep *sweep, const char *db, size_t *poi
 static ll_status calibrate(const ll_options *options, ll_error *error)
 {
     ll_scenario s;
-    ll_status status = ll_scenario_load(options, false, &s, error);
+    ll_status status = load_inputs(options, &s, error);
     if (status == LL_OK)
         status = (s.kind == LL_WORKLOAD_MODEL ? ll_calibrate_if_needed
                                               : ll_calibrate_frontier_if_needed)(options, &s.device, error);

@@ -47,7 +47,7 @@ void ll_write_startup(ll_json_writer *json, const ll_startup *startup)
     for (const ll_figure *f = startup->figures; f < startup->figures + startup->figure_count; f++)
         write_estimate(json, f->name, f->label, f->estimate, f->unit);
     ll_json_end(json);
-    ll_json_put(json, "command", ll_text(startup->command[0] ? startup->command : NULL));
+    ll_json_put(json, "command", ll_text_if_any(startup->command));
     ll_json_begin_array(json, "notes");
     for (size_t i = 0; i < startup->note_count; i++)
         ll_json_put(json, NULL, ll_text(startup->notes[i]));
@@ -61,8 +61,8 @@ static void write_answer(ll_json_writer *json, const char *key, const ll_answer 
     ll_json_begin_line(json, key);
     ll_json_put(json, "value",
                 is_found && !answer->format ? ll_whole(answer->count) : ll_text(answer->format));
-    ll_json_put(json, "flags", ll_text(is_found ? answer->flags.text : NULL));
-    ll_json_put(json, "next_flags", ll_text(has_next ? answer->next_flags.text : NULL));
+    ll_json_put(json, "flags", ll_text_if_any(answer->flags.text));
+    ll_json_put(json, "next_flags", ll_text_if_any(answer->next_flags.text));
     ll_json_put(json, "next_verdict", ll_text(has_next ? ll_verdict_name(answer->next_verdict) : NULL));
     ll_json_put(json, "limit", ll_text(answer->limit));
     ll_json_end(json);

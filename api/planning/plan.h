@@ -12,6 +12,10 @@
 #include "planner/engines/startup.h"
 #include "planner/operators/plan.h"
 
+typedef struct ll_node_label {
+    const char *name, *family;
+} ll_node_label;
+
 /* What the public calls show of a plan, whatever its workload. */
 typedef struct ll_plan_view {
     ll_verdict verdict;
@@ -19,8 +23,8 @@ typedef struct ll_plan_view {
     const void *figures;
     const ll_node_memory *nodes;
     size_t node_count;
-    const char *(*node_name)(const ll_plan *plan, size_t index);
-    void (*put_members)(ll_json_writer *json, const ll_plan *plan); /* those that follow the verdict */
+    ll_node_label (*label_node)(const ll_plan *plan, size_t index);
+    void (*put_members)(ll_json_writer *json, const ll_plan *plan); /* between the verdict and the nodes */
 } ll_plan_view;
 
 struct ll_plan {
@@ -40,12 +44,12 @@ struct ll_plan {
     ll_answer answers[LL_QUESTION_COUNT];
 };
 
-extern const ll_field ll_totals_fields[];
+extern const ll_field ll_totals_fields[], ll_limits_fields[];
 
-/* Opens the workload that the options name. The caller frees it, after a failure too. */
-ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error);
-
+/* Each fills in a zeroed plan's members for its kind of workload, and its view. */
+ll_status ll_plan_model(const ll_options *options, ll_plan *plan, ll_error *error);
 ll_status ll_plan_graph(const ll_options *options, ll_plan *plan, ll_error *error);
+ll_status ll_plan_operators(const ll_options *options, ll_plan *plan, ll_error *error);
 
 /* An ll_write_fn for an ll_plan. */
 ll_status ll_plan_write_json(void *plan, FILE *stream, ll_error *error);

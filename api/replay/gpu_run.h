@@ -7,8 +7,8 @@
 /* Takes the `status` of a run that has released its memory and has set its measured bytes, and on a GPU makes
  * the result's report. Running out of memory is not a failure: it is stored as a refuted prediction, which
  * concludes the run. */
-ll_status ll_gpu_run_end(const ll_session *session, const ll_machine *machine, uint64_t event_ns,
-                         ll_status status, ll_error *error);
+ll_status ll_gpu_run_end(ll_session *session, const ll_machine *machine, uint64_t event_ns, ll_status status,
+                         ll_error *error);
 
 static inline bool ll_ran_out_of_memory(const ll_results *result)
 {

@@ -5,9 +5,11 @@
 #include "api/replay/gpu_report.h"
 #include "api/replay/scenario.h"
 #include "base/json_writer.h"
+#include "base/lines.h"
 #include "exec/machine.h"
 #include "ops/dense_pass.h"
 #include "sim/breakdown.h"
+#include "sim/frontier/tuner.h"
 #include "sim/policy/explanation.h"
 
 /* What a run predicts, or what it measures. */
@@ -22,12 +24,20 @@ typedef struct ll_relative_error {
     double device_bytes, duration_ms;
 } ll_relative_error;
 
+typedef struct ll_traversal_figures {
+    uint64_t nodes, edges, reached, levels, largest_frontier, edges_examined;
+    char source[sizeof(ll_excerpt)];
+} ll_traversal_figures;
+
 /* What a result of a graph or of hints has in place of requests. */
-typedef struct ll_result_details {
-    void *record; /* one allocation, which the result owns */
-    const ll_field *fields;
-    void (*write_json)(ll_json_writer *json, const ll_results *result); /* what the fields leave out */
-} ll_result_details;
+typedef struct ll_dispatch_details {
+    ll_traversal_figures frontier; /* of a graph */
+    uint64_t traversals;           /* that a run timed */
+    double igraph_ms;
+    uint64_t queues_inferred; /* of a trace */
+    bool is_tuned;
+    ll_tuning tuning;
+} ll_dispatch_details;
 
 /* One policy's result, and through `next` the others'. */
 struct ll_results {
@@ -40,11 +50,11 @@ struct ll_results {
     double regret;     /* the predicted time over that of `best`, less 1; NaN if that is not known */
     uint32_t left_out; /* in the first result, a bit for each policy under which the model does not fit */
     ll_explanation explanation; /* under --explain */
-    ll_result_details details;
+    ll_dispatch_details details;
     uint64_t longest_tokens; /* of a request that is served */
     uint64_t run_id;
     ll_side predicted;
-    ll_breakdown time_ms; /* of a model's prediction */
+    ll_breakdown request_time_ms; /* of a model's prediction */
     const char *verdict;
 
     bool executed; /* whether the rest is set */
@@ -54,12 +64,14 @@ struct ll_results {
     ll_side measured;
     ll_relative_error relative_error;
     double repriced_ms;
-    ll_dense_passes
-        repriced_passes; /* if layers stream: those predicted for the steps that were really taken */
+    /* If layers stream, those predicted for the steps that were really taken. */
+    ll_dense_passes repriced_passes;
     uint32_t *generated; /* the greedy tokens that followed --tokens */
     uint32_t generated_count;
 };
 
+/* NULL past the last. */
+const ll_results *ll_results_at(const ll_results *results, size_t index);
 /* Adds a result of the same scenario after `last`. NULL means no memory. */
 ll_results *ll_results_append(ll_results *last);
 
@@ -71,6 +83,11 @@ double ll_results_time_ms(const ll_results *result, bool measured);
 /* The fastest, by its predicted time or by its measured one, of those that refuse the fewest dispatches. */
 const ll_results *ll_results_winner(const ll_results *results, bool measured);
 
+/* The same of those whose policy is one topology. NULL if there are fewer than two. */
+const ll_results *ll_results_fixed_winner(const ll_results *results, bool measured);
+
+/* Marks a result as executed on this machine, with no time measured yet. */
+void ll_results_begin_measurement(ll_results *result, const ll_machine *machine);
 /* Sets the relative errors of an executed result, and its verdict. */
 void ll_results_judge(ll_results *result);
 

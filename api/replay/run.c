@@ -70,21 +70,14 @@ static ll_status conclude(const execution *e, ll_error *error)
 {
     ll_results *results = e->session->results;
     ll_saved_replay saved;
+    ll_results_begin_measurement(results, &e->machine);
     LL_TRY(ll_session_sum_up(e->session, &e->replay, &results->measured, &saved, error));
     LL_TRY(keep_generated(e, results, error));
-    results->executed = true;
-    results->backend = e->machine.backend->name;
-    results->machine = e->machine.info;
     results->repriced_ms = ll_milliseconds(e->replay.priced_ns);
     ll_results_judge(results);
-    if (results->machine.emulated)
-        return LL_OK;
-    if (results->scenario.options->tokens)
+    if (results->scenario.options->tokens && !results->machine.emulated)
         results->verdict = "unjudged";
-    ll_measurement measurement = {
-        results->backend,     results->machine.kernels, results->measured.device_bytes,
-        results->repriced_ms, results->verdict,         NULL};
-    return ll_store_save_measurement(e->session->store, results->run_id, &measurement, &saved, error);
+    return ll_session_conclude(e->session, &saved, error);
 }
 
 /* An ll_write_fn, whose stream takes the logits unless it is NULL. */

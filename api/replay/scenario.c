@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "api/devices.h"
-#include "api/planning/plan.h"
 #include "api/replay/traffic.h"
 #include "planner/devices/prices.h"
 #include "sim/store/query.h"
@@ -15,6 +14,14 @@ const char *const ll_input_names[LL_INPUT_COUNT] = {
     [LL_INPUT_DEVICE] = "device.json",
     [LL_INPUT_TRACE] = "trace.csv.zst",
 };
+
+ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error)
+{
+    *workload = (ll_workload){0};
+    if (!options->workload)
+        return LL_REFUSE(error, "name a model: a folder, a config.json, or one from loadline models");
+    return ll_workload_open(options->workload, workload, error);
+}
 
 /* The run that is repeated, if any. */
 typedef struct stored_run {

@@ -30,8 +30,11 @@ typedef struct ll_scenario {
     uint32_t token_count; /* of --tokens */
 } ll_scenario;
 
-/* It does not calibrate. `executes` says that the weights
- * themselves will be needed. The caller frees the scenario, after a failure too. */
+/* Opens the workload that the options name. The caller frees it, after a failure too. */
+ll_status ll_workload_from_options(const ll_options *options, ll_workload *workload, ll_error *error);
+
+/* It does not calibrate. `executes` says that the weights themselves will be needed. The caller frees the
+ * scenario, after a failure too. */
 ll_status ll_scenario_load(const ll_options *options, bool executes, ll_scenario *scenario, ll_error *error);
 void ll_scenario_free(ll_scenario *scenario);
 

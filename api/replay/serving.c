@@ -31,6 +31,16 @@ static ll_status check_executable(const ll_serving_options *serving, ll_error *e
     return LL_OK;
 }
 
+ll_status ll_plan_to_serve(const ll_workload *workload, const ll_device *device,
+                           const ll_plan_settings *settings, ll_memory_plan *plan, ll_error *error)
+{
+    LL_TRY(ll_memory_plan_make(workload, device, settings, plan, error));
+    if (plan->verdict != LL_FAILS)
+        return LL_OK;
+    ll_advice advice = ll_advise(plan);
+    return ll_advice_fail(plan, &advice, error);
+}
+
 static ll_status plan_prefill(const ll_scenario *scenario, const ll_memory_plan *plan,
                               ll_memory_plan *prefill, ll_error *error)
 {
@@ -41,11 +51,7 @@ static ll_status plan_prefill(const ll_scenario *scenario, const ll_memory_plan 
         settings.tp = tp;
         settings.pp = settings.dp = settings.ep = 0;
     }
-    LL_TRY(ll_memory_plan_make(plan->workload, &plan->device, &settings, prefill, error));
-    if (prefill->verdict != LL_FAILS)
-        return LL_OK;
-    ll_advice advice = ll_advise(prefill);
-    return ll_advice_fail(prefill, &advice, error);
+    return ll_plan_to_serve(plan->workload, &plan->device, &settings, prefill, error);
 }
 
 ll_status ll_serving_choose_link(const ll_device *device, uint64_t given, ll_replay_setup *setup,

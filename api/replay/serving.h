@@ -6,6 +6,10 @@
 #include "sim/policy/launcher.h"
 #include "sim/replay.h"
 
+/* As ll_memory_plan_make, but it fails with advice if the plan does not fit. */
+ll_status ll_plan_to_serve(const ll_workload *workload, const ll_device *device,
+                           const ll_plan_settings *settings, ll_memory_plan *plan, ll_error *error);
+
 /* What the servers that only prefill need of their own. Starts zeroed. */
 typedef struct ll_prefill_side {
     ll_memory_plan plan;

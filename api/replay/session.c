@@ -8,7 +8,6 @@
 #include "api/devices.h"
 #include "api/frontier/dispatched.h"
 #include "api/planning/streaming.h"
-#include "planner/advice/advice.h"
 #include "sim/cost/builtin.h"
 
 ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *error)
@@ -20,6 +19,13 @@ ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *erro
     result->regret = NAN;
     session->results = result;
     return LL_OK;
+}
+
+void ll_session_drop_plan(ll_session *session)
+{
+    ll_launcher_free(session->launcher);
+    session->launcher = NULL;
+    ll_prefill_side_free(&session->prefill);
 }
 
 /* Drops the result at hand. The first is only emptied, since it owns the scenario. */
@@ -45,9 +51,7 @@ static ll_status serve_under_each_policy(ll_session *session, ll_session_fn *wor
         ll_results *before = session->results;
         LL_TRY(ll_session_begin(session, list.policies[i], error));
         ll_status status = work(session, error);
-        ll_launcher_free(session->launcher);
-        session->launcher = NULL;
-        ll_prefill_side_free(&session->prefill);
+        ll_session_drop_plan(session);
         if (status == LL_DOES_NOT_FIT && !session->results->run_id)
             leave_out(session, before);
         else
@@ -72,8 +76,6 @@ static ll_status work_on(ll_session *session, ll_session_fn *work, ll_error *err
         return ll_traverse_graph(session, error);
     if (session->first->scenario.kind == LL_WORKLOAD_HINTS)
         return ll_replay_hints(session, error);
-    if (session->first->scenario.kind == LL_WORKLOAD_OPERATORS)
-        return LL_REFUSE(error, "an operator graph has sizes and no kernels, so only plan takes it");
     return serve_under_each_policy(session, work, error);
 }
 
@@ -87,8 +89,6 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
     ll_status status = ll_scenario_load(options, executes, &session.first->scenario, error);
     if (status == LL_OK)
         status = work_on(&session, work, error);
-    ll_launcher_free(session.launcher);
-    ll_prefill_side_free(&session.prefill);
     ll_store_close(session.store);
     if (status != LL_OK) {
         ll_results_destroy(session.first);
@@ -97,16 +97,6 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
     set_regrets(session.first);
     *results = session.first;
     return LL_OK;
-}
-
-static ll_status make_plan(const ll_scenario *scenario, const ll_plan_settings *settings,
-                           ll_memory_plan *plan, ll_error *error)
-{
-    LL_TRY(ll_memory_plan_make(&scenario->workload, &scenario->device, settings, plan, error));
-    if (plan->verdict != LL_FAILS)
-        return LL_OK;
-    ll_advice advice = ll_advise(plan);
-    return ll_advice_fail(plan, &advice, error);
 }
 
 /* The target chooses a GPU's kernel set, and that set's calibration says how much memory the driver takes. */
@@ -118,7 +108,7 @@ static ll_status plan_for_own_gpu(ll_scenario *scenario, const ll_plan_settings 
         LL_TRY(ll_calibrate_if_needed(scenario->options, &scenario->device, error));
     ll_memory_plan_free(plan);
     *plan = (ll_memory_plan){0};
-    return make_plan(scenario, settings, plan, error);
+    return ll_plan_to_serve(&scenario->workload, &scenario->device, settings, plan, error);
 }
 
 ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings, ll_error *error)
@@ -127,7 +117,7 @@ ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings,
     ll_memory_plan *plan = &session->results->plan;
     ll_plan_settings own = *settings;
     LL_TRY(ll_policy_apply(session->results->policy, &own, error));
-    LL_TRY(make_plan(scenario, &own, plan, error));
+    LL_TRY(ll_plan_to_serve(&scenario->workload, &scenario->device, &own, plan, error));
     if (ll_device_is_own_gpu(scenario->options))
         LL_TRY(plan_for_own_gpu(scenario, &own, plan, error));
     LL_TRY(ll_serving_set_up(scenario, plan, session->executes, &session->prefill, &session->setup, error));
@@ -159,17 +149,16 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
     return ll_summarize(&session->setup, replay, &side->summary, error);
 }
 
-ll_status ll_session_commit(const ll_session *session, const ll_saved_replay *saved, ll_error *error)
+ll_status ll_session_commit(ll_session *session, const ll_saved_replay *saved, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_scenario *scenario = &results->scenario;
     ll_bytes device = {0};
-    ll_bytes options = {0};
+    char *options = NULL;
     ll_status status = ll_write_memory("device.json", ll_device_write, &results->plan.device, &device.data,
                                        &device.size, error);
     if (status == LL_OK)
-        status = ll_write_memory("options.json", ll_options_write, scenario->options, &options.data,
-                                 &options.size, error);
+        status = ll_options_json(scenario->options, &options, error);
     if (status == LL_OK) {
         const ll_run_input inputs[LL_INPUT_COUNT] = {
             {ll_input_names[LL_INPUT_CONFIG], scenario->workload.config,
@@ -177,16 +166,26 @@ ll_status ll_session_commit(const ll_session *session, const ll_saved_replay *sa
             {ll_input_names[LL_INPUT_DEVICE], device.data, device.size},
             {ll_input_names[LL_INPUT_TRACE], scenario->trace.data, scenario->trace.size},
         };
-        options.data[strcspn(options.data, "\n")] = '\0';
         ll_shown engine = ll_engine_show(results->plan.settings.engine);
         ll_prediction prediction = {
-            session->executes ? "run" : "sim", engine.text, options.data, inputs, LL_INPUT_COUNT,
+            session->executes ? "run" : "sim", engine.text, options, inputs, LL_INPUT_COUNT,
             scenario->options->lent.uid};
         status = ll_store_save_prediction(session->store, &prediction, saved, &results->run_id, error);
     }
     free(device.data);
-    free(options.data);
+    free(options);
     return status;
+}
+
+ll_status ll_session_conclude(ll_session *session, const ll_saved_replay *saved, ll_error *error)
+{
+    const ll_results *result = session->results;
+    if (result->machine.emulated)
+        return LL_OK;
+    const char *out_of_memory = ll_text_if_any(result->gpu.out_of_memory).text;
+    ll_measurement measurement = {result->backend,     result->machine.kernels, result->measured.device_bytes,
+                                  result->repriced_ms, result->verdict,         out_of_memory};
+    return ll_store_save_measurement(session->store, result->run_id, &measurement, saved, error);
 }
 
 ll_status ll_session_price(ll_session *session, ll_error *error)
@@ -229,7 +228,7 @@ ll_status ll_session_predict(ll_session *session, ll_error *error)
     if (status == LL_OK)
         status = ll_session_sum_up(session, &replay, &results->predicted, &saved, error);
     if (status == LL_OK) {
-        results->time_ms = ll_break_down(&session->setup, &replay, &results->predicted.summary);
+        results->request_time_ms = ll_break_down(&session->setup, &replay, &results->predicted.summary);
         saved.keeps_requests &= !session->executes;
         status = ll_session_commit(session, &saved, error);
     }

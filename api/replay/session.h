@@ -27,6 +27,9 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
 /* Makes a new result, for this policy, the one at hand. */
 ll_status ll_session_begin(ll_session *session, ll_policy policy, ll_error *error);
 
+/* Frees what it holds for the plan at hand. */
+void ll_session_drop_plan(ll_session *session);
+
 /* Fails with advice if the plan does not fit. */
 ll_status ll_session_plan(ll_session *session, const ll_plan_settings *settings, ll_error *error);
 
@@ -38,7 +41,9 @@ ll_status ll_session_price(ll_session *session, ll_error *error);
 ll_status ll_session_predict(ll_session *session, ll_error *error);
 
 /* Stores the prediction of the result at hand with the scenario's inputs, and sets its run_id. */
-ll_status ll_session_commit(const ll_session *session, const ll_saved_replay *saved, ll_error *error);
+ll_status ll_session_commit(ll_session *session, const ll_saved_replay *saved, ll_error *error);
+/* Stores its measurement, unless its GPU was emulated. `saved` is NULL for a run that did not finish. */
+ll_status ll_session_conclude(ll_session *session, const ll_saved_replay *saved, ll_error *error);
 
 /* Sums up a replay into one side of the results, and describes it for the store. */
 ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, ll_side *side,

@@ -24,7 +24,8 @@ static ll_status generate(const ll_options *options, ll_traffic *traffic, ll_err
     if (!shape->requests || !shape->input_tokens || !shape->output_tokens)
         return LL_REFUSE(
             error,
-            "give the traffic: --trace FILE, or all of --requests N --input-tokens N --output-tokens N");
+            "give the traffic: --trace FILE, or all of --requests N --input-tokens N --output-tokens N\n"
+            "  for example: --requests 1000 --rate 10 --input-tokens 2k --output-tokens 200");
     LL_TRY(refuse_any(options, of_a_trace, "needs --trace", error));
     if (options->prefix_tokens > shape->input_tokens)
         return LL_REFUSE(error, "--prefix-tokens %u is more than --input-tokens %u, which includes them",

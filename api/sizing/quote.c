@@ -1,8 +1,10 @@
 /* What is said of finalists: their cost, their limits, their commands, and all that as JSON. */
 #include <math.h>
 
+#include "api/planning/plan.h"
 #include "api/sizing/sizing.h"
 #include "base/clock.h"
+#include "ops/values.h"
 #include "planner/devices/prices.h"
 
 /* Traffic is brief if it arrives within so many of its own mean latencies. */
@@ -59,31 +61,32 @@ static const ll_field goal_fields[] = {LL_FIELD(ll_goals, ttft_ms), LL_FIELD(ll_
 static const ll_field quote_fields[] = {
     LL_FIELD(ll_quote, usd_per_hour),
     LL_FIELD(ll_quote, usd_per_million_tokens),
-    LL_FIELD(ll_quote, rate),
-    LL_FIELD(ll_quote, highest_rate),
+    LL_FIELD_AS("requests_per_s", ll_quote, rate),
+    LL_FIELD_AS("highest_requests_per_s", ll_quote, highest_rate),
     LL_FIELD(ll_quote, headroom),
     LL_FIELD(ll_quote, limiting_goal),
     LL_FIELD(ll_quote, bottleneck),
-    LL_FIELD_AS("brief", ll_quote, is_brief),
+    LL_FIELD_AS("traffic_is_brief", ll_quote, is_brief),
     LL_END_OF_FIELDS,
 };
 
 static const ll_field finalist_fields[] = {
     LL_FIELD_AS("run_id", ll_finalist, stand.results.run_id),
     LL_FIELD(ll_finalist, meets_goals),
+    LL_NESTED_AS("target", ll_finalist, stand.results.plan.target, ll_kernel_target_fields),
     LL_FIELD_AS("device", ll_finalist, stand.results.plan.device.name),
     LL_FIELD_AS("weights", ll_finalist, stand.results.plan.target.quant),
     LL_FIELD_AS("tp", ll_finalist, stand.results.plan.resolved.ranks),
     LL_FIELD_AS("pp", ll_finalist, stand.results.plan.resolved.stages),
     LL_FIELD_AS("dp", ll_finalist, stand.results.plan.resolved.data_ranks),
     LL_FIELD_AS("ep", ll_finalist, stand.results.plan.resolved.expert_ranks),
-    LL_FIELD_AS("max_model_len", ll_finalist, stand.results.plan.limits.length),
-    LL_FIELD_AS("max_num_seqs", ll_finalist, stand.results.plan.limits.sequences),
-    LL_FIELD_AS("max_num_batched_tokens", ll_finalist, stand.results.plan.limits.tokens),
+    LL_NESTED_AS("limits", ll_finalist, stand.results.plan.limits, ll_limits_fields),
     LL_FIELD_AS("replicas", ll_finalist, stand.session.setup.fleet.replicas),
     LL_FIELD_AS("prefill_replicas", ll_finalist, stand.session.setup.prefill_fleet.replicas),
     LL_FIELD_AS("prefill_tp", ll_finalist, stand.session.prefill.plan.resolved.ranks),
     LL_FIELD_AS("correction", ll_finalist, stand.results.plan.correction),
+    LL_NESTED_AS("expected_error", ll_finalist, stand.results.plan.device.expected_error,
+                 ll_expected_error_fields),
     LL_END_OF_FIELDS,
 };
 
@@ -92,7 +95,7 @@ static void put_command(ll_json_writer *json, const char *key, const ll_finalist
     ll_startup startup = {.figure_count = 0};
     if (!prefills || finalist->stand.session.setup.prefill_fleet.replicas)
         ll_finalist_startup(finalist, prefills, &startup);
-    ll_json_put(json, key, ll_text(startup.command[0] ? startup.command : NULL));
+    ll_json_put(json, key, ll_text_if_any(startup.command));
 }
 
 static void put_finalist(ll_json_writer *json, const ll_sizing *sizing, const ll_finalist *finalist)

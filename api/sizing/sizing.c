@@ -166,6 +166,9 @@ ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error)
     sizing->finalists = ll_array(options->search.finalists, sizeof *sizing->finalists);
     if (!sizing->finalists)
         return LL_NO_MEMORY(error);
+    if (!ll_options_given(options, "workload"))
+        return LL_REFUSE(error,
+                         "name the model to size: a folder, a config.json, or one from loadline models");
     bool has_trace = ll_options_given(options, "trace");
     bool counts_requests = !has_trace && !ll_options_given(options, "requests");
     sizing->is_given = ll_options_given(options, "replicas") ||

@@ -18,17 +18,12 @@ enum {
     LENGTH_MULTIPLE = 1024
 };
 
-static ll_status set_default(ll_options *options, const char *name, const char *values, ll_error *error)
-{
-    return ll_options_given(options, name) ? LL_OK : ll_options_set(options, name, values, error);
-}
-
 ll_status ll_space_default_devices(ll_options *options, ll_error *error)
 {
     char names[1024] = "";
     for (size_t i = 0; i < ll_catalog_count(); i++)
         ll_append(names, sizeof names, "%s%s", i ? "," : "", ll_catalog_device(i).name);
-    return set_default(options, "device", names, error);
+    return ll_options_set_default(options, "device", names, error);
 }
 
 /* A limit that no request reaches would only rule servers out. */
@@ -74,7 +69,7 @@ static ll_status add_defaults(ll_space *s, ll_options *options, ll_error *error)
     };
     for (size_t i = 0; i < LL_COUNT(defaults); i++)
         if (defaults[i].applies)
-            LL_TRY(set_default(options, defaults[i].name, defaults[i].values, error));
+            LL_TRY(ll_options_set_default(options, defaults[i].name, defaults[i].values, error));
     return default_length(s->scenario, options, error);
 }
 

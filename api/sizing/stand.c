@@ -1,17 +1,9 @@
 /* Replaying a deployment through the session that `sim` uses, so that the two cannot disagree. */
 #include "api/sizing/stand.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/array.h"
-
-ll_status ll_options_set_count(ll_options *options, const char *name, uint64_t count, ll_error *error)
-{
-    ll_shown digits;
-    snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
-    return ll_options_set(options, name, digits.text, error);
-}
 
 ll_shown ll_show_rate(double rate)
 {
@@ -34,8 +26,7 @@ ll_status ll_stand_open(ll_stand *stand, const ll_scenario *scenario, ll_options
 
 void ll_stand_close(ll_stand *stand)
 {
-    ll_launcher_free(stand->session.launcher);
-    ll_prefill_side_free(&stand->session.prefill);
+    ll_session_drop_plan(&stand->session);
     ll_memory_plan_free(&stand->results.plan);
     ll_options_destroy(stand->results.scenario.options);
     memset(stand, 0, sizeof *stand);

@@ -38,10 +38,9 @@ static ll_status measure(const ll_options *options, ll_error *error)
         LL_TRY(ll_write_file(options->out, ll_device_write, &device, error));
     if (!prints_for_people(options))
         return ll_device_write(&device, stdout, error);
-    uint32_t units = device.processor.units;
-    printf("%s, %u %s%s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device.name, units,
-           device.processor.sm ? "multiprocessor" : "thread", units == 1 ? "" : "s",
-           device.memory_bytes_per_s / 1e9, ll_device_flops(&device, LL_BF16) / 1e9);
+    printf("%s, %s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device.name,
+           counted_units(device.processor).text, device.memory_bytes_per_s / 1e9,
+           ll_device_flops(&device, LL_BF16) / 1e9);
     LL_TRY(print_efficiencies(&device, error));
     if (device.transfers.disk[0])
         printf("\nStreamed layers come from disk at %.2f GB/s, and from the host at %.1f GB/s.\n",

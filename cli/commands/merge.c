@@ -4,9 +4,14 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "cli/command.h"
+#include "cli/print/cells.h"
 
-static const ll_field merged_fields[] = {LL_FIELD(ll_merged, added), LL_FIELD(ll_merged, known),
-                                         LL_FIELD(ll_merged, infeasible), LL_END_OF_FIELDS};
+static const ll_field merged_fields[] = {
+    LL_FIELD_AS("added_runs", ll_merged, added),
+    LL_FIELD_AS("known_runs", ll_merged, known),
+    LL_FIELD_AS("infeasible_points", ll_merged, infeasible),
+    LL_END_OF_FIELDS,
+};
 
 /* Without a store to merge into, it only checks that the other is one. */
 static ll_status merge_one(ll_store *store, const char *path, ll_merged *merged, ll_error *error)
@@ -37,10 +42,9 @@ static void print(const ll_options *options, const ll_merged *merged)
         ll_json_put_record(&(ll_json_writer){.stream = stdout}, NULL, merged_fields, merged);
         return;
     }
-    printf("Added %s run%s", ll_show_count(merged->added).text, merged->added == 1 ? "" : "s");
+    printf("Added %s", counted(merged->added, "run").text);
     if (merged->infeasible)
-        printf(" and %s infeasible point%s", ll_show_count(merged->infeasible).text,
-               merged->infeasible == 1 ? "" : "s");
+        printf(" and %s", counted(merged->infeasible, "infeasible point").text);
     printf(" to %s", options->db);
     if (merged->known)
         printf(", which had %s already", ll_show_count(merged->known).text);

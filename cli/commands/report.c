@@ -69,34 +69,6 @@ static ll_status take_named(const ll_options *options, report_source *source, ll
     return LL_OK;
 }
 
-/* No text of a user's can end the script element that holds the data. */
-static void put_data(const char *json, FILE *stream)
-{
-    for (; *json; json++)
-        if (*json == '<')
-            fputs("\\u003c", stream);
-        else
-            fputc(*json, stream);
-}
-
-/* The template has an @ in the place of each of its three parts. */
-static ll_status write_page(void *json, FILE *stream, ll_error *error)
-{
-    const char *const parts[] = {(const char *)report_css, json, (const char *)report_js};
-    const char *rest = (const char *)report_html;
-    (void)error;
-    for (size_t i = 0; i < LL_COUNT(parts); i++) {
-        rest += fwrite(rest, 1, strcspn(rest, "@"), stream);
-        rest += *rest == '@';
-        if (parts[i] == json)
-            put_data(json, stream);
-        else
-            fputs(parts[i], stream);
-    }
-    fputs(rest, stream);
-    return LL_OK;
-}
-
 static ll_status run(const ll_options *options, ll_error *error)
 {
     const char *out = options->out ? options->out : "report.html";
@@ -112,7 +84,7 @@ static ll_status run(const ll_options *options, ll_error *error)
     if (status == LL_OK)
         status = report_data(&source, &json, error);
     if (status == LL_OK)
-        status = ll_write_file(out, write_page, json, error);
+        status = ll_write_file(out, write_report_page, json, error);
     if (status == LL_OK && source.written < source.count)
         fprintf(stderr, "loadline: only %zu of the %zu runs fit one report; name those that matter\n",
                 source.written, source.count);

@@ -49,11 +49,9 @@ static void print_verdict(const ll_results *results)
 static ll_status print(const ll_results *results, ll_error *error)
 {
     const ll_memory_plan *plan = &results->plan;
-    printf("%s in %s, with %s weights, on %s (%s kernels, %u %s%s)\n", plan->target.model, plan->target.quant,
+    printf("%s in %s, with %s weights, on %s (%s kernels, %s)\n", plan->target.model, plan->target.quant,
            plan->workload->checkpoint.count ? "its checkpoint's" : "seeded", plan->device.name,
-           results->machine.kernels, results->machine.processor.units,
-           results->machine.processor.sm ? "multiprocessor" : "thread",
-           results->machine.processor.units == 1 ? "" : "s");
+           results->machine.kernels, counted_units(results->machine.processor).text);
     if (ll_settings_gpus(&plan->settings) > 1)
         printf("This ran the shard of one rank out of %u. Its collectives are priced, in both columns.\n",
                ll_settings_gpus(&plan->settings));

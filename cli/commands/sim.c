@@ -1,6 +1,7 @@
 /* loadline sim: how does the plan behave under this traffic? */
 #include <math.h>
 
+#include "cli/print/caveats.h"
 #include "cli/print/replay.h"
 #include "cli/print/streaming.h"
 #include "cli/print/table.h"
@@ -43,7 +44,7 @@ static ll_status print_load(const ll_results *results, ll_error *error)
     table t = {.layout = "ll"};
     table_add(&t, "duration\t%s, busy for %.0f%% of it", ms_cell(summary->duration_ms).text,
               summary->duration_ms > 0 ? 100 * summary->busy_ms / summary->duration_ms : 0);
-    add_breakdown(&t, &results->time_ms);
+    add_breakdown(&t, &results->request_time_ms);
     table_add(&t, "throughput\t%.1f output tokens a second", summary->output_tokens_per_s);
     table_add(&t, "dispatches\t%s, of which %s with prefill", ll_show_count(summary->dispatches).text,
               ll_show_count(summary->prefill_dispatches).text);
@@ -74,11 +75,7 @@ static void print_servers(const ll_serving_options *serving)
 
 static ll_status print(const ll_results *results, ll_error *error)
 {
-    const ll_memory_plan *plan = &results->plan;
-    printf("%s in %s on ", plan->target.model, plan->target.quant);
-    if (results->predicted.summary.gpus > 1)
-        printf("%s x ", ll_show_count(results->predicted.summary.gpus).text);
-    printf("%s, simulated\n", plan->device.name);
+    print_heading(results);
     print_servers(&results->scenario.options->serving);
     print_requests(results, &results->predicted.summary);
     putchar('\n');
@@ -89,7 +86,7 @@ static ll_status print(const ll_results *results, ll_error *error)
     LL_TRY(print_dense_passes(results, error));
     if (results->predicted.summary.overloaded)
         print_coloured(YELLOW, "Overloaded: the last requests still met a long queue.\n");
-    print_expected_error(&plan->device);
+    print_expected_error(&results->plan.device);
     return LL_OK;
 }
 

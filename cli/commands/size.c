@@ -1,19 +1,23 @@
 /* loadline size: the cheapest deployment that meets latency goals, or the highest rate of a given one. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "api/sizing/sizing.h"
 #include "base/array.h"
+#include "cli/print/caveats.h"
 #include "cli/print/replay.h"
 #include "cli/print/table.h"
 #include "cli/print/terminal.h"
 #include "planner/devices/prices.h"
 
+#define LEAST_HEADROOM_IN_TIMES 10.0 /* a smaller factor is shown in percent */
+
 static ll_shown dollars(double usd)
 {
     ll_shown shown = {"-"};
     if (isfinite(usd))
-        snprintf(shown.text, sizeof shown.text, usd < 0.1 ? "$%.3f" : "$%.2f", usd);
+        snprintf(shown.text, sizeof shown.text, usd < 0.1 ? "%.3f" : "%.2f", usd);
     return shown;
 }
 
@@ -47,7 +51,10 @@ static void add_row(table *t, const ll_sizing *sizing, const ll_finalist *finali
     if (quote.limiting_goal)
         snprintf(limit.text, sizeof limit.text, "%s: %s", quote.limiting_goal, quote.bottleneck);
     ll_shown headroom = {"-"};
-    if (!sizing->seeks_rate && finalist->headroom.factor > 0)
+    if (!sizing->seeks_rate && finalist->headroom.factor >= LEAST_HEADROOM_IN_TIMES)
+        snprintf(headroom.text, sizeof headroom.text, "%s%.0fx", finalist->headroom.is_open ? "over " : "",
+                 floor(finalist->headroom.factor));
+    else if (!sizing->seeks_rate && finalist->headroom.factor > 0)
         snprintf(headroom.text, sizeof headroom.text, "%+.0f%%", 100 * quote.headroom);
     table_add(t, "%" PRIu64 " x %s\t%s%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", summary->gpus, plan->device.name,
               plan->target.quant, plan->resolved.cache == LL_FP8 ? ", fp8 KV" : "",
@@ -55,6 +62,15 @@ static void add_row(table *t, const ll_sizing *sizing, const ll_finalist *finali
               dollars(quote.usd_per_million_tokens).text,
               ms_cell(ll_goals_figure(&sizing->goals, &summary->ttft_ms)).text,
               ms_cell(ll_goals_figure(&sizing->goals, &summary->tpot_ms)).text, headroom.text, limit.text);
+}
+
+static ll_item rate_phrase(double rate)
+{
+    ll_shown shown = ll_show_rate(rate);
+    ll_item item = {""};
+    ll_append(item.text, sizeof item.text, "%s request%s a second", shown.text,
+              strcmp(shown.text, "1") == 0 ? "" : "s");
+    return item;
 }
 
 static void print_miss(const char *name, double ms, double goal_ms)
@@ -84,8 +100,8 @@ static void print_answer(const ll_sizing *sizing)
     if (first->headroom.factor == 0)
         puts("It misses at any rate, so more servers would not help: a faster one would.");
     else
-        printf("It sustains %s %s requests a second.\n", first->headroom.is_open ? "at least" : "up to",
-               ll_show_rate(quote.highest_rate).text);
+        printf("It sustains %s %s.\n", first->headroom.is_open ? "at least" : "up to",
+               rate_phrase(quote.highest_rate).text);
 }
 
 static void print_commands(const ll_finalist *finalist)
@@ -149,32 +165,23 @@ static ll_status print(const ll_sizing *sizing, ll_error *error)
     printf("%s on %s", first->stand.results.plan.target.model,
            ll_engine_title(first->stand.results.plan.settings.engine).text);
     if (!sizing->seeks_rate)
-        printf(" at %s requests a second", ll_show_rate(ll_finalist_quote(sizing, first).rate).text);
+        printf(" at %s", rate_phrase(ll_finalist_quote(sizing, first).rate).text);
     printf(", for a p%.0f TTFT of %s and TPOT of %s\n", 100 * ll_goals_share(goals),
            ms_cell(goals->ttft_ms).text, ms_cell(goals->tpot_ms).text);
     print_answer(sizing);
     putchar('\n');
     table t = {.layout = "lllrrrrrl"};
-    table_heading(&t, "GPUs\tweights\tservers\tan hour\tM tokens\tTTFT\tTPOT\theadroom\tlimit");
+    table_heading(&t, "GPUs\tweights\tservers\t$/hour\t$/M tokens\tTTFT\tTPOT\theadroom\tlimit");
     for (size_t i = 0; i < sizing->finalist_count; i++)
         add_row(&t, sizing, &first[i]);
     LL_TRY(table_print(&t, error));
     putchar('\n');
-    print_commands(first);
-    putchar('\n');
+    if (first->meets_goals) {
+        print_commands(first);
+        putchar('\n');
+    }
     print_caveats(sizing);
     return LL_OK;
-}
-
-static void print_no_server(const ll_error *error)
-{
-    ll_json_writer json = {.stream = stdout};
-    ll_json_begin_object(&json, NULL);
-    ll_json_put(&json, "verdict", ll_text("misses"));
-    ll_json_put(&json, "cause", ll_text(error->message));
-    ll_json_begin_array(&json, "results");
-    ll_json_end(&json);
-    ll_json_end(&json);
 }
 
 static ll_status run(const ll_options *options, ll_error *error)
@@ -183,7 +190,7 @@ static ll_status run(const ll_options *options, ll_error *error)
     ll_sizing sizing;
     ll_status status = ll_size(options, &sizing, error);
     if (status == LL_DOES_NOT_FIT && sizing.options->json)
-        print_no_server(error);
+        print_no_results("misses", error);
     if (status == LL_OK)
         status = sizing.options->json ? ll_sizing_write_json(&sizing, stdout, error) : print(&sizing, error);
     if (status == LL_OK && !sizing.finalists->meets_goals)

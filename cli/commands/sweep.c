@@ -101,8 +101,8 @@ static ll_status print_json(listing *l, const char *db, ll_error *error)
     ll_json_begin_array(&l->json, "points");
     LL_TRY(list_points(l, db, error));
     ll_json_end(&l->json);
-    ll_json_put(&l->json, "skipped", ll_whole(l->sweep->skipped));
-    ll_json_put(&l->json, "infeasible", ll_whole(l->infeasible));
+    ll_json_put(&l->json, "skipped_points", ll_whole(l->sweep->skipped));
+    ll_json_put(&l->json, "infeasible_points", ll_whole(l->infeasible));
     ll_json_end(&l->json);
     return LL_OK;
 }
@@ -118,8 +118,7 @@ static ll_status print_table(listing *l, const char *db, ll_error *error)
     table_heading(&l->t, heading);
     ll_status status = list_points(l, db, error);
     ll_status printed = table_print(&l->t, status == LL_OK ? error : NULL);
-    printf("\n%s point%s, %s infeasible", ll_show_count(sweep->count).text, sweep->count == 1 ? "" : "s",
-           ll_show_count(l->infeasible).text);
+    printf("\n%s, %s infeasible", counted(sweep->count, "point").text, ll_show_count(l->infeasible).text);
     if (!ll_store_keeps_nothing(sweep->options->db))
         printf(", in %s, which had %s of them already", db, ll_show_count(sweep->skipped).text);
     puts(".");

@@ -13,17 +13,25 @@
 #include "traces/summary.h"
 
 static const ll_field summary_fields[] = {
-    LL_FIELD(ll_trace_summary, format),          LL_FIELD(ll_trace_summary, requests),
-    LL_FIELD(ll_trace_summary, input_tokens),    LL_FIELD(ll_trace_summary, output_tokens),
-    LL_FIELD(ll_trace_summary, longest_input),   LL_FIELD(ll_trace_summary, longest_output),
-    LL_FIELD(ll_trace_summary, longest_request), LL_FIELD(ll_trace_summary, empty_requests),
-    LL_FIELD(ll_trace_summary, out_of_order),    LL_END_OF_FIELDS,
+    LL_FIELD(ll_trace_summary, format),
+    LL_FIELD(ll_trace_summary, requests),
+    LL_FIELD(ll_trace_summary, input_tokens),
+    LL_FIELD(ll_trace_summary, output_tokens),
+    LL_FIELD_AS("longest_input_tokens", ll_trace_summary, longest_input),
+    LL_FIELD_AS("longest_output_tokens", ll_trace_summary, longest_output),
+    LL_FIELD_AS("longest_request_tokens", ll_trace_summary, longest_request),
+    LL_FIELD(ll_trace_summary, empty_requests),
+    LL_FIELD_AS("out_of_order_requests", ll_trace_summary, out_of_order),
+    LL_END_OF_FIELDS,
 };
 
 static const ll_field hints_fields[] = {
-    LL_FIELD(ll_hints_summary, dispatches),    LL_FIELD(ll_hints_summary, empty),
-    LL_FIELD(ll_hints_summary, longest_queue), LL_FIELD(ll_hints_summary, queues_inferred),
-    LL_FIELD(ll_hints_summary, span_s),        LL_END_OF_FIELDS,
+    LL_FIELD(ll_hints_summary, dispatches),
+    LL_FIELD_AS("empty_dispatches", ll_hints_summary, empty),
+    LL_FIELD_AS("longest_queue_len", ll_hints_summary, longest_queue),
+    LL_FIELD(ll_hints_summary, queues_inferred),
+    LL_FIELD(ll_hints_summary, span_s),
+    LL_END_OF_FIELDS,
 };
 
 static ll_status need_trace(const ll_options *options, ll_error *error)

@@ -109,6 +109,22 @@ static void print_fastest(const ll_results *results, const ll_results *winner)
                ll_policy_name(winner->policy));
 }
 
+/* `best` is built to win, so it takes the fixed topologies to test the prediction. */
+static void print_fixed_winner(const ll_results *results)
+{
+    const ll_results *predicted = ll_results_fixed_winner(results, false);
+    if (!predicted || !ended(predicted) || !predicted->tally.launched)
+        return;
+    const ll_results *measured = ll_results_fixed_winner(results, results->executed);
+    printf("Of the fixed topologies, %s is ", ll_policy_name(predicted->policy));
+    if (!results->executed)
+        puts("the fastest.");
+    else if (measured == predicted)
+        puts("the fastest, as predicted.");
+    else
+        printf("predicted to be the fastest, and %s was.\n", ll_policy_name(measured->policy));
+}
+
 static void print_winner(const ll_results *results)
 {
     const ll_results *predicted = ll_results_winner(results, false);
@@ -150,5 +166,7 @@ ll_status print_policies(const ll_results *results, ll_error *error)
     print_overloaded(results);
     if (results->next)
         print_winner(results);
+    if (ll_results_winner(results, false)->policy >= LL_TOPOLOGY_COUNT)
+        print_fixed_winner(results);
     return LL_OK;
 }

@@ -4,13 +4,22 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/json_writer.h"
 #include "base/number.h"
+#include "cli/print/caveats.h"
 #include "cli/print/dispatched.h"
 #include "cli/print/explanation.h"
 #include "cli/print/gpu.h"
 #include "cli/print/policies.h"
 #include "sim/store/store.h"
+
+void print_heading(const ll_results *results)
+{
+    const ll_memory_plan *plan = &results->plan;
+    printf("%s in %s on ", plan->target.model, plan->target.quant);
+    if (!results->executed && results->predicted.summary.gpus > 1)
+        printf("%s x ", ll_show_count(results->predicted.summary.gpus).text);
+    printf("%s%s\n", plan->device.name, results->executed ? "" : ", simulated");
+}
 
 void print_requests(const ll_results *results, const ll_summary *summary)
 {
@@ -32,29 +41,19 @@ void print_requests(const ll_results *results, const ll_summary *summary)
         puts("The model has no experts, so sparse, dense and hybrid run alike.");
 }
 
-static void print_no_results(const ll_error *error)
-{
-    ll_json_writer json = {.stream = stdout};
-    ll_json_begin_object(&json, NULL);
-    ll_json_begin_array(&json, "results");
-    ll_json_end(&json);
-    ll_json_put(&json, "verdict", ll_text(ll_verdict_name(LL_FAILS)));
-    ll_json_put(&json, "cause", ll_text(error->message));
-    ll_json_end(&json);
-}
-
 static ll_status print_several(const ll_results *results, ll_error *error)
 {
-    const ll_memory_plan *plan = &results->plan;
-    printf("%s in %s on %s%s\n", plan->target.model, plan->target.quant, plan->device.name,
-           results->executed ? "" : ", simulated");
+    print_heading(results);
     print_requests(results, results->executed ? &results->measured.summary : &results->predicted.summary);
     for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
         if (results->left_out >> policy & 1)
             printf("Under %s it does not fit, so that is left out. --policy %s says why.\n",
                    ll_policy_name(policy), ll_policy_name(policy));
     putchar('\n');
-    return print_policies(results, error);
+    LL_TRY(print_policies(results, error));
+    if (!results->executed)
+        print_expected_error(&results->plan.device);
+    return LL_OK;
 }
 
 static void print_run_ids(const ll_results *results, const char *db)
@@ -77,7 +76,7 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
     ll_results *results = NULL;
     ll_status status = replay(options, &results, error);
     if (status == LL_DOES_NOT_FIT && options->json)
-        print_no_results(error);
+        print_no_results(ll_verdict_name(LL_FAILS), error);
     LL_TRY(status);
     warn_of_budget(&results->plan);
     if (results->scenario.kind != LL_WORKLOAD_MODEL)

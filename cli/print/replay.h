@@ -11,6 +11,8 @@ typedef ll_status print_fn(const ll_results *results, ll_error *error);
 /* Replays, and prints the results as JSON or through `print`. A refuted prediction answers no. */
 ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_fn *print, ll_error *error);
 
+/* A line that names the model and its GPUs. */
+void print_heading(const ll_results *results);
 /* A line on how many requests were served, and one for each reason that any were not. */
 void print_requests(const ll_results *results, const ll_summary *summary);
 

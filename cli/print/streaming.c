@@ -94,7 +94,7 @@ ll_status print_streaming(const ll_plan *plan, ll_error *error)
     if (!streaming->layers || memory->verdict == LL_FAILS)
         return LL_OK;
     uint32_t slots = streaming->caches[LL_ON_DEVICE].slots;
-    printf("\nStreaming, through %u slot%s of %s\n", slots, slots > 1 ? "s" : "",
+    printf("\nStreaming, through %s of %s\n", counted(slots, "slot").text,
            ll_show_bytes(streaming->slot_bytes).text);
     LL_TRY(print_homes(streaming, error));
     putchar('\n');

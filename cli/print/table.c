@@ -1,14 +1,12 @@
 /* Aligned tables. */
 #include "cli/print/table.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/size.h"
-#include "base/text.h"
 #include "cli/print/terminal.h"
 
 enum {
@@ -77,35 +75,4 @@ ll_status table_print(table *t, ll_error *error)
         free(t->cells[i]);
     free(t->cells);
     return t->failed ? LL_NO_MEMORY(error) : LL_OK;
-}
-
-ll_shown bytes_cell(uint64_t bytes)
-{
-    return bytes ? ll_show_bytes(bytes) : (ll_shown){"-"};
-}
-
-ll_shown ms_cell(double ms)
-{
-    ll_shown shown = {"-"};
-    if (ms >= 1000)
-        snprintf(shown.text, sizeof shown.text, "%.30s ms", ll_show_count((uint64_t)round(ms)).text);
-    else if (!isnan(ms))
-        snprintf(shown.text, sizeof shown.text, "%.*f ms", ms < 10 ? 2 : 1, ms);
-    return shown;
-}
-
-ll_shown fine_ms_cell(double ms)
-{
-    ll_shown shown = ms_cell(ms);
-    if (ms < 1)
-        snprintf(shown.text, sizeof shown.text, "%.*f us", ms < 0.01 ? 2 : 1, 1000 * ms);
-    return shown;
-}
-
-ll_shown percent_cell(double share)
-{
-    ll_shown shown = {"-"};
-    if (isfinite(share))
-        snprintf(shown.text, sizeof shown.text, "%+.1f%%", 100 * share);
-    return shown;
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-#include "base/number.h"
+#include "cli/print/cells.h"
 
 /* Starts as {.layout = "lrr"}: a letter for each column, to align it left or right. */
 typedef struct table {
@@ -21,13 +21,5 @@ LL_PRINTF(2) void table_add(table *t, const char *format, ...);
 
 /* Prints the table to standard output, and frees it. */
 ll_status table_print(table *t, ll_error *error);
-
-/* Each is "-" for nothing. */
-ll_shown bytes_cell(uint64_t bytes);
-ll_shown ms_cell(double ms);
-/* In microseconds below a millisecond. */
-ll_shown fine_ms_cell(double ms);
-/* With its sign. */
-ll_shown percent_cell(double share);
 
 #endif

@@ -28,14 +28,19 @@ static void print_ranks(const ll_memory_plan *plan)
     putchar('\n');
 }
 
-void print_verdict(const ll_plan *plan)
+void print_fit(const char *name, ll_verdict verdict)
 {
     static const colour colours[] = {[LL_FITS] = GREEN, [LL_TIGHT] = YELLOW, [LL_FAILS] = RED};
     static const char *const phrases[] = {
         [LL_FITS] = "fits", [LL_TIGHT] = "is tight on", [LL_FAILS] = "does not fit"};
+    printf("%s ", name);
+    print_coloured(colours[verdict], phrases[verdict]);
+}
+
+void print_verdict(const ll_plan *plan)
+{
     const ll_memory_plan *memory = &plan->memory;
-    printf("%s ", plan->workload.name);
-    print_coloured(colours[memory->verdict], phrases[memory->verdict]);
+    print_fit(plan->workload.name, memory->verdict);
     if (ll_settings_gpus(&memory->settings) > 1)
         printf(" %u x", ll_settings_gpus(&memory->settings));
     printf(" %s", memory->device.name);

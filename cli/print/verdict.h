@@ -4,6 +4,8 @@
 
 #include "api/planning/plan.h"
 
+/* Starts a line: "NAME fits". */
+void print_fit(const char *name, ll_verdict verdict);
 void print_verdict(const ll_plan *plan);
 ll_status print_answers(const ll_plan *plan, ll_error *error);
 /* The figures of the engine's log, the notes and the command. */

@@ -206,8 +206,8 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
         f->embedding_bytes + f->hidden_bytes >= plan->account.overheads.activations.high)
         LL_NOTE(
             s,
-            "A first start, which compiles, can reach the top of the peak's range; later ones lie near the "
-            "bottom.");
+            "A first start, which compiles, has a higher activation peak than later ones, and so gets less "
+            "KV cache.");
     if (plan->pool.block_size != plan->resolved.block_size)
         LL_NOTE(s, "vLLM raises the block size to %u tokens, so that a block holds a recurrent state.",
                 plan->pool.block_size);

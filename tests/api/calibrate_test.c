@@ -159,8 +159,9 @@ static void every_catalog_device_is_measured_or_scaled_and_says_which(void)
 
 static void the_parts_of_a_request_add_up_to_its_latency(void)
 {
-    static const char *const parts[] = {"time_ms.compute",       "time_ms.memory", "time_ms.launch",
-                                        "time_ms.communication", "time_ms.host",   "time_ms.queueing"};
+    static const char *const parts[] = {"request_time_ms.compute", "request_time_ms.memory",
+                                        "request_time_ms.launch",  "request_time_ms.communication",
+                                        "request_time_ms.host",    "request_time_ms.queueing"};
     ll_results *results = NULL;
     REQUIRE_OK(test_simulate(
         &results,

@@ -53,8 +53,8 @@ static void a_transfer_takes_the_larger_shards_bytes_over_the_link(void)
 static void a_wait_for_the_link_is_queueing_and_not_communication(void)
 {
 #define IN_TURN SMALL "requests=4 input-tokens=256 output-tokens=2 prefill-replicas=1 kv-transfer-rate=1MiB"
-    CHECK_NEAR(figure(IN_TURN, "time_ms.communication"), 125, 1e-3);
-    CHECK_NEAR(figure(IN_TURN, "time_ms.queueing"), 187.5, 1e-3);
+    CHECK_NEAR(figure(IN_TURN, "request_time_ms.communication"), 125, 1e-3);
+    CHECK_NEAR(figure(IN_TURN, "request_time_ms.queueing"), 187.5, 1e-3);
 }
 
 /* Both are admitted at once, and the pool holds one and a half of them. The second waits for the first to
@@ -74,7 +74,7 @@ static void a_wait_after_a_preemption_is_queueing(void)
                              (double)(budget_bytes - pool_bytes) + 512.0 * 12000));
     CHECK_EQUAL(test_figure(results, "preemptions"), 1);
     CHECK_NEAR(test_figure(results, "queue_ms.mean"), 0, 0);
-    CHECK(test_figure(results, "time_ms.queueing") > 0.05 * test_figure(results, "duration_ms"));
+    CHECK(test_figure(results, "request_time_ms.queueing") > 0.05 * test_figure(results, "duration_ms"));
     ll_results_destroy(results);
 }
 

@@ -107,6 +107,22 @@ static void the_highest_rate_meets_the_goals_and_a_higher_one_does_not(void)
     ll_sizing_free(&sizing);
 }
 
+/* Long prompts keep a GPU's units busy, and decodes its memory, where most of this deployment's time goes. */
+static void the_limit_of_two_fleets_is_that_of_the_one_that_misses(void)
+{
+#define APART                                                                                                \
+    MODEL LIMITS "db=:memory: device=l4 replicas=8 prefill-replicas=1 requests=300 input-tokens=1500 "       \
+                 "output-tokens=200 ttft-ms=1000"
+    ll_sizing sizing;
+    REQUIRE_OK(size(&sizing, APART));
+    ll_quote quote = ll_finalist_quote(&sizing, sizing.finalists);
+    const ll_breakdown *time_ms = &sizing.finalists->stand.results.request_time_ms;
+    CHECK(time_ms->memory > time_ms->compute);
+    CHECK_TEXT(quote.limiting_goal, "TTFT");
+    CHECK_TEXT(quote.bottleneck, "compute");
+    ll_sizing_free(&sizing);
+}
+
 /* An L4 takes 8 ms to read the model's 2.5 GB, and an L40S 3. */
 static void impossible_goals_get_the_nearest_deployment(void)
 {
@@ -130,6 +146,7 @@ static void a_question_without_an_answer_says_why(void)
         {"model=llama-3.1-70b " LENGTHS "rate=1 device=l4 max-gpus=2", LL_DOES_NOT_FIT, "the weights alone"},
         {MODEL LENGTHS "rate=1 device=l4 tp=3", LL_BAD_INPUT, "--tp 3 does not divide"},
         {MODEL LENGTHS "rate=1 device=l4 usd-per-hour=l44=1", LL_BAD_INPUT, "did you mean l4"},
+        {LENGTHS, LL_BAD_INPUT, "name the model"},
         {MODEL LENGTHS "rate=1,2", LL_BAD_INPUT, "--rate: size takes one value"},
         {MODEL LENGTHS "device=l4,l40s", LL_BAD_INPUT, "give --rate"},
         {MODEL "rate=1 input-tokens=5000 output-tokens=1", LL_BAD_INPUT, "longer than 2,048 tokens"},
@@ -159,6 +176,7 @@ const test_case tests[] = {
     TEST(two_fleets_cost_what_an_exhaustive_search_finds),
     TEST(prompts_that_come_in_lumps_are_not_ruled_out),
     TEST(the_highest_rate_meets_the_goals_and_a_higher_one_does_not),
+    TEST(the_limit_of_two_fleets_is_that_of_the_one_that_misses),
     TEST(impossible_goals_get_the_nearest_deployment),
     TEST(a_question_without_an_answer_says_why),
     TEST(every_gpu_has_a_price_that_the_user_can_override),

@@ -349,6 +349,8 @@ static void policies_are_compared_without_misleading(void)
     check_command(
         "sim gpt2 --device l4 --policy dense,fused --requests 300 --rate 1e4 --input-tokens 900 --output-tokens 9 --db :memory:",
         0, "Overloaded under dense, fused");
+    check_command("sim grid:9x9 --device l4 --policy best,sparse,fused --db :memory:", 0,
+                  "Of the fixed topologies, fused is the fastest.");
     check_command("sim grid:3 --tune", 2, "trace make");
     check_command("trace make --tp 2" TRAFFIC, 2, "--tp has no effect on requests");
     check_command("trace make --concurrency 2" TRAFFIC, 2, "closed loop");

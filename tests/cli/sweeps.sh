@@ -44,9 +44,9 @@ wait $! 2>/dev/null || true
 expect "a sweep that was killed" "$(contents killed.db)" "$whole"
 
 skipped() {
-    "$loadline" sweep "$@" --db killed.db --json | grep -o '"skipped": [0-9]*'
+    "$loadline" sweep "$@" --db killed.db --json | grep -o '"skipped_points": [0-9]*'
 }
-expect "a wider sweep" "$(skipped "${grid[@]}" --rate 10..50:10)" '"skipped": 16'
+expect "a wider sweep" "$(skipped "${grid[@]}" --rate 10..50:10)" '"skipped_points": 16'
 
 "$loadline" sweep "${grid[@]}" --slurm job.sh --tasks 3 --db "it's.db" >/dev/null
 for task in 1 2 3; do (cd / && SLURM_ARRAY_TASK_ID=$task sh "$OLDPWD/job.sh" >/dev/null); done
@@ -58,7 +58,7 @@ expect "shards" "$(contents merged.db)" "$whole"
 expect "other runs" "$("$loadline" merge sim.db sim.db --db merged.db)" "Added 1 run to merged.db, which had 1 already."
 
 sed -i '$d' "$trace"
-expect "a trace that changed" "$(skipped "${grid[@]}")" '"skipped": 0'
+expect "a trace that changed" "$(skipped "${grid[@]}")" '"skipped_points": 0'
 rm "$trace"
 "$loadline" sim --repeat 9 --db merged.db >/dev/null
 expect "a merged run repeats" "$(sqlite3 merged.db 'SELECT count(DISTINCT ttft_ms_p99), count(*) FROM runs WHERE run_id > 8')" "1|2"
@@ -66,3 +66,6 @@ expect "a merged run repeats" "$(sqlite3 merged.db 'SELECT count(DISTINCT ttft_m
 status=0
 "$loadline" sweep gpt2 --device l4,l5 --requests 1 --input-tokens 1 --output-tokens 1 --db typo.db 2>/dev/null || status=$?
 expect "a misspelt device" "$status $(sqlite3 typo.db 'SELECT count(*) FROM points')" "2 0"
+
+"$loadline" sweep gpt2 --device l4 --requests 1 --input-tokens 5,50 --prefix-tokens 9 --output-tokens 1 --db long.db >/dev/null
+expect "a prefix that is longer than one input" "$(sqlite3 long.db 'SELECT count(*), count(run_id) FROM points')" "2|1"

@@ -1,6 +1,6 @@
 /* The plan of an operator graph, for people. */
-#ifndef LL_CLI_PRINT_OPERATORS_H
-#define LL_CLI_PRINT_OPERATORS_H
+#ifndef LL_CLI_PRINT_OPERATOR_PLAN_H
+#define LL_CLI_PRINT_OPERATOR_PLAN_H
 
 #include "planner/operators/plan.h"
 

@@ -60,21 +60,12 @@ static void put_members(ll_json_writer *json, const ll_plan *source)
     ll_json_put(json, "policy", ll_text(ll_policy_name(plan->policy)));
     write_policies(json, plan);
     write_runs(json, plan);
-    ll_json_begin_array(json, "nodes");
-    for (size_t i = 0; i < LL_FRONTIER_NODE_COUNT; i++) {
-        ll_json_begin_line(json, NULL);
-        ll_json_put(json, "name", ll_text(ll_frontier_node_names[i]));
-        ll_json_put(json, "family", ll_text(ll_frontier_node_names[i]));
-        ll_json_put_fields(json, ll_node_memory_fields, &plan->plans[plan->policy].nodes[i]);
-        ll_json_end(json);
-    }
-    ll_json_end(json);
 }
 
-static const char *node_name(const ll_plan *plan, size_t index)
+static ll_node_label label_node(const ll_plan *plan, size_t index)
 {
     (void)plan;
-    return ll_frontier_node_names[index];
+    return (ll_node_label){ll_frontier_node_names[index], ll_frontier_node_names[index]};
 }
 
 ll_status ll_plan_graph(const ll_options *options, ll_plan *plan, ll_error *error)
@@ -86,6 +77,6 @@ ll_status ll_plan_graph(const ll_options *options, ll_plan *plan, ll_error *erro
     ll_graph_plan_describe(made, made->policy, &plan->memory);
     plan->view =
         (ll_plan_view){plan->memory.verdict,   plan_fields, plan,       made->plans[made->policy].nodes,
-                       LL_FRONTIER_NODE_COUNT, node_name,   put_members};
+                       LL_FRONTIER_NODE_COUNT, label_node,  put_members};
     return ll_dispatched_target(&device, made->named.name.text, &plan->memory, error);
 }

@@ -1,8 +1,6 @@
-/* Its figures and its JSON. The keys that a model's plan has too mean the same. */
-#include "api/planning/operator_plan.h"
-
+/* The public plan of an operator graph, and its JSON. The keys that a model's plan has too mean the same. */
 #include "api/devices.h"
-#include "ops/values.h"
+#include "api/planning/plan.h"
 
 static const ll_field plan_fields[] = {
     LL_FIELD_AS("name", ll_operator_plan, graph.name),
@@ -40,20 +38,6 @@ static void put_run(ll_json_writer *json, const ll_operator_run *run, uint32_t c
     ll_json_end(json);
 }
 
-static void put_nodes(ll_json_writer *json, const ll_operator_plan *plan)
-{
-    const ll_operator_graph *graph = &plan->graph;
-    ll_json_begin_array(json, "nodes");
-    for (uint32_t i = 0; i < graph->count; i++) {
-        ll_json_begin_line(json, NULL);
-        ll_json_put(json, "name", ll_text(graph->names.names[i]));
-        ll_json_put(json, "family", ll_text(graph->families.names[graph->nodes[i].family]));
-        ll_json_put_fields(json, ll_node_memory_fields, &plan->nodes[i]);
-        ll_json_end(json);
-    }
-    ll_json_end(json);
-}
-
 static void put_members(ll_json_writer *json, const ll_plan *source)
 {
     const ll_operator_plan *plan = &source->operators;
@@ -68,12 +52,12 @@ static void put_members(ll_json_writer *json, const ll_plan *source)
         if (ll_is_alive_at_peak(plan->peak_run, i))
             ll_json_put(json, NULL, ll_whole(i));
     ll_json_end(json);
-    put_nodes(json, plan);
 }
 
-static const char *node_name(const ll_plan *plan, size_t index)
+static ll_node_label label_node(const ll_plan *plan, size_t index)
 {
-    return plan->operators.graph.names.names[index];
+    const ll_operator_graph *graph = &plan->operators.graph;
+    return (ll_node_label){graph->names.names[index], graph->families.names[graph->nodes[index].family]};
 }
 
 ll_status ll_plan_operators(const ll_options *options, ll_plan *plan, ll_error *error)
@@ -85,6 +69,6 @@ ll_status ll_plan_operators(const ll_options *options, ll_plan *plan, ll_error *
                                  ll_settings_budget_bytes(&options->plan, &device), options->keep_order, made,
                                  error));
     plan->view = (ll_plan_view){made->verdict,     plan_fields, made,       made->nodes,
-                                made->graph.count, node_name,   put_members};
+                                made->graph.count, label_node,  put_members};
     return LL_OK;
 }

@@ -1,10 +1,10 @@
 /* The verdict, the totals, the largest nodes, the runs, and what is alive at the peak. */
-#include "cli/print/operators.h"
+#include "cli/print/operator_plan.h"
 
 #include "base/array.h"
 #include "base/size.h"
 #include "cli/print/table.h"
-#include "cli/print/terminal.h"
+#include "cli/print/verdict.h"
 
 enum {
     LARGEST_SHOWN = 8
@@ -44,13 +44,9 @@ static int compare_entries(const void *a, const void *b)
 
 static ll_status print_totals(const ll_operator_plan *plan, ll_error *error)
 {
-    static const colour colours[] = {[LL_FITS] = GREEN, [LL_TIGHT] = YELLOW, [LL_FAILS] = RED};
-    static const char *const phrases[] = {
-        [LL_FITS] = "fits", [LL_TIGHT] = "is tight on", [LL_FAILS] = "does not fit"};
     const ll_totals *totals = &plan->totals;
     table t = {.layout = "lrl"};
-    printf("%s ", label_of(plan->graph.name).text);
-    print_coloured(colours[plan->verdict], phrases[plan->verdict]);
+    print_fit(label_of(plan->graph.name).text, plan->verdict);
     printf(" %s: it needs %s of a budget of %s\n\n", plan->device.name, ll_show_bytes(totals->device).text,
            ll_show_bytes(plan->budget_bytes).text);
     table_add(&t, "stored\t%s", bytes_cell(totals->stored).text);
@@ -78,14 +74,12 @@ static ll_status print_nodes(const ll_operator_plan *plan, bool all, entry *entr
         qsort(entries, graph->count, sizeof *entries, compare_entries);
     printf(all ? "\nAll %u nodes, in the order that they run\n" : "\nThe largest of the %u nodes\n",
            graph->count);
-    table_heading(&t, "node\tfamily\tstored\tderived\tactivations\tworkspace\tstate");
+    table_heading(&t, "node\tfamily\t" MEMORY_HEADINGS);
     for (uint32_t i = 0; i < graph->count && (all || (i < LARGEST_SHOWN && entries[i].key)); i++) {
         uint32_t node = entries[i].node;
-        const ll_node_memory *m = &plan->nodes[node];
-        table_add(&t, "%s\t%s\t%s\t%s\t%s\t%s\t%s", name_of(plan, node).text,
-                  label_of(graph->families.names[graph->nodes[node].family]).text, bytes_cell(m->stored).text,
-                  bytes_cell(m->derived).text, bytes_cell(m->activations).text, bytes_cell(m->workspace).text,
-                  bytes_cell(m->state).text);
+        table_add(&t, "%s\t%s\t%s", name_of(plan, node).text,
+                  label_of(graph->families.names[graph->nodes[node].family]).text,
+                  memory_cells(&plan->nodes[node]).text);
     }
     return table_print(&t, error);
 }

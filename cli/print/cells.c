@@ -1,0 +1,61 @@
+/* Showing figures. */
+#include "cli/print/cells.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define LEAST_MS_IN_SECONDS 1e5
+
+ll_shown bytes_cell(uint64_t bytes)
+{
+    return bytes ? ll_show_bytes(bytes) : (ll_shown){"-"};
+}
+
+ll_shown ms_cell(double ms)
+{
+    ll_shown shown = {"-"};
+    if (ms >= LEAST_MS_IN_SECONDS)
+        snprintf(shown.text, sizeof shown.text, "%.30s s", ll_show_count((uint64_t)round(ms / 1000)).text);
+    else if (ms >= 1000)
+        snprintf(shown.text, sizeof shown.text, "%.30s ms", ll_show_count((uint64_t)round(ms)).text);
+    else if (!isnan(ms))
+        snprintf(shown.text, sizeof shown.text, "%.*f ms", ms < 10 ? 2 : 1, ms);
+    return shown;
+}
+
+ll_shown fine_ms_cell(double ms)
+{
+    ll_shown shown = ms_cell(ms);
+    if (ms < 1)
+        snprintf(shown.text, sizeof shown.text, "%.*f us", ms < 0.01 ? 2 : 1, 1000 * ms);
+    return shown;
+}
+
+ll_shown percent_cell(double share)
+{
+    ll_shown shown = {"-"};
+    if (isfinite(share))
+        snprintf(shown.text, sizeof shown.text, "%+.1f%%", 100 * share);
+    return shown;
+}
+
+ll_item counted(uint64_t count, const char *noun)
+{
+    ll_item item = {""};
+    ll_append(item.text, sizeof item.text, "%s %s%s", ll_show_count(count).text, noun, count == 1 ? "" : "s");
+    return item;
+}
+
+ll_item counted_units(ll_processor processor)
+{
+    return counted(processor.units, processor.sm ? "multiprocessor" : "thread");
+}
+
+ll_item memory_cells(const ll_node_memory *memory)
+{
+    ll_item item = {""};
+    ll_append(item.text, sizeof item.text, "%s\t%s\t%s\t%s\t%s", bytes_cell(memory->stored).text,
+              bytes_cell(memory->derived).text, bytes_cell(memory->activations).text,
+              bytes_cell(memory->workspace).text, bytes_cell(memory->state).text);
+    return item;
+}
