@@ -6,8 +6,8 @@
 #include "base/array.h"
 #include "base/size.h"
 
-/* Without a list, use up to the first figure is taken for our own context, and of more we claim the second.
- */
+/* Where NVML does not say whose the memory is, up to the first figure is all taken for our own context. If
+ * more is in use, our context is taken to be the second. */
 #define LARGEST_CONTEXT_BYTES (1280 * LL_MIB)
 #define USUAL_CONTEXT_BYTES (512 * LL_MIB)
 

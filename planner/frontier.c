@@ -68,9 +68,7 @@ ll_frontier_plan ll_frontier_plan_for(const ll_digraph *graph, const ll_device *
         totals->workspace += plan.nodes[i].workspace;
         totals->state += plan.nodes[i].state;
     }
-    totals->device = ll_add(ll_round_up(plan.bytes, device->granularity_bytes), device->driver_bytes);
-    totals->driver = totals->device - totals->stored - totals->derived - totals->activations -
-                     totals->workspace - totals->state;
+    ll_totals_complete(totals, ll_device_taken_bytes(device, plan.bytes));
     return plan;
 }
 

@@ -14,12 +14,6 @@
 #include "planner/memory/validator.h"
 #include "planner/models/decoder.h"
 
-const char *ll_verdict_name(ll_verdict verdict)
-{
-    static const char *const names[] = {[LL_FITS] = "fits", [LL_TIGHT] = "tight", [LL_FAILS] = "fails"};
-    return names[verdict];
-}
-
 uint32_t ll_plan_longest_tokens(const ll_memory_plan *plan)
 {
     return plan->settings.traffic_length ? plan->settings.traffic_length : plan->limits.length;
@@ -44,7 +38,8 @@ static ll_status name_target(ll_memory_plan *plan, ll_error *error)
     return ll_kernel_target_init(&plan->target, arch, plan->workload->name, quant, error);
 }
 
-/* vLLM sets a sliding layer apart even where no sequence is longer than its window. */
+/* Sliding layers get groups of their own if the engine evicts. Ours does that only for a window that some
+ * sequence outgrows, and vLLM for any. */
 static ll_status shape_pool(ll_memory_plan *plan, ll_error *error)
 {
     ll_engine engine = plan->settings.engine;
@@ -64,7 +59,8 @@ static ll_estimate least_margin(const ll_memory_plan *plan)
                                                    : ll_smaller(plan->margin, plan->account.spare);
 }
 
-/* A pool that is full at 2^32 tokens holds no more for a larger budget. */
+/* The sequences that are held count too, since a pool that is full at 2^32 tokens holds no more for a larger
+ * budget. */
 static ll_verdict judge(const ll_memory_plan *plan)
 {
     ll_estimate margin = least_margin(plan);
@@ -135,11 +131,18 @@ static uint64_t stage_signature(const ll_model *model, uint32_t stages, uint32_t
     return signature;
 }
 
+/* A checkpoint may quantize each layer in its own way, whatever its kind. */
+static bool kinds_decide_sizes(const ll_workload *workload)
+{
+    const ll_quantization *quantization = &workload->model.quantization;
+    return quantization->count == 0 && !(quantization->format && workload->checkpoint.count > 0);
+}
+
 static bool repeats_a_stage(const ll_memory_plan *plan, uint32_t stage)
 {
     const ll_model *model = &plan->workload->model;
     uint64_t signature = stage_signature(model, plan->resolved.stages, stage);
-    for (uint32_t earlier = 0; earlier < stage; earlier++)
+    for (uint32_t earlier = 0; kinds_decide_sizes(plan->workload) && earlier < stage; earlier++)
         if (stage_signature(model, plan->resolved.stages, earlier) == signature)
             return true;
     return false;

@@ -1,5 +1,4 @@
-/* The memory plan: where every byte of one device goes. The simulator prices it, and the executor obeys it.
- */
+/* The plan: where every byte of a device goes. The simulator prices it, and the executor obeys it. */
 #ifndef LL_PLANNER_PLAN_H
 #define LL_PLANNER_PLAN_H
 
@@ -9,21 +8,7 @@
 #include "planner/memory/pool.h"
 #include "planner/memory/runs.h"
 #include "planner/memory/streaming.h"
-
-/* How far the driver's share may be from what is assumed, as a share of it. */
-#define LL_DRIVER_SPREAD 0.5
-
-typedef enum ll_verdict {
-    LL_FITS,
-    LL_TIGHT, /* the margin, either way, is within the range of what is not exact */
-    LL_FAILS
-} ll_verdict;
-
-typedef struct ll_totals {
-    uint64_t stored, derived, activations, workspace, state;
-    uint64_t driver; /* the driver's own, and what alignment and the allocator's granularity add */
-    uint64_t device;
-} ll_totals;
+#include "planner/totals.h"
 
 /* The same figures, each with its range and its basis. */
 typedef struct ll_total_estimates {
@@ -97,7 +82,6 @@ typedef struct ll_judgement {
 ll_judgement ll_memory_plan_judge(const ll_workload *workload, const ll_device *device,
                                   const ll_plan_settings *settings);
 
-const char *ll_verdict_name(ll_verdict verdict);
 /* The sequence that the pool must be able to hold. */
 uint32_t ll_plan_longest_tokens(const ll_memory_plan *plan);
 /* How many such sequences it does hold at once. A tight plan's may hold a little less than one. */

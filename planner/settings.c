@@ -1,10 +1,10 @@
-/* The defaults of a plan. */
+/* Resolving settings: the defaults, which depend on the engine and the device, and the refusals. */
 #include "planner/settings.h"
 
 #include "base/size.h"
 
 enum {
-    ENGINE_VOCABULARY_MULTIPLE = 64
+    ENGINE_VOCABULARY_MULTIPLE = 64 /* that the other engines pad a vocabulary to */
 };
 
 static uint32_t or_default(uint32_t value, uint64_t fallback)
@@ -24,7 +24,7 @@ static ll_status check_engine(const ll_plan_settings *settings, const ll_device 
             "--mem-fraction-static is SGLang's and --free-gpu-memory-fraction is TensorRT-LLM's; "
             "%s takes --gpu-memory-utilization",
             ll_engine_title(engine).text);
-    if (settings->engine_fraction > 0 && (settings->budget_bytes || settings->gpu_memory_utilization > 0))
+    if (settings->engine_fraction > 0 && ll_settings_has_budget(settings))
         return LL_REFUSE(error, "give either %s's own fraction or a budget, not both",
                          ll_engine_title(engine).text);
     return LL_OK;
@@ -84,11 +84,13 @@ ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload
     return LL_OK;
 }
 
-/* The other engines load an f32 checkpoint in 16 bits, unless they are told not to. */
+/* Unless told otherwise, the other engines load an f32 checkpoint in 16 bits. On a GPU without bf16, they
+ * widen a model that f16 would overflow. */
 static ll_format weight_format(const ll_plan_settings *settings, const ll_model *model,
                                const ll_device *device)
 {
-    bool widens = device->processor.sm < 80 && ll_engine_avoids_f16(settings->engine, model->model_type);
+    bool widens =
+        device->processor.sm < LL_SM_AMPERE && ll_engine_avoids_f16(settings->engine, model->model_type);
     if (widens && !settings->weights && ll_format_is_float(ll_model_weights(model)))
         return LL_F32;
     bool narrows = settings->engine.kind != LL_NATIVE && ll_model_weights(model) == LL_F32;
@@ -104,7 +106,7 @@ static ll_format activation_format(ll_format weights, const ll_model *model, con
     ll_format format = ll_format_is_float(weights) ? weights : model->format;
     if (format == LL_F32 && (weights ? weights : ll_model_weights(model)) != LL_F32)
         format = LL_BF16;
-    return format == LL_BF16 && device->processor.sm < 80 ? LL_F16 : format;
+    return format == LL_BF16 && device->processor.sm < LL_SM_AMPERE ? LL_F16 : format;
 }
 
 static ll_format cache_format(const ll_plan_settings *settings, const ll_model *model, ll_format activations)
@@ -124,10 +126,11 @@ static ll_format state_format(const ll_plan_settings *settings, const ll_model *
     return is_wide ? LL_F32 : activations;
 }
 
+/* Data-parallel ranks talk to each other only through their experts. */
 static ll_status check_links(const ll_plan_settings *settings, const ll_model *model, const ll_device *device,
                              ll_error *error)
 {
-    uint32_t linked = ll_settings_gpus(settings) / (model->mixture.experts ? 1 : or_default(settings->dp, 1));
+    uint32_t linked = ll_settings_gpus(settings) / (model->mixture.experts ? 1 : ll_settings_dp(settings));
     double link =
         linked > device->gpus_per_node ? device->inter_node_bytes_per_s : device->intra_node_bytes_per_s;
     if (linked > 1 && link < 1)
@@ -155,10 +158,10 @@ ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workl
         .cache = cache_format(settings, model, activations),
         .state = state_format(settings, model, activations),
         .convolution_state = native ? native_convolution : activations,
-        .ranks = or_default(settings->tp, 1),
-        .data_ranks = or_default(settings->dp, 1),
+        .ranks = ll_settings_tp(settings),
+        .data_ranks = ll_settings_dp(settings),
         .expert_ranks = model->mixture.experts || settings->ep ? ll_settings_expert_ranks(settings) : 1,
-        .stages = or_default(settings->pp, 1),
+        .stages = ll_settings_pp(settings),
         .vocabulary_multiple = native ? 1 : ENGINE_VOCABULARY_MULTIPLE,
         .length = limits->length,
         .block_size = limits->block_size,
@@ -179,6 +182,11 @@ ll_names ll_layer_caching_names(void)
     return LL_NAME_LIST(names);
 }
 
+bool ll_settings_has_budget(const ll_plan_settings *settings)
+{
+    return settings->budget_bytes > 0 || settings->gpu_memory_utilization > 0;
+}
+
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device)
 {
     double share = settings->gpu_memory_utilization > 0
@@ -187,18 +195,37 @@ uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_dev
     return settings->budget_bytes ? settings->budget_bytes : (uint64_t)((double)device->memory_bytes * share);
 }
 
-uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings)
+uint32_t ll_settings_tp(const ll_plan_settings *settings)
 {
-    uint32_t all = or_default(settings->tp, 1) * or_default(settings->dp, 1);
-    return or_default(settings->ep, settings->expert_parallel ? all : 1);
+    return or_default(settings->tp, 1);
 }
 
-uint32_t ll_settings_resident_sequences(const ll_plan_settings *settings)
+uint32_t ll_settings_pp(const ll_plan_settings *settings)
 {
-    return (uint32_t)ll_ceil_div(or_default(settings->concurrency, 1), or_default(settings->dp, 1));
+    return or_default(settings->pp, 1);
+}
+
+uint32_t ll_settings_dp(const ll_plan_settings *settings)
+{
+    return or_default(settings->dp, 1);
+}
+
+uint32_t ll_settings_stage_gpus(const ll_plan_settings *settings)
+{
+    return ll_settings_tp(settings) * ll_settings_dp(settings);
 }
 
 uint32_t ll_settings_gpus(const ll_plan_settings *settings)
 {
-    return or_default(settings->tp, 1) * or_default(settings->pp, 1) * or_default(settings->dp, 1);
+    return ll_settings_stage_gpus(settings) * ll_settings_pp(settings);
+}
+
+uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings)
+{
+    return or_default(settings->ep, settings->expert_parallel ? ll_settings_stage_gpus(settings) : 1);
+}
+
+uint32_t ll_settings_resident_sequences(const ll_plan_settings *settings)
+{
+    return (uint32_t)ll_ceil_div(or_default(settings->concurrency, 1), ll_settings_dp(settings));
 }

@@ -58,16 +58,26 @@ typedef struct ll_plan_settings {
     bool one_rank; /* that traffic is one data-parallel rank's, and the others are taken to have the like */
 } ll_plan_settings;
 
+/* Refuses settings that contradict each other, the model or the engine. */
 ll_status ll_settings_limits(const ll_plan_settings *settings, const ll_workload *workload,
                              const ll_device *device, ll_limits *limits, ll_error *error);
+/* Chooses the formats, and refuses a split for which the device has no links. It leaves `stage` 0. */
 ll_status ll_settings_for_graph(const ll_plan_settings *settings, const ll_workload *workload,
                                 const ll_device *device, const ll_limits *limits, ll_graph_settings *graph,
                                 ll_error *error);
+
+/* Whether the user gave one, as a size or as a utilization. */
+bool ll_settings_has_budget(const ll_plan_settings *settings);
 uint64_t ll_settings_budget_bytes(const ll_plan_settings *settings, const ll_device *device);
-/* The ranks that experts are spread over: 1 or more. */
-uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings);
-/* One data-parallel rank's share of the concurrency: 1 or more. */
-uint32_t ll_settings_resident_sequences(const ll_plan_settings *settings);
+
+/* Each of these is 1 or more. */
+uint32_t ll_settings_tp(const ll_plan_settings *settings);
+uint32_t ll_settings_pp(const ll_plan_settings *settings);
+uint32_t ll_settings_dp(const ll_plan_settings *settings);
+uint32_t ll_settings_stage_gpus(const ll_plan_settings *settings); /* tp x dp */
 uint32_t ll_settings_gpus(const ll_plan_settings *settings);
+uint32_t ll_settings_expert_ranks(const ll_plan_settings *settings); /* that experts are spread over */
+/* One data-parallel rank's share of the concurrency. */
+uint32_t ll_settings_resident_sequences(const ll_plan_settings *settings);
 
 #endif

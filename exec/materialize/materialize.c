@@ -29,9 +29,8 @@ static ll_status check_source(const ll_workload *workload, const ll_materialize_
     if (settings->dry_run)
         return LL_OK;
     if (workload->checkpoint.remote)
-        return LL_REFUSE(error,
-                         "only the headers of %s are here; fetch it with hf download, or add --dry-run",
-                         workload->name);
+        return LL_REFUSE(error, "only the headers of %s are here; %s, or add --dry-run", workload->name,
+                         ll_download_advice_of(workload).text);
     if (workload->checkpoint.count == 0)
         return LL_REFUSE(error, "%s has no .safetensors file to convert; --dry-run predicts from its config",
                          workload->name);

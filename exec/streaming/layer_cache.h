@@ -26,8 +26,7 @@ typedef struct ll_layer_cache {
 /* The caller frees cache->entries. */
 ll_status ll_layer_cache_init(ll_layer_cache *cache, const ll_streaming *streaming, ll_tier tier,
                               ll_error *error);
-/* As at the start: it holds nothing but the device's pinned layers, which are loaded with the other weights.
- */
+/* Empties it, but for the device's pinned layers, which are loaded with the other weights. */
 void ll_layer_cache_reset(ll_layer_cache *cache);
 
 /* Counts a request. After a miss, the entry is the layer's, and the caller fills it; or it is NULL, if the

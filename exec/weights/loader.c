@@ -10,6 +10,7 @@
 #include "exec/weights/seeded.h"
 #include "exec/weights/stored_matrix.h"
 #include "ops/encoder.h"
+#include "planner/models/builtin.h"
 
 #define TILE_BYTES (4 * LL_MIB)
 #define SEEDED_VECTOR_REACH 0.1F
@@ -215,12 +216,20 @@ static ll_status load_weight(loader *l, const ll_weight *weight, ll_error *error
     return LL_OK;
 }
 
+static ll_status refuse_remote(const ll_workload *workload, ll_error *error)
+{
+    const char *twin = ll_builtin_twin(workload->hub_id.repository);
+    return LL_REFUSE(error, "only its headers are here; %s%s%s", ll_download_advice_of(workload).text,
+                     twin ? ", or run its dimensions with seeded weights as the built-in " : "",
+                     twin ? twin : "");
+}
+
 ll_status ll_loader_supports(const ll_memory_plan *plan, ll_error *error)
 {
     const ll_workload *workload = plan->workload;
     const char *method = workload->model.quantization.method;
     if (workload->checkpoint.remote)
-        return LL_REFUSE(error, "only its headers are here; fetch its weights with hf download");
+        return refuse_remote(workload, error);
     if (workload->checkpoint.altered)
         return LL_REFUSE(error, "llama.cpp has changed %s in a way that loading does not undo",
                          workload->checkpoint.altered);

@@ -61,8 +61,7 @@ static void dense(ll_cpu_level *level, const ll_frontier *from)
     ll_cpu_pull(level, LL_EVERY_BLOCK);
 }
 
-/* The portable build cannot assume an instruction that counts bits, so this counts in a form that vectorizes.
- */
+/* A portable build has no instruction that counts bits, so this counts in a form that vectorizes. */
 static uint32_t count_unseen(const ll_frontier_memory *memory, uint32_t first, uint32_t end)
 {
     uint64_t count = 0;

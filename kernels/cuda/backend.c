@@ -1,5 +1,4 @@
-/* The CUDA backend's table. All work goes through one stream, in order; only `send` has a stream of its own.
- */
+/* The CUDA backend's table. All work goes through one stream, in order; only `send` has its own. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

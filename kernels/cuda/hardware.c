@@ -51,8 +51,7 @@ static ll_status read_clocks(int ordinal, const struct cudaDeviceProp *gpu, ll_b
     LL_TRY(ll_cuda_check(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, ordinal),
                          "read the memory's clock", error));
     info->clock_hz = 1e3 * core_khz;
-    /* A card's memory moves two bits a pin in each cycle. An integrated GPU's clock is not counted that way.
-     */
+    /* A card's memory moves two bits a pin in each cycle. An integrated GPU counts otherwise. */
     if (!gpu->integrated)
         info->memory_bytes_per_s = 2 * 1e3 * memory_khz * gpu->memoryBusWidth / 8;
     return LL_OK;

@@ -13,7 +13,9 @@
 enum {
     MOST_RANKS = 64,
     MOST_SAFE_PERCENT = 97, /* of a device's memory */
-    LEAST_USEFUL_LENGTH_LOG2 = 8
+    LEAST_USEFUL_LENGTH_LOG2 = 8,
+    LEAST_STEP_TOKENS = 16,
+    STEP_TOKENS_A_SEQUENCE = 8 /* as in the default limits */
 };
 
 static void add_remedy(ll_advice *advice, const ll_flags *flags)
@@ -42,10 +44,10 @@ static bool weights_could_fit(const ll_memory_plan *plan, const ll_trial *t)
     if (t->settings.expert_weights)
         bits = (uint32_t)ll_min(bits, ll_format_bits(t->settings.expert_weights));
     double bytes = (double)plan->graph.parameters * fmin(bits, 16) / 8 / ll_settings_gpus(&t->settings);
-    bool is_given = t->settings.budget_bytes > 0 || t->settings.gpu_memory_utilization > 0;
-    return t->settings.stream ||
-           bytes < (double)(is_given ? ll_settings_budget_bytes(&t->settings, &t->device)
-                                     : t->device.memory_bytes);
+    uint64_t most_bytes = ll_settings_has_budget(&t->settings)
+                              ? ll_settings_budget_bytes(&t->settings, &t->device)
+                              : t->device.memory_bytes;
+    return t->settings.stream || bytes < (double)most_bytes;
 }
 
 static ll_trial with_length(ll_trial t, uint32_t log2_length)
@@ -66,7 +68,10 @@ static bool try_shorter(const ll_memory_plan *plan, ll_trial from, ll_advice *ad
     while (too_long - fitting > 1) {
         uint32_t middle = (fitting + too_long + 1) / 2;
         ll_trial t = with_length(from, middle);
-        *(ll_trial_fits(&t) ? &fitting : &too_long) = middle;
+        if (ll_trial_fits(&t))
+            fitting = middle;
+        else
+            too_long = middle;
     }
     best = with_length(from, fitting);
     add_remedy(advice, &best.flags);
@@ -98,11 +103,11 @@ static void try_smaller_steps(const ll_memory_plan *plan, ll_advice *advice)
     if (ll_surplus(plan->needed_bytes, plan->totals.activations + plan->totals.workspace) >
         plan->budget_bytes)
         return;
-    for (uint32_t tokens = plan->limits.tokens / 2; tokens >= 16; tokens /= 2) {
+    for (uint32_t tokens = plan->limits.tokens / 2; tokens >= LEAST_STEP_TOKENS; tokens /= 2) {
         ll_trial t = ll_trial_of(plan);
         ll_trial_set_count(&t, "max-num-batched-tokens", &t.settings.max_num_batched_tokens, tokens);
         ll_trial_set_count(&t, "max-num-seqs", &t.settings.max_num_seqs,
-                           (uint32_t)ll_min(plan->limits.sequences, tokens / 8));
+                           (uint32_t)ll_min(plan->limits.sequences, tokens / STEP_TOKENS_A_SEQUENCE));
         if (offer(advice, &t))
             return;
     }
@@ -138,16 +143,16 @@ static bool try_narrower_weights(const ll_memory_plan *plan, ll_trial from, ll_a
 static ll_trial with_ranks(const ll_memory_plan *plan, uint32_t ranks)
 {
     ll_trial t = ll_trial_of(plan);
-    ll_trial_set_ranks(&t, ranks, (uint32_t)ll_max(t.settings.pp, 1));
+    ll_trial_set_ranks(&t, ranks, ll_settings_pp(&t.settings));
     bool slices = plan->workload->model.mixture.experts && ll_settings_expert_ranks(&t.settings) == 1;
     if (slices && t.settings.engine.kind != LL_NATIVE && weights_could_fit(plan, &t) &&
         ll_trial_judge(&t).refused)
-        ll_trial_set_count(&t, "ep", &t.settings.ep, ranks * (uint32_t)ll_max(t.settings.dp, 1));
+        ll_trial_set_count(&t, "ep", &t.settings.ep, ranks * ll_settings_dp(&t.settings));
     return t;
 }
 
-/* The fewest GPUs that fit; fewer still, with shorter sequences; and past a node's worth, narrower weights.
- */
+/* Offers the fewest GPUs that fit. On the way it offers fewer with shorter sequences, and from a whole node
+ * on, fewer with narrower weights. */
 static void try_more_ranks(const ll_memory_plan *plan, ll_advice *advice)
 {
     bool shortened = false;
@@ -245,10 +250,13 @@ ll_advice_note ll_advice_note_of(const ll_memory_plan *plan, const ll_advice *ad
 {
     ll_advice_note note = {""};
     const ll_workload *workload = plan->workload;
+    if (plan->verdict == LL_FAILS && plan->device.processor.sm == 0 && !plan->settings.budget_bytes)
+        ll_append(note.text, sizeof note.text,
+                  "%s is a CPU; --device names a GPU, and loadline devices lists them", plan->device.name);
     if (advice->weights && !workload->checkpoint.gguf && !workload->model.quantization.format)
         ll_append(note.text, sizeof note.text,
-                  "to convert a checkpoint once: loadline materialize FOLDER --weights %s --out NEW-FOLDER",
-                  ll_format_name(advice->weights));
+                  "%sto convert a checkpoint once: loadline materialize FOLDER --weights %s --out NEW-FOLDER",
+                  note.text[0] ? "\n  " : "", ll_format_name(advice->weights));
     return note;
 }
 

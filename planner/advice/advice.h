@@ -19,10 +19,11 @@ typedef struct ll_advice {
 ll_advice ll_advise(const ll_memory_plan *plan);
 
 typedef struct ll_advice_note {
-    char text[128];
+    char text[256];
 } ll_advice_note;
 
-/* How to make a checkpoint in the format that a remedy names. Empty if there is none to make. */
+/* What follows the remedies, on indented lines: that the device is only a CPU, and how to make a checkpoint
+ * in the format that a remedy names. May be empty. */
 ll_advice_note ll_advice_note_of(const ll_memory_plan *plan, const ll_advice *advice);
 
 /* Puts the advice into a message, and returns LL_DOES_NOT_FIT. */

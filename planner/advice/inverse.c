@@ -11,6 +11,7 @@ enum {
     MOST_SINGLE_NODES = 8 /* past so many, the nodes double */
 };
 
+/* One value that was tried. */
 typedef struct probe {
     uint32_t count;
     ll_flags flags;
@@ -56,7 +57,10 @@ static ll_answer find_most(const ll_memory_plan *plan, probe_fn *try_count, uint
         double guess = width * above / (above + fmax(-high.judgement.margin_bytes, 1));
         double clear = fmin((double)reach, floor(width / 2));
         probe middle = try_count(plan, low.count + (uint32_t)fmin(fmax(guess, clear), width - clear));
-        *(fits(&middle) ? &low : &high) = middle;
+        if (fits(&middle))
+            low = middle;
+        else
+            high = middle;
     }
     return answer_of(&low, &high, NULL);
 }
@@ -92,7 +96,8 @@ static ll_answer most_sequences(const ll_memory_plan *plan)
         limit = settings->max_num_seqs ? "all that --max-num-seqs allows"
                                        : "all that --max-num-batched-tokens allows";
     }
-    return find_most(plan, try_sequences, (uint32_t)ll_min(each * ll_max(settings->dp, 1), INT32_MAX), limit);
+    return find_most(plan, try_sequences, (uint32_t)ll_min(each * ll_settings_dp(settings), INT32_MAX),
+                     limit);
 }
 
 /* The best split of one data-parallel rank's GPUs: the widest tp that fits. It has no flags if the model
@@ -117,7 +122,7 @@ static probe try_gpus(const ll_memory_plan *plan, uint32_t gpus)
 /* Any number within a node, and then whole nodes: one by one at first, then doubling and halving back. */
 static ll_answer fewest_gpus(const ll_memory_plan *plan)
 {
-    uint32_t stages = (uint32_t)ll_max(plan->settings.pp, 1);
+    uint32_t stages = ll_settings_pp(&plan->settings);
     uint32_t node = (uint32_t)ll_min(ll_max(plan->device.gpus_per_node, 1), MOST_GPUS);
     probe fewer = {0};
     probe enough = {0};

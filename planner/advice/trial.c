@@ -34,10 +34,10 @@ void ll_trial_set_ranks(ll_trial *trial, uint32_t tp, uint32_t pp)
 {
     ll_plan_settings *settings = &trial->settings;
     ll_trial_set_count(trial, "tp", &settings->tp, tp);
-    if (pp != ll_max(settings->pp, 1))
+    if (pp != ll_settings_pp(settings))
         ll_trial_set_count(trial, "pp", &settings->pp, pp);
     if (settings->ep > 1)
-        ll_trial_set_count(trial, "ep", &settings->ep, tp * (uint32_t)ll_max(settings->dp, 1));
+        ll_trial_set_count(trial, "ep", &settings->ep, tp * ll_settings_dp(settings));
 }
 
 ll_judgement ll_trial_judge(const ll_trial *trial)

@@ -29,9 +29,9 @@ ll_deployment_name ll_deployment_of(const ll_memory_plan *plan)
               plan->target.quant);
     if (settings->expert_weights)
         ll_append(name.text, sizeof name.text, " with %s experts", ll_format_name(settings->expert_weights));
-    ll_append(name.text, sizeof name.text, ", tp %u pp %u dp %u ep %u%s", (uint32_t)ll_max(settings->tp, 1),
-              (uint32_t)ll_max(settings->pp, 1), (uint32_t)ll_max(settings->dp, 1),
-              ll_settings_expert_ranks(settings), settings->enforce_eager ? ", eager" : "");
+    ll_append(name.text, sizeof name.text, ", tp %u pp %u dp %u ep %u%s", ll_settings_tp(settings),
+              ll_settings_pp(settings), ll_settings_dp(settings), ll_settings_expert_ranks(settings),
+              settings->enforce_eager ? ", eager" : "");
     return name;
 }
 
@@ -43,9 +43,10 @@ const ll_correction *ll_correction_for(const ll_memory_plan *plan)
     return applies ? correction : NULL;
 }
 
+/* It moves a figure, and leaves that figure's range and basis as they are. */
 static ll_estimate shift(double planned, double logged)
 {
-    return isnan(logged - planned) ? ll_exactly(0) : ll_at_best(ll_exactly(logged - planned), LL_CALIBRATED);
+    return ll_exactly(isnan(logged - planned) ? 0 : logged - planned);
 }
 
 /* What the cache lost to anything but the weights counts as lying outside torch. */

@@ -10,8 +10,7 @@
 #include "planner/devices/correction.h"
 #include "planner/devices/frontier_rates.h"
 
-/* How fast streamed layers reach the device. A rate that is NaN is not given, and the cost model assumes it.
- */
+/* How fast streamed layers reach the device. The cost model assumes any that is NaN. */
 typedef struct ll_transfer_rates {
     double disk_bytes_per_s, host_bytes_per_s;
     double disk_latency_ns, host_latency_ns; /* from asking for a few bytes to having them */

@@ -19,21 +19,21 @@ static ll_engine_defaults native_defaults(uint32_t version, const ll_device *dev
 static ll_engine_defaults vllm_defaults(uint32_t version, const ll_device *device)
 {
     double utilization = version >= LL_RELEASE(0, 34, 0) ? 1 : version >= LL_RELEASE(0, 20, 0) ? 0.92 : 0.9;
-    if (device->memory_bytes < 70 * LL_GIB || device->processor.sm == 80 || device->processor.sm == 121)
+    if (device->memory_bytes < 70 * LL_GIB || device->processor.sm == LL_SM_AMPERE ||
+        device->processor.sm == LL_SM_GB10)
         return (ll_engine_defaults){2048, 256, 16, utilization};
     bool is_largest = device->memory_bytes >= 160 * LL_GIB && version >= LL_RELEASE(0, 28, 0);
     return (ll_engine_defaults){is_largest ? 16384 : 8192, 1024, 16, utilization};
 }
 
+/* SGLang doubles its step at each of three sizes of GPU. */
 static ll_engine_defaults sglang_defaults(uint32_t version, const ll_device *device)
 {
-    uint64_t gib = device->memory_bytes / LL_GIB;
-    uint64_t small_gib = version >= LL_RELEASE(1, 0, 0) ? 20 : 35;
-    return (ll_engine_defaults){gib < small_gib ? 2048
-                                : gib < 60      ? 4096
-                                : gib < 160     ? 8192
-                                                : 16384,
-                                2048, 1, 0.9};
+    const uint64_t sizes_gib[] = {version >= LL_RELEASE(1, 0, 0) ? 20 : 35, 60, 160};
+    uint32_t tokens = 2048;
+    for (size_t i = 0; i < LL_COUNT(sizes_gib) && device->memory_bytes >= sizes_gib[i] * LL_GIB; i++)
+        tokens *= 2;
+    return (ll_engine_defaults){tokens, 2048, 1, 0.9};
 }
 
 static ll_engine_defaults trtllm_defaults(uint32_t version, const ll_device *device)

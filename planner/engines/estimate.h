@@ -21,7 +21,7 @@ const char *ll_basis_name(ll_basis basis);
 ll_estimate ll_exactly(double value);
 /* Within `spread`, a share of the value, either way. Nothing is exactly nothing. */
 ll_estimate ll_about(double value, double spread, ll_basis basis);
-/* With a basis no firmer than `basis`. */
+/* With a basis no firmer than `basis`, unless it has no range at all. */
 ll_estimate ll_at_best(ll_estimate a, ll_basis basis);
 
 /* A result's range holds every combination of the operands', and its basis is the weaker of theirs. */

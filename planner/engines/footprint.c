@@ -10,7 +10,7 @@ enum {
     HIDDEN_STATES_ALIVE = 3,      /* the residual, a layer's input and its output */
     MOST_EXPERT_TOKENS = 16384,   /* more than this go through the experts in pieces */
     MOST_EXPANDED_TOKENS = 65536, /* of a latent cache, at once */
-    EXPANDED_SEQUENCES = 8,
+    EXPANDED_SEQUENCES = 8,       /* or this many at full length, if that is less */
     MXFP4_TILE = 256
 };
 
@@ -56,7 +56,8 @@ static double derived_bytes(const ll_memory_plan *plan, uint32_t index, double e
     if (op->family == LL_OP_EXPERTS && op->weight_formats[0] == LL_MXFP4) {
         uint32_t hidden = op->spreads ? op->input_width : op->output_width;
         uint32_t inner = op->spreads ? (op->output_width + 1) / 2 : op->input_width;
-        uint32_t inner_tile = plan->device.processor.sm / 10 == 10 ? MXFP4_TILE : MXFP4_TILE / 2;
+        uint32_t inner_tile =
+            ll_is_datacenter_blackwell(plan->device.processor) ? MXFP4_TILE : MXFP4_TILE / 2;
         bytes +=
             (double)own->stored * (padding_share(hidden, MXFP4_TILE) * padding_share(inner, inner_tile) - 1);
     }
@@ -77,7 +78,7 @@ ll_footprint ll_footprint_measure(ll_memory_plan *plan)
     const ll_graph *graph = &plan->graph;
     const ll_model *model = &plan->workload->model;
     const ll_limits *limits = &plan->limits;
-    double element_bytes = ll_format_bits(plan->resolved.activations) / 8.0;
+    double element_bytes = ll_bytes_per_element(plan->resolved.activations);
     rederive(plan, element_bytes);
     ll_footprint f = {
         .settings = plan->settings,
@@ -86,7 +87,7 @@ ll_footprint ll_footprint_measure(ll_memory_plan *plan)
         .stored_bytes = (double)plan->totals.stored,
         .encoder_bytes = (double)graph->left_out_bytes[LL_EXTRA_ENCODER] / plan->resolved.ranks,
         .derived_bytes = (double)plan->totals.derived,
-        .layers = (uint32_t)ll_ceil_div(model->layers, ll_max(plan->settings.pp, 1)),
+        .layers = (uint32_t)ll_ceil_div(model->layers, ll_settings_pp(&plan->settings)),
         .has_state = plan->pool.slot_bytes > 0,
         .hidden_bytes = (double)limits->tokens * model->hidden * element_bytes,
     };

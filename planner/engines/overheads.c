@@ -21,7 +21,8 @@
 
 #define LEAST_NVLINK_BYTES_PER_S 100e9
 
-/* Another engine is taken for the last vLLM whose profile has all these terms and no more. */
+/* Whether the engine is vLLM 0.MINOR or later. Any other counts as vLLM 0.33, the last release whose profile
+ * has all these terms and no more. */
 static bool since(const ll_footprint *f, uint32_t minor)
 {
     ll_engine engine = f->settings.engine;
@@ -49,7 +50,7 @@ static double bytes_per_logit(const ll_footprint *f, const ll_memory_constants *
 /* The kernels for mxfp4, and Blackwell's for any quantized experts, ask for no such buffers. */
 static ll_estimate expert_buffers(const ll_footprint *f, const ll_memory_constants *c)
 {
-    bool is_blackwell = f->device.processor.sm / 10 == 10;
+    bool is_blackwell = ll_is_datacenter_blackwell(f->device.processor);
     if (f->experts_format == LL_MXFP4 || (is_blackwell && !ll_format_is_float(f->experts_format)))
         return ll_exactly(0);
     return fitted(c->experts_share * f->experts_bytes, EXPERTS_SPREAD);
@@ -91,20 +92,22 @@ static double collectives_mib(const ll_footprint *f, const ll_memory_constants *
         return 0;
     if (f->device.intra_node_bytes_per_s < LEAST_NVLINK_BYTES_PER_S)
         return c->pcie_mib;
-    return since(f, 17) && f->device.processor.sm >= 90 && f->settings.tp > 1 ? c->multicast_mib
-                                                                              : c->nvlink_mib;
+    return since(f, 17) && f->device.processor.sm >= LL_SM_HOPPER && f->settings.tp > 1 ? c->multicast_mib
+                                                                                        : c->nvlink_mib;
 }
 
 static double resident_threads(ll_processor gpu)
 {
-    bool is_datacenter = gpu.sm == 70 || gpu.sm == 80 || gpu.sm == 90 || gpu.sm / 10 == 10;
-    return gpu.units * (is_datacenter ? 2048.0 : gpu.sm == 75 ? 1024.0 : 1536.0);
+    bool is_datacenter = gpu.sm == LL_SM_VOLTA || gpu.sm == LL_SM_AMPERE || gpu.sm == LL_SM_HOPPER ||
+                         ll_is_datacenter_blackwell(gpu);
+    return gpu.units * (is_datacenter ? 2048.0 : gpu.sm == LL_SM_TURING ? 1024.0 : 1536.0);
 }
 
 static ll_estimate outside_torch(const ll_footprint *f, const ll_memory_constants *c)
 {
     double per_thread = since(f, 18) ? c->late_bytes_per_thread : c->early_bytes_per_thread;
-    double mib = (since(f, 27) ? c->retained_mib : 0) + (f->device.processor.sm == 121 ? c->unified_mib : 0);
+    double mib =
+        (since(f, 27) ? c->retained_mib : 0) + (f->device.processor.sm == LL_SM_GB10 ? c->unified_mib : 0);
     return fitted(per_thread * resident_threads(f->device.processor) + mib * LL_MIB, NON_TORCH_SPREAD);
 }
 

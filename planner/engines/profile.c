@@ -16,8 +16,8 @@ const ll_profile *ll_profile_of(ll_engine engine)
 double ll_given_budget_bytes(const ll_footprint *footprint)
 {
     const ll_plan_settings *settings = &footprint->settings;
-    bool is_given = settings->budget_bytes > 0 || settings->gpu_memory_utilization > 0;
-    return is_given ? (double)ll_settings_budget_bytes(settings, &footprint->device) : 0;
+    return ll_settings_has_budget(settings) ? (double)ll_settings_budget_bytes(settings, &footprint->device)
+                                            : 0;
 }
 
 double ll_printable_fraction(double fraction)
@@ -63,8 +63,7 @@ static void count_totals(ll_memory_plan *plan)
     e->workspace = rounded(o->graphs, &totals->workspace);
     e->driver = rounded(ll_plus(o->context, o->non_torch), &totals->driver);
     e->state = ll_moved_to(ll_larger(a->cache, ll_exactly(0)), (double)totals->state);
-    totals->device = ll_add(ll_add(ll_add(totals->stored, totals->derived), totals->activations),
-                            ll_add(ll_add(totals->workspace, totals->driver), totals->state));
+    totals->device = ll_add(ll_totals_planned_bytes(totals), totals->driver);
     e->device = ll_moved_to(ll_times(a->spare, -1), (double)totals->device);
     plan->nodes[0].stored += ll_surplus(totals->stored, of_nodes.stored);
     plan->nodes[0].derived += ll_surplus(totals->derived, of_nodes.derived);

@@ -5,9 +5,9 @@
 #include "planner/engines/startup.h"
 
 typedef struct ll_profile {
+    /* Divides the GPU's memory as the engine does. */
     ll_account (*account)(const ll_footprint *footprint, const ll_memory_constants *constants);
-    /* Makes the pool's shape, and the blocks that a sequence takes, the engine's own. NULL if they are ours.
-     */
+    /* Changes the pool's shape, and the blocks that a sequence takes, to the engine's. May be NULL. */
     void (*reshape_pool)(ll_memory_plan *plan);
     /* The size that it reports for a pool of so many blocks. NULL for blocks x block size. */
     double (*reported_tokens)(const ll_memory_plan *plan, double blocks);

@@ -15,19 +15,23 @@ enum {
     CACHED_STATES = 3 /* that a running sequence needs under prefix caching */
 };
 
+/* The numbers from here to default_fraction are SGLang's own, from its server arguments. Its tensor-parallel
+ * size is our tp x dp. */
+
+/* Before 0.5: for 1, 2, 4, 8 and more ranks. */
 static double fraction_by_ranks(const ll_footprint *f)
 {
     static const double fractions[] = {0.88, 0.87, 0.85, 0.81, 0.79};
     if (f->device.memory_bytes > 80 * LL_GIB)
         return 1 - 13.0 * LL_GIB / (double)f->device.memory_bytes;
-    return fractions[(size_t)fmin(log2(fmax(f->settings.tp, 1)), 4)];
+    return fractions[(size_t)fmin(log2(ll_settings_stage_gpus(&f->settings)), 4)];
 }
 
 /* The largest batch of decodes that it captures a graph of. */
 static double graph_batch(const ll_footprint *f)
 {
     uint64_t gib = f->device.memory_bytes / LL_GIB;
-    bool is_wide = f->settings.tp * ll_max(f->settings.dp, 1) >= 4;
+    bool is_wide = ll_settings_stage_gpus(&f->settings) >= 4;
     if (f->settings.max_num_seqs && f->settings.engine.version >= PREFILL_GRAPHS)
         return f->limits.sequences;
     if (gib < 20)
@@ -55,7 +59,7 @@ static double default_fraction(const ll_footprint *f)
 {
     if (f->settings.engine.version < RESERVE_BY_FORMULA)
         return fraction_by_ranks(f);
-    double dp = fmax(f->settings.dp, 1);
+    double dp = ll_settings_dp(&f->settings);
     double batch = graph_batch(f);
     double mib = 512 + 1.5 * fmax(f->limits.tokens * dp, 2048) + 128.0 * ll_settings_gpus(&f->settings);
     if (!f->settings.enforce_eager)
@@ -127,8 +131,8 @@ static void add_figures(const ll_memory_plan *plan, ll_startup *s)
 static void add_parallelism(const ll_memory_plan *plan, ll_startup *s)
 {
     const ll_plan_settings *settings = &plan->settings;
-    uint32_t dp = (uint32_t)ll_max(settings->dp, 1);
-    ll_startup_ranks(s, "--tp-size", (uint32_t)ll_max(settings->tp, 1) * dp);
+    uint32_t dp = ll_settings_dp(settings);
+    ll_startup_ranks(s, "--tp-size", ll_settings_stage_gpus(settings));
     ll_startup_ranks(s, "--pp-size", settings->pp);
     ll_startup_ranks(s, "--ep-size", plan->resolved.expert_ranks);
     ll_startup_ranks(
@@ -139,7 +143,7 @@ static void add_parallelism(const ll_memory_plan *plan, ll_startup *s)
 static void describe(const ll_memory_plan *plan, const char *model, ll_startup *s)
 {
     const ll_plan_settings *settings = &plan->settings;
-    double dp = fmax(settings->dp, 1);
+    double dp = ll_settings_dp(settings);
     add_figures(plan, s);
     LL_COMMAND(s, "python -m sglang.launch_server --model-path");
     ll_startup_word(s, model);

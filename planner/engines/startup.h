@@ -27,8 +27,8 @@ typedef struct ll_startup {
     size_t figure_count;
     char notes[LL_MOST_NOTES][200];
     size_t note_count;
-    char command[4 * sizeof(ll_path) +
-                 1024]; /* for a POSIX shell, with room for a path of nothing but quotes */
+    /* For a POSIX shell. There is room for a path of nothing but quotes. */
+    char command[4 * sizeof(ll_path) + 1024];
 } ll_startup;
 
 /* `source` is how the user named the model. A native plan gets only notes. */

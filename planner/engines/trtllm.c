@@ -1,4 +1,4 @@
-/* TensorRT-LLM's PyTorch backend. It runs a step, and gives the cache a fraction of what is free at its peak.
+/* TensorRT-LLM's PyTorch backend. It profiles a step, and the cache gets a fraction of what that left free.
  */
 #include <math.h>
 
@@ -7,6 +7,7 @@
 
 #define DEFAULT_FRACTION 0.9
 
+/* All that its profile finds in use, but for the CUDA context. */
 static ll_estimate charged(const ll_overheads *overheads)
 {
     return ll_plus(ll_overheads_profiled(overheads), overheads->graphs);
@@ -50,8 +51,8 @@ static void add_figures(const ll_memory_plan *plan, ll_startup *s)
                       ll_profile_tokens(plan));
 }
 
-/* What has no flag goes into a YAML file, of which JSON is a kind. Its cache's section replaces the flags'.
- */
+/* What has no flag goes into a YAML file, written as JSON, which is valid YAML. The file's section on the
+ * cache overrides the flags for it, so the fraction goes there too. */
 static void add_options_file(const ll_memory_plan *plan, ll_startup *s)
 {
     const ll_plan_settings *settings = &plan->settings;
@@ -79,7 +80,7 @@ static void describe(const ll_memory_plan *plan, const char *model, ll_startup *
     LL_COMMAND(s, "trtllm-serve");
     ll_startup_word(s, model);
     LL_COMMAND(s, " --backend pytorch");
-    ll_startup_ranks(s, "--tp_size", ll_settings_gpus(settings) / (uint32_t)ll_max(settings->pp, 1));
+    ll_startup_ranks(s, "--tp_size", ll_settings_stage_gpus(settings));
     ll_startup_ranks(s, "--pp_size", settings->pp);
     ll_startup_ranks(s, "--ep_size", plan->resolved.expert_ranks);
     LL_COMMAND(s,

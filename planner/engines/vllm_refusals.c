@@ -3,9 +3,10 @@
 
 /* The releases in which its source changes. */
 enum {
-    EXPERT_BLOCKS_REFINED =
-        LL_RELEASE(0, 29, 0),               /* it divides the experts' blocks of scales to suit a shard */
-    YARN_UNSTRETCHED = LL_RELEASE(0, 30, 0) /* it takes a config's length to include YaRN's factor */
+    /* It divides the experts' blocks of scales to suit a shard. */
+    EXPERT_BLOCKS_REFINED = LL_RELEASE(0, 29, 0),
+    /* It takes a config's length to include YaRN's factor. */
+    YARN_UNSTRETCHED = LL_RELEASE(0, 30, 0)
 };
 
 enum {
@@ -13,8 +14,8 @@ enum {
     REFINED_BLOCK_COLUMNS = 32
 };
 
-/* What a rank's columns of a matrix must be a multiple of. Data-parallel ranks may keep shared experts whole.
- */
+/* What a rank's columns of a matrix must be a multiple of. Under data parallelism only the experts are
+ * checked, since vLLM may keep the shared ones whole. */
 static uint32_t column_multiple(const ll_memory_plan *plan, const ll_weight *weight)
 {
     const ll_scheme *stored = &plan->workload->model.quantization.others;

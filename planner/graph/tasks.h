@@ -7,9 +7,8 @@
 
 typedef struct ll_task {
     ll_op op;
-    uint32_t node;   /* whose inputs and weights it reads; its output goes where its own node's tensor is */
-    bool fused_away; /* another node's kernel does its work, and its tensor is only a name for its first input
-                      */
+    uint32_t node;   /* whose inputs and weights it reads; it writes the tensor of its own node */
+    bool fused_away; /* another node's kernel does its work, and its tensor only names its first input */
     bool aliases;    /* its tensor is where its first input is */
 } ll_task;
 
@@ -17,8 +16,8 @@ typedef struct ll_task {
  * routes or the addition that alone reads it. */
 ll_status ll_graph_find_fusions(ll_graph *graph, ll_error *error);
 
-/* The topology whose tasks those of `topology` are. Memory-constrained runs hybrid's on fewer rows, and
- * without experts so do sparse and dense on all. */
+/* Some topologies have the same tasks, and this gives the one that stands for them. Memory-constrained is
+ * hybrid on fewer rows, and in a model without experts sparse and dense are hybrid too. */
 ll_topology ll_task_topology(const ll_graph *graph, ll_topology topology);
 
 ll_task ll_task_of(const ll_graph *graph, uint32_t node, ll_topology topology);

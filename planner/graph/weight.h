@@ -17,8 +17,8 @@ typedef enum ll_weight_role {
     LL_WEIGHT_ROTARY /* derived, not stored */
 } ll_weight_role;
 
-/* Some rows of a module: `run` of them from `first` on, and again after every `stride`. A run of 0 goes on.
- */
+/* Some rows of a module: `run` of them from `first` on, and again after every `stride`. With a run of 0, all
+ * rows from `first` on. */
 typedef struct ll_row_pick {
     uint32_t first, run, stride;
 } ll_row_pick;

@@ -60,6 +60,7 @@ static void place_weight(ll_memory_plan *plan, uint32_t index, ll_node_memory *o
     plan->layout.weights[index] = reserve(&plan->layout, ll_weight_device_bytes(weight));
 }
 
+/* A weight belongs to the first node that reads it. Until then its offset is LL_OVERFLOW. */
 void ll_layout_weights(ll_memory_plan *plan)
 {
     const ll_graph *graph = &plan->graph;
@@ -129,9 +130,7 @@ static void place_pool(ll_memory_plan *plan, uint64_t start)
 /* All that the plan takes when it allocates so much. */
 static uint64_t taken_bytes(const ll_memory_plan *plan, uint64_t allocated_bytes)
 {
-    const ll_device *device = &plan->device;
-    return ll_add(ll_round_up(allocated_bytes, device->granularity_bytes),
-                  ll_add(device->driver_bytes, shared_bytes(plan)));
+    return ll_add(ll_device_taken_bytes(&plan->device, allocated_bytes), shared_bytes(plan));
 }
 
 /* The largest allocation that leaves so much of the budget. */
@@ -150,9 +149,7 @@ void ll_layout_pool(ll_memory_plan *plan)
     plan->needed_bytes = taken_bytes(plan, ll_add(start, ll_capacity_needed_bytes(plan)));
     ll_capacity_fill(plan, ll_surplus(allocatable_bytes(plan, 0), start));
     place_pool(plan, start);
-    totals->device = taken_bytes(plan, plan->layout.bytes);
-    totals->driver = totals->device - totals->stored - totals->derived - totals->activations -
-                     totals->workspace - totals->state;
+    ll_totals_complete(totals, taken_bytes(plan, plan->layout.bytes));
 
     ll_estimate driver = ll_about((double)device->driver_bytes, LL_DRIVER_SPREAD, LL_ASSUMED);
     plan->estimates = (ll_total_estimates){

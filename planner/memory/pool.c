@@ -68,8 +68,8 @@ static void sort_into_kinds(const ll_graph *graph, uint32_t length, grouping *g,
             continue;
         ll_reach reach = reach_of(&graph->nodes[i].op, length);
         uint32_t *known = &places[owner].group;
-        *known = find_kind(g, *known == LL_NONE || same_reach(g->kinds[*known].reach, reach) ? reach
-                                                                                             : (ll_reach){0});
+        bool agrees = *known == LL_NONE || same_reach(g->kinds[*known].reach, reach);
+        *known = find_kind(g, agrees ? reach : (ll_reach){0});
     }
     for (uint32_t i = 0; i < graph->node_count; i++) {
         uint64_t bytes = cache_bytes(graph, i);
@@ -139,12 +139,11 @@ static void deal_caches(const ll_graph *graph, const grouping *g, ll_pool_shape 
 /* Any group may take any block, so a layer's share of the pool goes by its bytes. */
 static void share_blocks(const ll_graph *graph, uint64_t all_bytes, ll_pool_shape *shape)
 {
-    __extension__ typedef unsigned __int128 wide;
     uint64_t counted = 0;
     uint64_t shared = 0;
     for (uint32_t i = 0; all_bytes > 0 && i < graph->node_count; i++) {
         counted = ll_add(counted, cache_bytes(graph, i));
-        shape->places[i].share_bytes = (uint64_t)((wide)shape->block_bytes * counted / all_bytes) - shared;
+        shape->places[i].share_bytes = ll_mul_div(shape->block_bytes, counted, all_bytes) - shared;
         shared += shape->places[i].share_bytes;
     }
 }

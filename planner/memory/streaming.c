@@ -184,14 +184,15 @@ static bool part_is_verbatim(const ll_graph *graph, const ll_weight *weight, con
     if (part->stored == LL_NONE || !in_one_piece)
         return false;
     for (uint32_t copy = 0; copy < (part->stacked ? 1 : weight->copies); copy++) {
-        const ll_stored_tensor *stored = graph->stored[part->stored + copy];
+        const ll_stored_tensor *stored = ll_graph_stored(graph, part, copy);
         if (stored->format != weight->format || stored->paired_rows || stored->plus_one)
             return false;
     }
     return true;
 }
 
-bool ll_weight_is_verbatim(const ll_graph *graph, const ll_weight *weight)
+/* Whether the checkpoint has each part in one piece, and byte for byte as the device takes it. */
+static bool is_verbatim(const ll_graph *graph, const ll_weight *weight)
 {
     bool verbatim = ll_format_is_float(weight->format) && weight->derived_bytes == 0;
     for (uint32_t i = 0; verbatim && i < weight->part_count; i++)
@@ -204,7 +205,7 @@ ll_weight_source ll_streaming_source(const ll_streaming *streaming, const ll_gra
     const ll_streamed_layer *layer = ll_streaming_layer_of(streaming, &graph->weights[weight]);
     if (!layer || !ll_layer_moves(layer))
         return LL_RESIDENT;
-    return ll_weight_is_verbatim(graph, &graph->weights[weight]) ? LL_FROM_CHECKPOINT : LL_FROM_SPOOL;
+    return is_verbatim(graph, &graph->weights[weight]) ? LL_FROM_CHECKPOINT : LL_FROM_SPOOL;
 }
 
 uint64_t ll_streaming_source_bytes(const ll_streaming *streaming, const ll_graph *graph,

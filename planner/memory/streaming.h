@@ -65,10 +65,6 @@ uint64_t ll_streaming_largest_bytes(const ll_streaming *streaming);
 void ll_streaming_place(ll_streaming *streaming, ll_layer_caching caching, uint64_t device_bytes,
                         uint64_t host_bytes);
 
-/* Whether the checkpoint has each part of the weight in one piece, and byte for byte as the device takes it.
- */
-bool ll_weight_is_verbatim(const ll_graph *graph, const ll_weight *weight);
-
 /* Where a weight is read from while steps run. */
 typedef enum ll_weight_source {
     LL_RESIDENT,
@@ -77,6 +73,7 @@ typedef enum ll_weight_source {
 } ll_weight_source;
 
 ll_weight_source ll_streaming_source(const ll_streaming *streaming, const ll_graph *graph, uint32_t weight);
+/* Of all the weights that have this source. */
 uint64_t ll_streaming_source_bytes(const ll_streaming *streaming, const ll_graph *graph,
                                    ll_weight_source source);
 

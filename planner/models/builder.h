@@ -52,7 +52,7 @@ typedef struct ll_slice {
     ll_row_pick pick;
 } ll_slice;
 
-typedef struct ll_matrix {
+typedef struct ll_model_matrix {
     ll_weight_role role;
     const char *within; /* the module that holds the slices' modules, or NULL */
     uint32_t columns, own_columns;
@@ -60,11 +60,11 @@ typedef struct ll_matrix {
     uint32_t experts, own_experts;  /* or 0. Expert E's modules are under WITHIN.E, unless they are stacked */
     bool stacked, transposed;       /* as ll_weight_part's */
     bool buffer;                    /* stored, but not counted as parameters */
-} ll_matrix;
+} ll_model_matrix;
 
 /* Each returns the weight's index. */
-uint32_t ll_builder_weight(ll_builder *builder, const ll_matrix *matrix);
-uint32_t ll_builder_bias(ll_builder *builder, const ll_matrix *matrix);
+uint32_t ll_builder_weight(ll_builder *builder, const ll_model_matrix *matrix);
+uint32_t ll_builder_bias(ll_builder *builder, const ll_model_matrix *matrix);
 /* The table of this kind of attention, which its layers share. */
 uint32_t ll_builder_rotary(ll_builder *builder, ll_mixer mixer, const ll_rope *rope, uint32_t width);
 /* Whether the checkpoint has this module in the present layer. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/path.h"
 
 /* Members of a config, with ' for ". */
 #define KEY(key, value) ", '" #key "': " #value
@@ -119,6 +120,22 @@ const char *ll_builtin_hub_id(const char *name)
     for (size_t i = 0; i < LL_COUNT(models); i++)
         if (ll_same_name(models[i].name, name))
             return models[i].hub_id;
+    return NULL;
+}
+
+/* A model that was tuned for chat has its base's shape. */
+const char *ll_builtin_twin(const char *model)
+{
+    static const char *const endings[] = {"", "-instruct", "-it", "-chat"};
+    const char *name = ll_path_name(model);
+    name += strncasecmp(name, "meta-", strlen("meta-")) == 0 ? strlen("meta-") : 0;
+    for (const builtin *m = models; m < models + LL_COUNT(models); m++)
+        for (size_t i = 0; i < LL_COUNT(endings); i++) {
+            char tuned[96] = "";
+            ll_append(tuned, sizeof tuned, "%s%s", m->name, endings[i]);
+            if (ll_same_name(tuned, name) || ll_same_name(m->hub_id, model))
+                return m->name;
+        }
     return NULL;
 }
 

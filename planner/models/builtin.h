@@ -9,5 +9,7 @@ ll_names ll_builtin_names(void);
 char *ll_builtin_config(size_t index);
 /* The repository whose dimensions the model of this name has, or NULL if the name is not built in. */
 const char *ll_builtin_hub_id(const char *name);
+/* The built-in model with the dimensions of one that goes by this hub id, path or name; or NULL. */
+const char *ll_builtin_twin(const char *model);
 
 #endif

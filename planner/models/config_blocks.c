@@ -114,7 +114,7 @@ void ll_read_mixture(ll_json_reader *config, ll_model *model, const char *width_
     model->mixture = (ll_mixture_shape){
         .experts = ll_config_size(config, "num_experts", LL_MOST_EXPERTS),
         .top = ll_config_size(config, "num_experts_per_tok", LL_MOST_EXPERTS),
-        .width = ll_config_size(config, width_key, LL_MOST_WIDTH / LL_MOST_EXPERTS * 64),
+        .width = ll_config_size(config, width_key, LL_MOST_WIDTH / LL_MOST_SHARED_EXPERTS),
         .scale = ll_json_real(config, "routed_scaling_factor", 1),
         .normalized = ll_json_flag(config, "norm_topk_prob", true),
     };
@@ -135,7 +135,8 @@ void ll_read_grouped_mixture(ll_json_reader *config, ll_model *model)
     }
     if (ll_config_count(config, "moe_layer_freq", UINT32_MAX) > 1)
         ll_json_refuse(config, "a moe_layer_freq above 1 is not supported");
-    mixture->shared_width = mixture->width * ll_config_count(config, "n_shared_experts", 64);
+    mixture->shared_width =
+        mixture->width * ll_config_count(config, "n_shared_experts", LL_MOST_SHARED_EXPERTS);
     mixture->groups = ll_config_count(config, "n_group", LL_MOST_EXPERTS);
     mixture->top_groups = ll_config_count(config, "topk_group", LL_MOST_EXPERTS);
     if (mixture->top_groups >= mixture->groups)
@@ -163,7 +164,7 @@ void ll_read_latent_attention(ll_json_reader *config, ll_model *model)
 
 void ll_read_indexer(ll_json_reader *config, ll_model *model)
 {
-    model->latent.index_heads = ll_config_size(config, "index_n_heads", 4096);
+    model->latent.index_heads = ll_config_size(config, "index_n_heads", LL_MOST_SMALL_HEADS);
     model->latent.index_dim = ll_config_size(config, "index_head_dim", LL_MOST_HEAD_DIM);
     model->latent.index_top = ll_config_size(config, "index_topk", LL_MOST_WIDTH);
     model->unexecuted = "the indexer of its sparse attention";

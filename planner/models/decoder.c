@@ -29,31 +29,33 @@ static uint32_t feed(ll_builder *b, uint32_t x)
 /* Gemma 4 runs its experts beside its MLP, each between norms of its own. */
 static uint32_t add_experts(ll_builder *b, uint32_t residual, uint32_t mlp)
 {
-    ll_matrix scales = {LL_WEIGHT_GAIN, "router", 1, 1,
-                        .slices = {ll_all_rows("per_expert_scale", b->model->mixture.experts)}};
-    uint32_t routed = ll_norm(b, "router_norm", "router.scale", residual);
-    uint32_t x = ll_norm(b, "experts_norm", "pre_feedforward_layernorm_2", residual);
+    ll_model_matrix scales = {LL_WEIGHT_GAIN, "router", 1, 1,
+                              .slices = {ll_all_rows("per_expert_scale", b->model->mixture.experts)}};
+    uint32_t routed = ll_hidden_norm(b, "router_norm", "router.scale", residual);
+    uint32_t x = ll_hidden_norm(b, "experts_norm", "pre_feedforward_layernorm_2", residual);
     x = ll_all_reduce(b, "experts_reduce", ll_experts_block(b, x, routed, ll_builder_weight(b, &scales)));
-    x = ll_norm(b, "experts_output_norm", "post_feedforward_layernorm_2", x);
-    return ll_sum(b, "experts_add", ll_norm(b, "dense_output_norm", "post_feedforward_layernorm_1", mlp), x);
+    x = ll_hidden_norm(b, "experts_output_norm", "post_feedforward_layernorm_2", x);
+    return ll_sum(b, "experts_add",
+                  ll_hidden_norm(b, "dense_output_norm", "post_feedforward_layernorm_1", mlp), x);
 }
 
 static uint32_t mixer_half(ll_builder *b, uint32_t residual)
 {
     const ll_module_names *names = &b->model->names;
-    uint32_t x = mix(b, ll_norm(b, "attention_norm", names->mixer_norm, residual));
-    x = ll_norm(b, "attention_output_norm", names->mixer_output_norm,
-                ll_all_reduce(b, "attention_reduce", x));
+    uint32_t x = mix(b, ll_hidden_norm(b, "attention_norm", names->mixer_norm, residual));
+    x = ll_hidden_norm(b, "attention_output_norm", names->mixer_output_norm,
+                       ll_all_reduce(b, "attention_reduce", x));
     return ll_sum(b, "attention_add", residual, scale(b, "attention_scale", b->model->residual_scale, 0, x));
 }
 
 static uint32_t feed_half(ll_builder *b, uint32_t residual)
 {
     const ll_module_names *names = &b->model->names;
-    uint32_t x = ll_all_reduce(b, "mlp_reduce", feed(b, ll_norm(b, "mlp_norm", names->feed_norm, residual)));
+    uint32_t x =
+        ll_all_reduce(b, "mlp_reduce", feed(b, ll_hidden_norm(b, "mlp_norm", names->feed_norm, residual)));
     if (b->model->layer[b->layer].feed == LL_MLP_BESIDE_MIXTURE)
         x = add_experts(b, residual, x);
-    x = ll_norm(b, "mlp_output_norm", names->feed_output_norm, x);
+    x = ll_hidden_norm(b, "mlp_output_norm", names->feed_output_norm, x);
     return ll_sum(b, "mlp_add", residual, scale(b, "mlp_scale", b->model->residual_scale, 0, x));
 }
 
@@ -61,9 +63,9 @@ static uint32_t feed_half(ll_builder *b, uint32_t residual)
 static uint32_t parallel_layer(ll_builder *b, uint32_t residual)
 {
     const ll_module_names *names = &b->model->names;
-    uint32_t x = ll_norm(b, "attention_norm", names->mixer_norm, residual);
+    uint32_t x = ll_hidden_norm(b, "attention_norm", names->mixer_norm, residual);
     uint32_t mixed = mix(b, x);
-    uint32_t fed = feed(b, names->feed_norm ? ll_norm(b, "mlp_norm", names->feed_norm, residual) : x);
+    uint32_t fed = feed(b, names->feed_norm ? ll_hidden_norm(b, "mlp_norm", names->feed_norm, residual) : x);
     return ll_sum(b, "mlp_add", residual,
                   ll_all_reduce(b, "mlp_reduce", ll_sum(b, "attention_add", mixed, fed)));
 }
@@ -78,22 +80,22 @@ static uint32_t add_layer(ll_builder *b, uint32_t x)
     return layer.feed == LL_NO_FEED ? x : feed_half(b, x);
 }
 
-static ll_matrix vocabulary_table(const ll_builder *b, const char *module)
+static ll_model_matrix vocabulary_table(const ll_builder *b, const char *module)
 {
     const ll_model *model = b->model;
     uint32_t padded = (uint32_t)ll_round_up(model->vocabulary, ll_max(b->settings->vocabulary_multiple, 1));
-    return (ll_matrix){
+    return (ll_model_matrix){
         LL_WEIGHT_TABLE, NULL, model->hidden, model->hidden,
-        .slices = {{.module = module, .rows = model->vocabulary, .own_rows = ll_share(b, padded)}}};
+        .slices = {{.module = module, .rows = model->vocabulary, .own_rows = ll_rank_share(b, padded)}}};
 }
 
 /* Gives the table of tokens, for a head that is tied to it. */
 static uint32_t embed(ll_builder *b, uint32_t input, uint32_t *table)
 {
     const ll_model *model = b->model;
-    ll_matrix tokens = vocabulary_table(b, model->names.tokens);
-    ll_matrix positions = {LL_WEIGHT_TABLE, NULL, model->hidden, model->hidden,
-                           .slices = {ll_all_rows(model->names.positions, model->max_length)}};
+    ll_model_matrix tokens = vocabulary_table(b, model->names.tokens);
+    ll_model_matrix positions = {LL_WEIGHT_TABLE, NULL, model->hidden, model->hidden,
+                                 .slices = {ll_all_rows(model->names.positions, model->max_length)}};
     ll_op op = {.family = LL_OP_EMBEDDING,
                 .vocabulary = tokens.slices[0].own_rows,
                 .output_width = model->hidden,
@@ -108,7 +110,7 @@ static uint32_t embed(ll_builder *b, uint32_t input, uint32_t *table)
 static uint32_t logits(ll_builder *b, uint32_t table, uint32_t x)
 {
     const ll_model *model = b->model;
-    ll_matrix head = vocabulary_table(b, model->tied ? model->names.tokens : model->names.head);
+    ll_model_matrix head = vocabulary_table(b, model->tied ? model->names.tokens : model->names.head);
     head.buffer = model->tied;
     ll_op op = {.family = LL_OP_MATMUL, .output_width = ll_own_rows(&head), .output_format = LL_F32};
     uint32_t weight = model->tied && table != LL_NONE ? table : ll_builder_weight(b, &head);
@@ -122,7 +124,7 @@ static void sample(ll_builder *b, uint32_t table, uint32_t x)
 {
     const ll_model *model = b->model;
     x = ll_unary(b, "select", (ll_op){.family = LL_OP_SELECT, .extent = LL_PER_OUTPUT}, x);
-    x = logits(b, table, ll_norm(b, "final_norm", model->names.final_norm, x));
+    x = logits(b, table, ll_hidden_norm(b, "final_norm", model->names.final_norm, x));
     x = scale(b, "logit_scale", model->logit_scale, model->logit_limit, x);
     ll_unary(b, "argmax", (ll_op){.family = LL_OP_ARGMAX, .output_width = 1}, x);
 }

@@ -10,6 +10,8 @@
 enum {
     LL_MOST_LAYERS = 1024,
     LL_MOST_WIDTH = 1 << 24,
+    LL_MOST_SMALL_HEADS = 4096, /* of a recurrent layer or an indexer */
+    LL_MOST_SHARED_EXPERTS = 64,
     LL_MOST_LENGTH = 1 << 30
 };
 

@@ -4,7 +4,7 @@
 #include "base/size.h"
 
 enum {
-    BLOCK_ROWS = 128
+    BLOCK_ROWS = 128 /* formats are compared over so many rows, which are whole groups in each */
 };
 
 ll_format ll_repacked_format(const ll_scheme *scheme, uint64_t columns, const ll_checkpoint *checkpoint,

@@ -71,8 +71,8 @@ ll_status ll_operators_connect(ll_operator_graph *graph, ll_error *error);
 void ll_operators_free(ll_operator_graph *graph);
 
 /* Orders the nodes depth first, taking each in the file's order after what it depends on. With
- * `from_the_ends`, it starts only from those that nothing depends on, so the rest run when they are needed.
- */
+ * `from_the_ends` it starts only from those that nothing depends on, so that each of the others runs just
+ * when it is needed. */
 ll_status ll_operators_sort(const ll_operator_graph *graph, bool from_the_ends, uint32_t *order,
                             ll_error *error);
 

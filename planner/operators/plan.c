@@ -77,14 +77,10 @@ static ll_status sum_up(ll_operator_plan *plan, ll_error *error)
 {
     ll_totals *totals = &plan->totals;
     totals->activations = plan->peak_run->packing.arena_bytes;
-    uint64_t bytes =
-        ll_add(ll_add(totals->stored, totals->derived), ll_add(totals->activations, totals->workspace));
-    bytes = ll_add(bytes, totals->state);
-    totals->device = ll_add(ll_round_up(bytes, plan->device.granularity_bytes), plan->device.driver_bytes);
+    ll_totals_complete(totals, ll_device_taken_bytes(&plan->device, ll_totals_planned_bytes(totals)));
     if (totals->device > INT64_MAX)
         return LL_REFUSE(error,
                          "the sum of the weights, states, workspaces and activations overflows 63 bits");
-    totals->driver = totals->device - bytes;
     uint64_t doubt_bytes = (uint64_t)(LL_DRIVER_SPREAD * (double)plan->device.driver_bytes);
     if (totals->device + doubt_bytes > plan->budget_bytes)
         plan->verdict = totals->device - doubt_bytes > plan->budget_bytes ? LL_FAILS : LL_TIGHT;

@@ -4,6 +4,9 @@
 
 #include "planner/pack/placers.h"
 
+/* A factor that puts a priority above every one that lacks it. */
+#define LL_FOREMOST 0x1p128
+
 typedef struct ll_ranked {
     double priority;
     uint32_t buffer, item;

@@ -5,7 +5,7 @@
 
 typedef struct ll_change {
     uint32_t item;
-    ll_piece piece;
+    ll_item_state state;
 } ll_change;
 
 static void add_waiting(ll_board *board, uint32_t index)
@@ -38,10 +38,10 @@ bool ll_board_open(ll_board *board, const ll_stretch *stretch)
     *board = (ll_board){
         .stretch = stretch,
         .sections = ll_array(stretch->sections + 1, sizeof *board->sections),
-        .pieces = ll_array(stretch->count, sizeof *board->pieces),
+        .states = ll_array(stretch->count, sizeof *board->states),
         .waiting = ll_array(stretch->count, sizeof *board->waiting),
     };
-    if (!board->sections || !board->pieces || !board->waiting)
+    if (!board->sections || !board->states || !board->waiting)
         return false;
     for (uint32_t i = 0; i < stretch->count; i++)
         add_waiting(board, i);
@@ -51,13 +51,13 @@ bool ll_board_open(ll_board *board, const ll_stretch *stretch)
 void ll_board_close(ll_board *board)
 {
     free(board->sections);
-    free(board->pieces);
+    free(board->states);
     free(board->waiting);
     free(board->moves);
     free(board->changes);
 }
 
-/* Records the move, and makes room for it to change every waiting piece. */
+/* Records the move, and makes room for it to change the state of every waiting item. */
 static bool begin_move(ll_board *board, ll_move_kind kind, uint32_t item, ll_span span, ll_span reason)
 {
     if (!LL_RESERVE(board->moves, board->move_capacity, board->move_count + 1) ||
@@ -68,10 +68,10 @@ static bool begin_move(ll_board *board, ll_move_kind kind, uint32_t item, ll_spa
     return true;
 }
 
-static void change_piece(ll_board *board, uint32_t item, ll_piece piece)
+static void change_state(ll_board *board, uint32_t item, ll_item_state state)
 {
-    board->changes[board->change_count++] = (ll_change){item, board->pieces[item]};
-    board->pieces[item] = piece;
+    board->changes[board->change_count++] = (ll_change){item, board->states[item]};
+    board->states[item] = state;
 }
 
 static void set_floor(ll_board *board, ll_span span, uint64_t floor)
@@ -85,21 +85,21 @@ static void raise_floor(ll_board *board, ll_span span, uint64_t floor, bool lift
     set_floor(board, span, floor);
     for (uint32_t i = 0; i < board->waiting_count; i++) {
         uint32_t item = board->waiting[i];
-        ll_piece piece = board->pieces[item];
-        if (ll_spans_meet(board->stretch->items[item].span, span) && (piece.floor < floor || piece.barred))
-            change_piece(
+        ll_item_state state = board->states[item];
+        if (ll_spans_meet(board->stretch->items[item].span, span) && (state.floor < floor || state.barred))
+            change_state(
                 board, item,
-                (ll_piece){.floor = ll_max(piece.floor, floor), .barred = piece.barred && !lifts_bars});
+                (ll_item_state){.floor = ll_max(state.floor, floor), .barred = state.barred && !lifts_bars});
     }
 }
 
 bool ll_board_place(ll_board *board, uint32_t item)
 {
     const ll_stretch_item *placed = &board->stretch->items[item];
-    uint64_t offset = ll_item_align(placed, board->pieces[item].floor);
+    uint64_t offset = ll_item_align(placed, board->states[item].floor);
     if (!begin_move(board, LL_PLACE, item, placed->span, placed->span))
         return false;
-    change_piece(board, item, (ll_piece){.floor = offset});
+    change_state(board, item, (ll_item_state){.floor = offset});
     remove_waiting(board, item);
     raise_floor(board, placed->span, offset + placed->bytes, true);
     return true;
@@ -115,8 +115,8 @@ bool ll_board_bar(ll_board *board, uint32_t item, ll_span reason)
         if (twin->span.first == barred->span.first && twin->span.end == barred->span.end &&
             twin->bytes == barred->bytes && twin->padding == barred->padding &&
             twin->alignment == barred->alignment)
-            change_piece(board, board->waiting[i],
-                         (ll_piece){.floor = board->pieces[item].floor, .barred = true});
+            change_state(board, board->waiting[i],
+                         (ll_item_state){.floor = board->states[item].floor, .barred = true});
     }
     return true;
 }
@@ -137,7 +137,7 @@ ll_move ll_board_undo(ll_board *board)
     ll_move move = board->moves[--board->move_count];
     while (board->change_count > move.changes) {
         const ll_change *change = &board->changes[--board->change_count];
-        board->pieces[change->item] = change->piece;
+        board->states[change->item] = change->state;
     }
     set_floor(board, move.span, move.floor);
     if (move.kind == LL_PLACE)

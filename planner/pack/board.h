@@ -11,10 +11,10 @@ typedef struct ll_section {
     uint32_t crossings;     /* of those, how many are in the section before too */
 } ll_section;
 
-typedef struct ll_piece {
+typedef struct ll_item_state {
     uint64_t floor; /* the highest in its span; once it is placed, its offset */
     bool barred;    /* some waiting item must go below it */
-} ll_piece;
+} ll_item_state;
 
 typedef enum ll_move_kind {
     LL_PLACE, /* a guess: this item lies on the valley's floor */
@@ -33,13 +33,13 @@ typedef struct ll_move {
 
 typedef struct ll_board {
     const ll_stretch *stretch;
-    ll_section *sections; /* and an empty one after the last */
-    ll_piece *pieces;     /* one for each item */
-    uint32_t *waiting;    /* the items not yet placed, in any order */
+    ll_section *sections;  /* and an empty one after the last */
+    ll_item_state *states; /* one for each item */
+    uint32_t *waiting;     /* the items not yet placed, in any order */
     uint32_t waiting_count;
     ll_move *moves;
     size_t move_count, move_capacity;
-    struct ll_change *changes; /* what the pieces were */
+    struct ll_change *changes; /* what the states were */
     size_t change_count, change_capacity;
 } ll_board;
 

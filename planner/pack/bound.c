@@ -10,7 +10,7 @@ static uint64_t lowest_support(const ll_board *board, uint32_t barred, uint64_t 
     for (uint32_t i = 0; i < board->waiting_count; i++) {
         uint32_t other = board->waiting[i];
         if (other != barred && ll_spans_meet(items[other].span, items[barred].span))
-            lowest = ll_min(lowest, board->pieces[other].floor + items[other].bytes);
+            lowest = ll_min(lowest, board->states[other].floor + items[other].bytes);
     }
     return lowest;
 }
@@ -22,8 +22,8 @@ static void sort_highest_first(ll_board *board, const ll_bound *bound, ll_effort
     uint64_t steps = 0;
     for (uint32_t i = 0; i < board->waiting_count; i++) {
         uint32_t item = waiting[i];
-        uint64_t lowest = board->pieces[item].floor;
-        if (board->pieces[item].barred) {
+        uint64_t lowest = board->states[item].floor;
+        if (board->states[item].barred) {
             lowest = ll_max(lowest, lowest_support(board, item, bound->ceiling_bytes));
             steps += board->waiting_count;
         }

@@ -105,9 +105,8 @@ static void draw_level(const canvas *c, uint64_t bytes, const char *name, long l
 static void draw_axes(const canvas *c)
 {
     for (uint64_t tick = 0; tick <= TICKS; tick++) {
-        uint64_t span = c->last_time - c->first_time;
-        uint64_t time = c->first_time + span / TICKS * tick + span % TICKS * tick / TICKS;
-        uint64_t bytes = c->top_bytes / TICKS * tick + c->top_bytes % TICKS * tick / TICKS;
+        uint64_t time = c->first_time + ll_mul_div(c->last_time - c->first_time, tick, TICKS);
+        uint64_t bytes = ll_mul_div(c->top_bytes, tick, TICKS);
         draw_label(c, x_of(c, time), TOP + HEIGHT + 18 * PIXEL, "middle", ll_show_count(time).text);
         draw_label(c, LEFT - 8 * PIXEL, y_of(c, bytes) + 4L * PIXEL, "end", ll_show_bytes(bytes).text);
     }

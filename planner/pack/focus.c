@@ -68,7 +68,7 @@ static void rank_items(focus *f)
             continue;
         }
         r->priority = 1 / (1 + (double)block->offset + shortness);
-        r->priority *= ll_span_has(item->span, stretch->peak_section) ? 0x1p128 : 1;
+        r->priority *= ll_span_has(item->span, stretch->peak_section) ? LL_FOREMOST : 1;
     }
 }
 

@@ -57,7 +57,7 @@ const uint32_t ll_recipe_count = LL_COUNT(recipes);
 static double priority_in(uint32_t recipe, const ll_stretch *stretch, const ll_stretch_item *item)
 {
     if (recipes[recipe].at_peak && ll_span_has(item->span, stretch->peak_section))
-        return recipes[recipe].at_peak(item) * 0x1p128;
+        return recipes[recipe].at_peak(item) * LL_FOREMOST;
     return recipes[recipe].priority(item);
 }
 
@@ -88,6 +88,7 @@ void ll_pack_by_recipe(ll_stretch *stretch, uint32_t recipe, ll_effort *effort)
     ll_attempt_end(&a);
 }
 
+/* Each item that ends too high moves just ahead of one that came before it, chosen at random. */
 static void promote(ll_attempt *a, uint64_t above_bytes, ll_random *random)
 {
     for (uint32_t rank = 0; rank < a->stretch->count; rank++)

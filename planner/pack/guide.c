@@ -7,9 +7,14 @@
 #include "base/array.h"
 #include "planner/pack/greedy.h"
 
-#define BLAME_GROWTH 1.03 /* how much more each conflict counts than the last */
-#define LEAST_BLAME 0.1
-#define MOST_BLAME 1e100
+/* These change only how soon the search ends, which bench/pack.py measures. */
+#define BLAME_GROWTH 1.03   /* how much more each conflict counts than the last */
+#define LEAST_BLAME 0.1     /* of a section, in recent conflicts */
+#define MOST_BLAME 1e100    /* at which all are scaled down */
+#define ITEM_BLAME_KEPT 0.8 /* at a restart */
+#define LEAST_SLACK_SHARE (1.0 / 256)
+#define REPEAT_BONUS 1e4 /* in half of the restarts, for the floor that an item last lay on */
+#define LEVEL_BONUS 3    /* for ending level with the valley's wall */
 
 typedef enum focus {
     FEWEST_CHOICES,
@@ -36,7 +41,8 @@ struct ll_guide {
     item_notes *items;
     double blame; /* of the next conflict */
     focus focus;
-    double flush_bonus, repeat_bonus;
+    double flush_bonus; /* for an item that touches the valley's wall */
+    double repeat_bonus;
 };
 
 ll_guide *ll_guide_create(const ll_board *board, ll_random *random)
@@ -75,13 +81,13 @@ void ll_guide_restart(ll_guide *guide)
     double memory = ll_random_next(random) % 2 ? 1 : 0;
     guide->focus = focuses[ll_random_next(random) % LL_COUNT(focuses)];
     guide->flush_bonus = 1 << ll_random_between(random, 0, 4);
-    guide->repeat_bonus = ll_random_next(random) % 2 ? 1e4 : 1;
+    guide->repeat_bonus = ll_random_next(random) % 2 ? REPEAT_BONUS : 1;
     for (uint32_t i = 0; i < stretch->count; i++) {
         item_notes *notes = &guide->items[i];
         double urgency = 1 + memory * notes->blame;
         notes->priority =
             priority(&stretch->items[i]) * (1 + noise * ll_random_unit(random)) * urgency * urgency;
-        notes->blame *= 0.8;
+        notes->blame *= ITEM_BLAME_KEPT;
     }
 }
 
@@ -104,7 +110,7 @@ void ll_guide_blame(ll_guide *guide, uint32_t section)
 static bool is_open(const ll_guide *guide, uint32_t item)
 {
     ll_span span = guide->board->stretch->items[item].span;
-    return span.end <= guide->sections[span.first].valley_end && !guide->board->pieces[item].barred;
+    return span.end <= guide->sections[span.first].valley_end && !guide->board->states[item].barred;
 }
 
 static void count_openings(ll_guide *guide)
@@ -131,7 +137,7 @@ static double ease_of(const ll_guide *guide, uint32_t index, uint32_t openings, 
     double ease =
         (openings + (slack_bytes > 0)) / (guide->sections[index].blame / guide->blame + LEAST_BLAME);
     if (guide->focus != FEWEST_CHOICES)
-        ease *= (double)slack_bytes / (double)ceiling_bytes + 1.0 / 256;
+        ease *= (double)slack_bytes / (double)ceiling_bytes + LEAST_SLACK_SHARE;
     return guide->focus == LOWEST_VALLEY ? (double)section->floor - 1 / (1 + ease) : ease;
 }
 
@@ -168,9 +174,9 @@ static double merit_of(const ll_guide *guide, uint32_t index, const ll_valley *v
     uint64_t top = valley->floor + item->bytes;
     double merit = guide->items[index].priority;
     if (item->span.first == valley->span.first)
-        merit *= guide->flush_bonus * (top == valley->left_wall ? 3 : 1);
+        merit *= guide->flush_bonus * (top == valley->left_wall ? LEVEL_BONUS : 1);
     if (item->span.end == valley->span.end)
-        merit *= guide->flush_bonus * (top == valley->right_wall ? 3 : 1);
+        merit *= guide->flush_bonus * (top == valley->right_wall ? LEVEL_BONUS : 1);
     return guide->items[index].floor == valley->floor ? merit * guide->repeat_bonus : merit;
 }
 

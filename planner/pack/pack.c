@@ -41,7 +41,7 @@ static bool needs_work(packer *p, const ll_stretch *stretch)
 static bool search_under(packer *p, ll_stretch *stretch, uint64_t ceiling_bytes, uint64_t steps)
 {
     ceiling_bytes -= ceiling_bytes % stretch->grain_bytes;
-    ll_finding finding = ll_search(stretch, ceiling_bytes, steps, &p->random, &p->effort);
+    ll_finding finding = ll_search_packing(stretch, ceiling_bytes, steps, &p->random, &p->effort);
     if (finding == LL_IMPOSSIBLE)
         p->proven_bytes = ll_max(p->proven_bytes, ceiling_bytes + stretch->grain_bytes);
     return finding != LL_UNDECIDED;

@@ -25,8 +25,8 @@ typedef struct ll_pack_settings {
 ll_status ll_buffer_admit(const ll_buffer *buffer, ll_error *error);
 
 /* Places each buffer so that no two that are alive together overlap, and writes its offset. An arena above
- * the capacity is no failure. Unless NULL, `culprit` gets the index of a buffer that is refused, or `count`.
- */
+ * the capacity is no failure. `culprit` may be NULL; it gets the index of a buffer that is refused, and
+ * otherwise `count`. */
 ll_status ll_arena_pack(ll_buffer *buffers, size_t count, const ll_pack_settings *settings,
                         ll_packing *packing, size_t *culprit, ll_error *error);
 

@@ -90,7 +90,7 @@ static ll_finding decide(search *s, ll_stretch *stretch)
     if (finding == LL_PACKED) {
         uint64_t *offsets = s->bound.lowest;
         for (uint32_t i = 0; i < stretch->count; i++)
-            offsets[i] = s->board.pieces[i].floor;
+            offsets[i] = s->board.states[i].floor;
         ll_stretch_offer(stretch, offsets);
     }
     return finding;
@@ -104,8 +104,8 @@ uint64_t ll_search_least_steps(const ll_stretch *stretch)
     return ll_mul(move_steps, stretch->count);
 }
 
-ll_finding ll_search(ll_stretch *stretch, uint64_t arena_bytes, uint64_t steps, ll_random *random,
-                     ll_effort *effort)
+ll_finding ll_search_packing(ll_stretch *stretch, uint64_t arena_bytes, uint64_t steps, ll_random *random,
+                             ll_effort *effort)
 {
     search s = {
         .bound = {arena_bytes, ll_round_up(arena_bytes, stretch->shared_alignment),

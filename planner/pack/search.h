@@ -16,7 +16,7 @@ typedef enum ll_finding {
 uint64_t ll_search_least_steps(const ll_stretch *stretch);
 
 /* The arena is below the stretch's height. A packing that is found becomes the stretch's best. */
-ll_finding ll_search(ll_stretch *stretch, uint64_t arena_bytes, uint64_t steps, ll_random *random,
-                     ll_effort *effort);
+ll_finding ll_search_packing(ll_stretch *stretch, uint64_t arena_bytes, uint64_t steps, ll_random *random,
+                             ll_effort *effort);
 
 #endif

@@ -10,8 +10,8 @@ enum {
     MOST_DEPTH = 64
 };
 
-/* Of the waiting items below a node of a binary tree: the best rank, and what any valley for one must hold.
- */
+/* Of the waiting items below a node of a binary tree: the best rank among them, and the sections that a
+ * valley must reach to hold any. */
 typedef struct summary {
     uint32_t rank;
     ll_span best_span;

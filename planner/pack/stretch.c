@@ -165,7 +165,7 @@ void ll_stretches_free(ll_stretches *split)
     free(split->items);
 }
 
-uint64_t ll_stretch_offer(ll_stretch *stretch, const uint64_t *offsets)
+void ll_stretch_offer(ll_stretch *stretch, const uint64_t *offsets)
 {
     uint64_t height_bytes = 0;
     for (uint32_t i = 0; i < stretch->count; i++)
@@ -175,5 +175,4 @@ uint64_t ll_stretch_offer(ll_stretch *stretch, const uint64_t *offsets)
         for (uint32_t i = 0; i < stretch->count; i++)
             stretch->items[i].offset = offsets[i];
     }
-    return height_bytes;
 }

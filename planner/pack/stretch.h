@@ -50,8 +50,8 @@ ll_status ll_stretches_split(const ll_buffer *buffers, size_t count, uint64_t al
                              size_t *culprit, ll_error *error);
 void ll_stretches_free(ll_stretches *split);
 
-/* Takes these offsets, one for each item, if they beat the best so far. Returns their height. */
-uint64_t ll_stretch_offer(ll_stretch *stretch, const uint64_t *offsets);
+/* Takes these offsets, one for each item, if they beat the best so far. */
+void ll_stretch_offer(ll_stretch *stretch, const uint64_t *offsets);
 
 static inline bool ll_spans_meet(ll_span a, ll_span b)
 {

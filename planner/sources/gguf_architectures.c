@@ -147,13 +147,13 @@ static void finish_nemotron(ll_gguf_model *model)
 #define GLM4                                                                                                 \
     " ffn_up=mlp.gate_up_proj post_attention_norm=post_self_attn_layernorm post_ffw_norm=post_mlp_layernorm"
 #define GEMMA " ffn_norm=pre_feedforward_layernorm"
-#define GEMMA4                                                                                                  \
-    GEMMA EXPERTS(                                                                                              \
-        "experts", "gate_proj", "up_proj",                                                                      \
-        "down_proj") " ffn_gate_up_exps=experts.#.gate_proj|experts.#.up_proj ffn_gate_inp=router.proj"         \
-                     " ffn_gate_inp.scale=router.scale ffn_down_exps.scale=router.per_expert_scale"             \
-                     " pre_ffw_norm_2=pre_feedforward_layernorm_2 post_ffw_norm_1=post_feedforward_layernorm_1" \
-                     " post_ffw_norm_2=post_feedforward_layernorm_2 layer_output_scale.weight=layer_scalar"
+#define GEMMA4_EXPERTS EXPERTS("experts", "gate_proj", "up_proj", "down_proj")
+#define GEMMA4                                                                                               \
+    GEMMA GEMMA4_EXPERTS                                                                                     \
+        " ffn_gate_up_exps=experts.#.gate_proj|experts.#.up_proj ffn_gate_inp=router.proj"                   \
+        " ffn_gate_inp.scale=router.scale ffn_down_exps.scale=router.per_expert_scale"                       \
+        " pre_ffw_norm_2=pre_feedforward_layernorm_2 post_ffw_norm_1=post_feedforward_layernorm_1"           \
+        " post_ffw_norm_2=post_feedforward_layernorm_2 layer_output_scale.weight=layer_scalar"
 #define QWEN SHARED("mlp.shared_expert") " ffn_gate_inp_shexp=mlp.shared_expert_gate"
 #define DELTA_NET                                                                                            \
     QWEN " attn_qkv=linear_attn.in_proj_qkv attn_gate=linear_attn.in_proj_z ssm_in=linear_attn.in_proj_qkvz" \

@@ -76,8 +76,10 @@ static naming name_of(const ll_gguf_model *model, const char *name)
         n.suffix = strrchr(name, '.');
         n.hub = look_up(model, name, (size_t)(n.suffix - name));
     }
-    if (!n.hub.start)
-        n.hub = (span){name, (int)strlen(name)}, n.suffix = "";
+    if (!n.hub.start) {
+        n.hub = (span){name, (int)strlen(name)};
+        n.suffix = "";
+    }
     return n;
 }
 
@@ -126,8 +128,10 @@ static void note_changes(const ll_gguf_model *model, ll_stored_tensor *tensor)
         tensor->paired_rows = (uint32_t)json_object_get_uint64(ll_json_member(model->config, "head_dim"));
     tensor->plus_one = changes & LL_GGUF_ADDS_ONE && ll_ends_with(tensor->name, "norm.weight") &&
                        !ll_ends_with(tensor->name, "ssm_norm.weight");
-    if (ll_ends_with(tensor->name, "ssm_norm.weight")) /* it has a row for each group */
-        tensor->shape[0] = ll_stored_elements(tensor), tensor->rank = 1;
+    if (ll_ends_with(tensor->name, "ssm_norm.weight")) { /* it has a row for each group */
+        tensor->shape[0] = ll_stored_elements(tensor);
+        tensor->rank = 1;
+    }
 }
 
 static ll_status add_tensor(const ll_gguf_model *model, ll_stored_tensor tensor, ll_checkpoint *renamed,

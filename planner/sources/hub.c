@@ -10,7 +10,8 @@
 #include "base/input.h"
 #include "base/output.h"
 #include "base/size.h"
-#include "planner/sources/gguf.h"
+#include "base/text.h"
+#include "planner/sources/gguf_choice.h"
 #include "planner/sources/hub_fetch.h"
 
 /* Takes what follows the mark off the text. */

@@ -9,6 +9,7 @@
 #include "base/output.h"
 #include "base/size.h"
 #include "planner/sources/gguf.h"
+#include "planner/sources/gguf_choice.h"
 #include "planner/sources/gguf_header.h"
 #include "planner/sources/hub_client.h"
 #include "planner/sources/safetensors.h"

@@ -10,8 +10,8 @@
 #include "planner/models/builtin.h"
 #include "planner/models/stored.h"
 #include "planner/sources/gguf.h"
+#include "planner/sources/gguf_choice.h"
 #include "planner/sources/head.h"
-#include "planner/sources/hub.h"
 
 /* The last part of a path or a hub id, in lower case and without "ORGANIZATION--" or its ending. */
 static void set_name(ll_workload *workload, const char *source)
@@ -43,8 +43,8 @@ static ll_status note_unread_weights(void *argument, const char *path, ll_error 
     return LL_OK;
 }
 
-/* The file's own name is kept, since the hub's cache links it to a blob, and a split file's parts go by it.
- */
+/* Only the folder is resolved. The file keeps its own name, since the hub's cache links that to a blob, and a
+ * split file's other parts are found by it. */
 static ll_status attach_gguf(const char *path, ll_workload *workload, ll_error *error)
 {
     ll_path folder;
@@ -168,8 +168,15 @@ static ll_status open_file(const char *path, ll_workload *workload, ll_error *er
 static ll_status open_hub_id(const ll_hub_id *id, ll_workload *workload, ll_error *error)
 {
     ll_path found;
-    LL_TRY(ll_hub_find(id, &found, error));
-    return (ll_path_is_folder(found.text) ? open_folder : open_gguf)(found.text, workload, error);
+    workload->hub_id = *id;
+    ll_status status = ll_hub_find(id, &found, error);
+    if (status == LL_OK)
+        return ll_path_is_folder(found.text) ? open_folder(found.text, workload, error)
+                                             : open_gguf(found.text, workload, error);
+    const char *twin = ll_builtin_twin(id->repository);
+    if (twin && error)
+        ll_append(error->message, sizeof error->message, "; the built-in %s has its dimensions", twin);
+    return status;
 }
 
 static bool is_hub_id(const char *source, ll_hub_id *id)
@@ -200,8 +207,9 @@ ll_status ll_workload_open(const char *source, ll_workload *workload, ll_error *
     *workload = (ll_workload){0};
     ll_hub_id id;
     if (ll_path_is_folder(source))
-        return (ll_path_exists(ll_path_join(source, "config.json").text) ? open_folder : open_only_gguf)(
-            source, workload, error);
+        return ll_path_exists(ll_path_join(source, "config.json").text)
+                   ? open_folder(source, workload, error)
+                   : open_only_gguf(source, workload, error);
     if (ll_path_exists(source))
         return open_file(source, workload, error);
     if (is_hub_id(source, &id))
@@ -222,6 +230,23 @@ ll_status ll_workload_from_config(const char *name, const char *config, const ch
     ll_copy(workload->name, sizeof workload->name, name);
     LL_TRY(parse_model(name, workload, error));
     return folder ? attach_checkpoint(folder, workload, error) : LL_OK;
+}
+
+/* A hub id and a GGUF file's name are plain characters, which need no quoting. */
+ll_download_advice ll_download_advice_of(const ll_workload *workload)
+{
+    const ll_hub_id *id = &workload->hub_id;
+    const char *file = ll_path_name(workload->folder.text);
+    ll_download_advice advice = {""};
+    ll_append(advice.text, sizeof advice.text, "fetch its weights with `hf download %s",
+              id->repository[0] ? id->repository : "ORGANIZATION/NAME");
+    if (id->repository[0] && strcmp(id->revision, "main") != 0)
+        ll_append(advice.text, sizeof advice.text, " --revision %s", id->revision);
+    if (id->repository[0] && workload->checkpoint.gguf)
+        ll_append(advice.text, sizeof advice.text, " --include '*%.*s*'", ll_gguf_split_of(file).stem_length,
+                  file);
+    ll_append(advice.text, sizeof advice.text, "` (hf comes with pip install huggingface_hub)");
+    return advice;
 }
 
 void ll_workload_free(ll_workload *workload)

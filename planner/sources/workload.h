@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "planner/models/model.h"
 #include "planner/sources/checkpoint.h"
+#include "planner/sources/hub.h"
 
 typedef struct ll_workload {
     char name[128];
@@ -13,8 +14,8 @@ typedef struct ll_workload {
     ll_model model;
     ll_checkpoint checkpoint; /* of no tensors where there is only a config */
     ll_path folder;           /* the checkpoint's, or its GGUF file; absolute, or empty */
-    char
-        unread_weights[64]; /* without a checkpoint: a file that shows that the model has weights, or empty */
+    char unread_weights[64];  /* without a checkpoint: a file of weights that is not read, or empty */
+    ll_hub_id hub_id;         /* if it was named by one; otherwise zeros */
 } ll_workload;
 
 /* `source` is a folder, a config file, a GGUF file, a built-in name, or a hub id.
@@ -27,6 +28,13 @@ ll_status ll_workload_open_builtin(size_t index, ll_workload *workload, ll_error
 /* From a config's text, and from the checkpoint in `folder` unless that is NULL. */
 ll_status ll_workload_from_config(const char *name, const char *config, const char *folder,
                                   ll_workload *workload, ll_error *error);
+
+typedef struct ll_download_advice {
+    char text[768];
+} ll_download_advice;
+
+/* For a checkpoint that is remote: how to get its weights. */
+ll_download_advice ll_download_advice_of(const ll_workload *workload);
 
 void ll_workload_free(ll_workload *workload);
 

@@ -79,7 +79,8 @@ static void check_round_trip(ll_format format, const float *weights, size_t rows
     for (size_t i = 0; i < rows * columns; i++) {
         float decoded = 0;
         ll_decode(&decoded, &matrix, i / columns, i % columns, 1);
-        squares += pow(weights[i], 2), errors += pow((double)decoded - weights[i], 2);
+        squares += pow(weights[i], 2);
+        errors += pow((double)decoded - weights[i], 2);
     }
     CHECK(errors <= most * most * squares);
     CHECK_NEAR(distortion.squares, squares, 1e-4 * squares);

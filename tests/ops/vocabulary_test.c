@@ -41,16 +41,28 @@ static void narrowing_rounds_ties_to_even(void)
     CHECK_EQUAL(ll_to_bf16(1 + 0x3p-8F), 0x3f82);
 }
 
-static ll_attention_span count_by_hand(uint32_t context, uint32_t new_tokens, uint32_t window)
+static ll_attention_span count_by_hand(uint32_t context, uint32_t new_tokens, uint32_t window, bool chunked)
 {
     ll_attention_span span = {.rows = new_tokens};
     for (uint32_t key = 0; key < context + new_tokens; key++) {
         uint64_t before = span.pairs;
         for (uint32_t query = context; query < context + new_tokens; query++)
-            span.pairs += key <= query && (window == 0 || query - key < window);
+            span.pairs += key <= query &&
+                          (window == 0 || (chunked ? query / window == key / window : query - key < window));
         span.keys += span.pairs > before;
     }
     return span;
+}
+
+static void check_span(uint32_t context, uint32_t new_tokens, uint32_t window, bool chunked)
+{
+    ll_attention_span span = {0};
+    if (chunked)
+        ll_chunked_span_add(&span, context, new_tokens, window);
+    else
+        ll_attention_span_add(&span, context, new_tokens, window);
+    CHECK_EQUAL(span.pairs, count_by_hand(context, new_tokens, window, chunked).pairs);
+    CHECK_EQUAL(span.keys, count_by_hand(context, new_tokens, window, chunked).keys);
 }
 
 static void attention_spans_equal_a_count_of_every_pair(void)
@@ -58,10 +70,8 @@ static void attention_spans_equal_a_count_of_every_pair(void)
     for (uint32_t window = 0; window < 8; window++)
         for (uint32_t context = 0; context < 10; context++)
             for (uint32_t new_tokens = 1; new_tokens < 10; new_tokens++) {
-                ll_attention_span span = {0};
-                ll_attention_span_add(&span, context, new_tokens, window);
-                CHECK_EQUAL(span.pairs, count_by_hand(context, new_tokens, window).pairs);
-                CHECK_EQUAL(span.keys, count_by_hand(context, new_tokens, window).keys);
+                check_span(context, new_tokens, window, false);
+                check_span(context, new_tokens, window + 1, true);
             }
 }
 

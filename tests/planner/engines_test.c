@@ -111,8 +111,11 @@ static void check_totals(const ll_memory_plan *plan)
     }
     CHECK_EQUAL(t->device, t->stored + t->derived + t->activations + t->workspace + t->state + t->driver);
     ll_node_memory sum = {0};
-    for (const ll_node_memory *node = plan->nodes; node < plan->nodes + plan->graph.node_count; node++)
-        sum.stored += node->stored, sum.derived += node->derived, sum.state += node->state;
+    for (const ll_node_memory *node = plan->nodes; node < plan->nodes + plan->graph.node_count; node++) {
+        sum.stored += node->stored;
+        sum.derived += node->derived;
+        sum.state += node->state;
+    }
     CHECK(sum.stored == t->stored && sum.derived == t->derived && sum.state == t->state);
     if (plan->verdict == LL_FITS)
         CHECK(t->device <= plan->device.memory_bytes && plan->needed_bytes <= plan->budget_bytes &&
@@ -269,6 +272,25 @@ static void the_formats_are_those_that_vllm_would_choose(void)
     }
 }
 
+static void sglang_counts_data_parallel_ranks_as_tensor_parallel_ones(void)
+{
+    static const struct {
+        const char *options, *part;
+    } cases[] = {
+        /* Of 81,091 MiB it keeps back 512 + 1.5 x 4 x 2,048 + 4 x 128 + 2 x 512 + 4.5 x 4 x 512. */
+        {"engine=sglang@0.5.3 dp=4 max-num-batched-tokens=2K", "--mem-fraction-static 0.709"},
+        {"engine=sglang@0.5.3 tp=1 dp=4 max-num-batched-tokens=2K", "--mem-fraction-static 0.709"},
+        {"engine=sglang@0.4.6 tp=4", "--mem-fraction-static 0.85"},
+        {"engine=sglang@0.4.6 dp=4", "--mem-fraction-static 0.85"},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        ll_plan *plan = NULL;
+        REQUIRE_OK(test_plan(&plan, "workload=qwen3-30b-a3b device=h100-sxm %s", cases[i].options));
+        CHECK_CONTAINS(plan->startup.command, cases[i].part);
+        ll_plan_destroy(plan);
+    }
+}
+
 const test_case tests[] = {
     TEST(vllm_logs_what_was_planned),
     TEST(vllm_charges_its_graphs_from_0_20_and_takes_the_device_from_0_34),
@@ -282,5 +304,6 @@ const test_case tests[] = {
     TEST(vllm_splits_fp8_only_between_blocks),
     TEST(vllm_stretches_a_length_by_yarn_until_0_30),
     TEST(the_formats_are_those_that_vllm_would_choose),
+    TEST(sglang_counts_data_parallel_ranks_as_tensor_parallel_ones),
     END_OF_TESTS,
 };

@@ -62,7 +62,8 @@ static void stacked_experts_become_a_module_each(void)
     memcpy(tensors, gguf_llama, sizeof gguf_llama);
     for (gguf_tensor *tensor = tensors + 8; tensor < tensors + GGUF_LLAMA_TENSORS; tensor++) {
         memcpy(strrchr(tensor->name, '.'), "_exps.weight", sizeof "_exps.weight");
-        tensor->sides[2] = 3, tensor->bytes *= 3;
+        tensor->sides[2] = 3;
+        tensor->bytes *= 3;
     }
     tensors[GGUF_LLAMA_TENSORS] =
         (gguf_tensor){"blk.0.ffn_gate_inp.weight", {256, 3}, GGML_F32, (size_t)3 * 256 * 4, NULL};

@@ -146,7 +146,7 @@ static void headers_are_fetched_once_for_each_commit(void)
     CHECK_EQUAL(hub.requests, requests);
     ll_results *results = NULL;
     CHECK_FAILS(test_run(&results, "workload=org/shards tokens=1 db=:memory:"), LL_BAD_INPUT,
-                "only its headers are here");
+                "only its headers are here; fetch its weights with `hf download org/shards`");
     stop();
 }
 
@@ -200,7 +200,9 @@ static void each_refusal_has_its_own_message(void)
         {"org/../x", "", LL_BAD_INPUT, "there is no file or folder"},
     };
     start();
-    publish("cut", LL_F16, 1), publish("corrupt", LL_F16, 1), publish("partial", LL_F16, 3);
+    publish("cut", LL_F16, 1);
+    publish("corrupt", LL_F16, 1);
+    publish("partial", LL_F16, 3);
     CHECK(truncate("served/cut/model.safetensors", 9000) == 0 &&
           unlink("served/partial/model-1.safetensors") == 0);
     test_write_bytes("served/corrupt/model.safetensors", "\4\0\0\0\0\0\0\0{\"a\"", 12);
@@ -225,6 +227,9 @@ static void a_gguf_file_is_chosen_by_how_its_name_ends(void)
     CHECK_FAILS(try_plan("org/g"), LL_BAD_INPUT, "as in :Q4_K_M: m-IQ4_K.gguf, m-Q4_K-00001-of-00002.gguf");
     CHECK_FAILS(try_plan("org/g:Q8_0"), LL_BAD_INPUT, "no GGUF model called Q8_0");
     CHECK_EQUAL(stored_by("org/g:q4_k"), GGUF_LLAMA_BYTES);
+    ll_results *results = NULL;
+    CHECK_FAILS(test_run(&results, "workload=org/g:q4_k tokens=1 db=:memory:"), LL_BAD_INPUT,
+                "hf download org/g --include '*m-Q4_K*'");
     stop();
     CHECK_EQUAL(stored_by("org/g:Q4_K"), GGUF_LLAMA_BYTES);
 }
@@ -243,6 +248,20 @@ static void a_downloaded_model_needs_no_server(void)
     stop();
 }
 
+static void a_model_that_is_out_of_reach_gets_a_way_forward(void)
+{
+    ll_results *results = NULL;
+    start();
+    publish("Qwen3-8B", LL_F16, 1);
+    CHECK_FAILS(test_run(&results, "workload=org/Qwen3-8B@refs/pr/1 tokens=1 db=:memory:"), LL_BAD_INPUT,
+                "`hf download org/Qwen3-8B --revision refs/pr/1`");
+    CHECK_CONTAINS(test_error.message, "with seeded weights as the built-in qwen3-8b");
+    stop();
+    CHECK_FAILS(try_plan("Qwen/Qwen3-32B"), LL_BAD_INPUT,
+                "is set; the built-in qwen3-32b has its dimensions");
+    CHECK_FAILS(try_plan("google/gemma-3-27b-it"), LL_BAD_INPUT, "the built-in gemma-3-27b");
+}
+
 const test_case tests[] = {
     TEST(headers_are_fetched_once_for_each_commit),
     TEST(only_the_start_of_a_file_is_fetched),
@@ -250,5 +269,6 @@ const test_case tests[] = {
     TEST(each_refusal_has_its_own_message),
     TEST(a_gguf_file_is_chosen_by_how_its_name_ends),
     TEST(a_downloaded_model_needs_no_server),
+    TEST(a_model_that_is_out_of_reach_gets_a_way_forward),
     END_OF_TESTS,
 };

@@ -104,10 +104,21 @@ static void a_pipeline_is_planned_by_its_fullest_stage(void)
     ll_plan_destroy(plan);
 }
 
+static void a_stage_that_is_left_unquantized_is_the_fullest(void)
+{
+    ll_plan *plan = NULL;
+    test_config("\"num_hidden_layers\": 4, \"vocab_size\": 8, "
+                "\"quantization_config\": {\"quant_method\": \"fp8\", \"ignore\": [\"layers.2\"]}");
+    REQUIRE_OK(test_plan(&plan, "workload=small.json device=l4 pp=4 budget=1GiB"));
+    CHECK_EQUAL(plan->memory.resolved.stage, 2);
+    ll_plan_destroy(plan);
+}
+
 const test_case tests[] = {
     TEST(each_answer_fits_and_one_step_more_does_not),
     TEST(answers_are_those_worked_out_by_hand),
     TEST(an_answer_at_a_limit_names_the_limit),
     TEST(a_pipeline_is_planned_by_its_fullest_stage),
+    TEST(a_stage_that_is_left_unquantized_is_the_fullest),
     END_OF_TESTS,
 };

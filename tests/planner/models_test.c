@@ -1,5 +1,4 @@
 /* The families' graphs: their sizes, and their shares under each kind of parallelism. */
-#include <string.h>
 
 #include "base/array.h"
 #include "planner/models/builtin.h"
@@ -19,21 +18,43 @@ static uint64_t figure_of(const char *workload, const char *options, const char 
     return value;
 }
 
-/* 0 if there is no such node. */
 static uint64_t stored_in(const char *workload, const char *options, const char *node)
 {
     ll_plan *plan = NULL;
-    uint64_t stored = 0;
     REQUIRE_OK(test_plan(&plan, "workload=%s device=b200-sxm %s", workload, options));
-    for (uint32_t i = 0; i < plan->memory.graph.node_count; i++)
-        if (strcmp(plan->memory.graph.nodes[i].name, node) == 0)
-            stored = plan->memory.nodes[i].stored;
+    uint64_t stored = test_node_stored(plan, node);
     ll_plan_destroy(plan);
     return stored;
 }
 
 /* The parameters are those of the modules that transformers 5.17 builds from the published configs. */
-static void built_in_models_have_their_published_sizes(void)
+static void dense_built_in_models_have_their_published_sizes(void)
+{
+    static const struct {
+        const char *name, *options;
+        uint64_t parameters, kv_bytes_per_token;
+    } cases[] = {
+        {"gpt2", "kv-cache-dtype=f16", 124439808, 36864},
+        {"smollm2-135m", "", 134515008, 23040},
+        {"llama-3.2-1b", "", 1235814400, 32768},
+        {"llama-3.1-8b", "", 8030261248, 131072},
+        {"llama-3.1-70b", "tp=16", 70553706496, 327680},
+        {"llama-3.1-405b", "", 405853388800, 516096},
+        {"mistral-7b", "", 7241732096, 131072},
+        {"qwen2.5-0.5b", "", 494032768, 12288},
+        {"qwen2.5-7b", "", 7615616512, 57344},
+        {"qwen3-0.6b", "", 596049920, 114688},
+        {"qwen3-8b", "", 8190735360, 147456},
+        {"qwen3-32b", "", 32762123264, 262144},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        CHECK_EQUAL(figure_of(cases[i].name, cases[i].options, "parameters"), cases[i].parameters);
+        CHECK_EQUAL(figure_of(cases[i].name, cases[i].options, "kv_bytes_per_token"),
+                    cases[i].kv_bytes_per_token);
+    }
+}
+
+static void the_other_built_in_models_have_their_published_sizes(void)
 {
     static const struct {
         const char *name;
@@ -160,7 +181,8 @@ static void fusing_takes_edges_out_and_dense_experts_widen_them(void)
 }
 
 const test_case tests[] = {
-    TEST(built_in_models_have_their_published_sizes),
+    TEST(dense_built_in_models_have_their_published_sizes),
+    TEST(the_other_built_in_models_have_their_published_sizes),
     TEST(a_checkpoint_is_stored_to_the_byte),
     TEST(encoders_and_prediction_heads_are_counted_apart),
     TEST(ranks_share_out_heads_and_experts_and_replicate_the_rest),

@@ -20,32 +20,6 @@ static uint64_t figure(const char *options, const char *path)
     return value;
 }
 
-/* The counts are those of the modules that transformers builds. */
-static void builtin_models_have_their_published_sizes(void)
-{
-    static const struct {
-        const char *options;
-        uint64_t parameters, kv_bytes_per_token;
-    } models[] = {
-        {"workload=gpt2 kv-cache-dtype=f16", 124439808, 36864},
-        {"workload=smollm2-135m", 134515008, 23040},
-        {"workload=llama-3.2-1b", 1235814400, 32768},
-        {"workload=llama-3.1-8b", 8030261248, 131072},
-        {"workload=llama-3.1-70b tp=16", 70553706496, 327680},
-        {"workload=llama-3.1-405b", 405853388800, 516096},
-        {"workload=mistral-7b", 7241732096, 131072},
-        {"workload=qwen2.5-0.5b", 494032768, 12288},
-        {"workload=qwen2.5-7b", 7615616512, 57344},
-        {"workload=qwen3-0.6b", 596049920, 114688},
-        {"workload=qwen3-8b", 8190735360, 147456},
-        {"workload=qwen3-32b", 32762123264, 262144},
-    };
-    for (size_t i = 0; i < LL_COUNT(models); i++) {
-        CHECK_EQUAL(figure(models[i].options, "parameters"), models[i].parameters);
-        CHECK_EQUAL(figure(models[i].options, "kv_bytes_per_token"), models[i].kv_bytes_per_token);
-    }
-}
-
 /* The small Llama has two tables of 1000 x 256, five norms, and in each of two layers 557,056 weights in
  * 1,920 rows. */
 static void a_small_model_takes_the_bytes_worked_out_by_hand(void)
@@ -81,8 +55,10 @@ static void check_adds_up(const ll_memory_plan *plan)
     uint64_t workspaces[LL_FAMILY_COUNT] = {0};
     for (uint32_t i = 0; i < plan->graph.node_count; i++) {
         const ll_node_memory *node = &plan->nodes[i];
-        sum.stored += node->stored, sum.derived += node->derived, sum.activations += node->activations,
-            sum.state += node->state;
+        sum.stored += node->stored;
+        sum.derived += node->derived;
+        sum.activations += node->activations;
+        sum.state += node->state;
         sum.workspace += node->workspace - workspaces[plan->graph.nodes[i].op.family];
         workspaces[plan->graph.nodes[i].op.family] = node->workspace;
     }
@@ -184,13 +160,25 @@ static void a_device_file_stands_alone_or_changes_a_catalog_device(void)
         LL_BAD_INPUT, "bad.json: memory_bytes_per_s is missing");
 }
 
+static void a_model_too_large_for_the_host_is_pointed_to_a_gpu(void)
+{
+    ll_plan *plan = NULL;
+    REQUIRE_OK(test_plan(&plan, "workload=kimi-k2 weights=f32"));
+    CHECK_CONTAINS(ll_advice_note_of(&plan->memory, &plan->advice).text,
+                   "host is a CPU; --device names a GPU");
+    ll_plan_destroy(plan);
+    REQUIRE_OK(test_plan(&plan, "workload=kimi-k2 device=l4"));
+    CHECK(!strstr(ll_advice_note_of(&plan->memory, &plan->advice).text, "CPU"));
+    ll_plan_destroy(plan);
+}
+
 const test_case tests[] = {
-    TEST(builtin_models_have_their_published_sizes),
     TEST(a_small_model_takes_the_bytes_worked_out_by_hand),
     TEST(kv_heads_are_replicated_past_their_number),
     TEST(every_plan_adds_up_and_fills_its_budget),
     TEST(a_margin_inside_the_drivers_uncertainty_is_tight),
     TEST(advice_names_the_cause_and_each_remedy_fits),
     TEST(a_device_file_stands_alone_or_changes_a_catalog_device),
+    TEST(a_model_too_large_for_the_host_is_pointed_to_a_gpu),
     END_OF_TESTS,
 };

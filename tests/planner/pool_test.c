@@ -120,7 +120,9 @@ static void no_two_layers_share_a_byte_of_the_pool(void)
         ll_memory_plan small;
         REQUIRE_OK(test_plan(&plan, "workload=%s device=h200-sxm tp=8 max-model-len=2K", models[i]));
         ll_plan_settings settings = plan->memory.settings;
-        settings.traffic_length = 40, settings.traffic_sequences = 2, settings.traffic_blocks = 5;
+        settings.traffic_length = 40;
+        settings.traffic_sequences = 2;
+        settings.traffic_blocks = 5;
         REQUIRE_OK(
             ll_memory_plan_make(&plan->workload, &plan->memory.device, &settings, &small, &test_error));
         CHECK_EQUAL(small.blocks, 5 * small.pool.group_count);

@@ -56,6 +56,16 @@ ll_status test_plan(ll_plan **plan, const char *words, ...)
     return status;
 }
 
+uint64_t test_node_stored(const ll_plan *plan, const char *node)
+{
+    const ll_graph *graph = &plan->memory.graph;
+    uint32_t index = 0;
+    while (index < graph->node_count && strcmp(graph->nodes[index].name, node) != 0)
+        index++;
+    REQUIRE(index < graph->node_count);
+    return plan->memory.nodes[index].stored;
+}
+
 ll_verdict test_verdict_with(const char *words, const char *flags)
 {
     char copy[MOST_TEXT];

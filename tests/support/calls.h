@@ -11,6 +11,9 @@ LL_PRINTF(2) ll_status test_plan(ll_plan **plan, const char *words, ...);
 LL_PRINTF(2) ll_status test_simulate(ll_results **results, const char *words, ...);
 LL_PRINTF(2) ll_status test_run(ll_results **results, const char *words, ...);
 
+/* What the node of this name stores. The plan must have it. */
+uint64_t test_node_stored(const ll_plan *plan, const char *node);
+
 /* Of the plan of these options, changed by flags as a user types them: "--tp 2 --weights fp8". */
 ll_verdict test_verdict_with(const char *words, const char *flags);
 

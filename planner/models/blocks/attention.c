@@ -9,8 +9,8 @@ static const ll_attention_shape *shape_of(const ll_builder *b)
 static ll_op on_heads(const ll_builder *b, ll_family family)
 {
     ll_op op = {.family = family,
-                .heads = ll_share(b, b->model->heads),
-                .kv_heads = ll_share(b, shape_of(b)->kv_heads),
+                .heads = ll_rank_share(b, b->model->heads),
+                .kv_heads = ll_rank_share(b, shape_of(b)->kv_heads),
                 .head_dim = shape_of(b)->head_dim};
     if (family == LL_OP_CACHE_WRITE || family == LL_OP_ATTENTION) {
         op.block_size = b->settings->block_size;
@@ -31,7 +31,7 @@ static uint32_t project(ll_builder *b, uint32_t x)
 {
     const ll_attention_shape *shape = shape_of(b);
     const ll_module_names *names = &b->model->names;
-    ll_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
+    ll_model_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
     slice_queries(b, matrix.slices);
     matrix.slices[1] = ll_by_heads(b, "k_proj", shape->kv_heads, shape->head_dim);
     matrix.slices[2] = ll_by_heads(b, "v_proj", shape->kv_heads, shape->head_dim);
@@ -88,7 +88,7 @@ static uint32_t attend(ll_builder *b, uint32_t qkv)
 static uint32_t gate_heads(ll_builder *b, uint32_t x, uint32_t heads)
 {
     ll_slice queries[2];
-    ll_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
+    ll_model_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
     slice_queries(b, queries);
     matrix.slices[0] = queries[1];
     uint32_t gate = ll_linear(b, "head_gates", &matrix, b->model->qkv_bias, x);

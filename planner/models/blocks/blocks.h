@@ -18,7 +18,7 @@ uint32_t ll_mixture_block(ll_builder *b, uint32_t x);
 uint32_t ll_experts_block(ll_builder *b, uint32_t x, uint32_t routed, uint32_t router_weight);
 
 /* This rank's share. With more ranks than there are of something, each is replicated. */
-static inline uint32_t ll_share(const ll_builder *b, uint32_t count)
+static inline uint32_t ll_rank_share(const ll_builder *b, uint32_t count)
 {
     return (uint32_t)ll_ceil_div(count, b->settings->ranks);
 }
@@ -31,14 +31,14 @@ static inline ll_slice ll_all_rows(const char *module, uint32_t rows)
 /* A module with `width` rows for each of `heads`, which the ranks share out. */
 static inline ll_slice ll_by_heads(const ll_builder *b, const char *module, uint32_t heads, uint32_t width)
 {
-    return (ll_slice){.module = module, .rows = heads * width, .own_rows = ll_share(b, heads) * width};
+    return (ll_slice){.module = module, .rows = heads * width, .own_rows = ll_rank_share(b, heads) * width};
 }
 
 /* Makes the slices one module's. It holds them one after the other in each of `groups` groups of rows. */
 void ll_group_slices(ll_slice *slices, uint32_t count, const char *module, uint32_t groups);
 
 /* A matrix of the present layer's mixer that reads `columns`. */
-ll_matrix ll_mixer_matrix(const ll_builder *b, uint32_t columns);
+ll_model_matrix ll_mixer_matrix(const ll_builder *b, uint32_t columns);
 /* A vector of that mixer. */
 uint32_t ll_mixer_vector(ll_builder *b, ll_weight_role role, ll_slice slice);
 /* The mixer's last matrix, from `heads` of `width` to the hidden state. */
@@ -48,9 +48,9 @@ uint32_t ll_mixer_output(ll_builder *b, const char *name, const char *module, ui
 uint32_t ll_weighted(ll_builder *b, const char *name, ll_op op, uint32_t x, uint32_t weight, uint32_t second);
 uint32_t ll_unary(ll_builder *b, const char *name, ll_op op, uint32_t x);
 uint32_t ll_binary(ll_builder *b, const char *name, ll_op op, uint32_t x, uint32_t x2);
-uint32_t ll_linear(ll_builder *b, const char *name, const ll_matrix *matrix, bool biased, uint32_t x);
+uint32_t ll_linear(ll_builder *b, const char *name, const ll_model_matrix *matrix, bool biased, uint32_t x);
 /* The model's norm of the hidden state, or x itself if `module` is NULL. */
-uint32_t ll_norm(ll_builder *b, const char *name, const char *module, uint32_t x);
+uint32_t ll_hidden_norm(ll_builder *b, const char *name, const char *module, uint32_t x);
 /* x times the activation of `gate`, which is `width` wide. */
 uint32_t ll_gate(ll_builder *b, const char *name, ll_activation activation, uint32_t width, uint32_t x,
                  uint32_t gate);
@@ -58,6 +58,6 @@ uint32_t ll_sum(ll_builder *b, const char *name, uint32_t x, uint32_t x2);
 /* The sum over the tensor-parallel ranks, if there are several. */
 uint32_t ll_all_reduce(ll_builder *b, const char *name, uint32_t x);
 
-uint32_t ll_own_rows(const ll_matrix *matrix);
+uint32_t ll_own_rows(const ll_model_matrix *matrix);
 
 #endif

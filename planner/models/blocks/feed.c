@@ -8,7 +8,7 @@
 #include "planner/models/blocks/blocks.h"
 
 typedef struct mlp {
-    ll_matrix up, down; /* `up` has the gate above the rest, if there is one */
+    ll_model_matrix up, down; /* `up` has the gate above the rest, if there is one */
     ll_op activation;
 } mlp;
 
@@ -31,21 +31,19 @@ static mlp describe(const ll_builder *b, const ll_mlp_names *names, uint32_t hid
     ll_slice gate = {.module = names->gate, .rows = width, .own_rows = own};
     ll_slice up = {.module = names->up, .rows = width, .own_rows = own};
     mlp m = {
-        {LL_WEIGHT_MATRIX, names->within, hidden, hidden, {up}, .transposed = model->names.transposed},
-        {LL_WEIGHT_MATRIX,
-         names->within,
-         width,
-         own,
-         {ll_all_rows(names->down, hidden)},
-         .transposed = model->names.transposed},
-        {.family = LL_OP_ACTIVATION,
-         .output_width = own,
-         .activation = model->activation,
-         .limit = (float)model->activation_limit,
-         .gated = names->gate != NULL},
+        .up = {LL_WEIGHT_MATRIX, names->within, hidden, hidden, .slices = {up}},
+        .down = {LL_WEIGHT_MATRIX, names->within, width, own, .slices = {ll_all_rows(names->down, hidden)}},
+        .activation = {.family = LL_OP_ACTIVATION,
+                       .output_width = own,
+                       .activation = model->activation,
+                       .limit = (float)model->activation_limit,
+                       .gated = names->gate != NULL},
     };
-    if (names->gate)
-        m.up.slices[0] = gate, m.up.slices[1] = up;
+    m.up.transposed = m.down.transposed = model->names.transposed;
+    if (names->gate) {
+        m.up.slices[0] = gate;
+        m.up.slices[1] = up;
+    }
     if (names->gate && strcmp(names->gate, names->up) == 0)
         ll_group_slices(m.up.slices, 2, names->up, 1);
     return m;
@@ -102,8 +100,8 @@ static uint32_t route(ll_builder *b, uint32_t x, uint32_t router_weight)
 {
     const ll_model *model = b->model;
     const ll_mixture_shape *shape = &model->mixture;
-    ll_matrix router = {LL_WEIGHT_SMALL, NULL, model->hidden, model->hidden,
-                        .slices = {ll_all_rows(model->names.router, shape->experts)}};
+    ll_model_matrix router = {LL_WEIGHT_SMALL, NULL, model->hidden, model->hidden,
+                              .slices = {ll_all_rows(model->names.router, shape->experts)}};
     ll_op logits = {.family = LL_OP_MATMUL, .output_width = shape->experts, .output_format = LL_F32};
     uint32_t weight = ll_builder_weight(b, &router);
     x = ll_weighted(b, "router", logits, x, weight, shape->biased ? ll_builder_bias(b, &router) : LL_NONE);
@@ -116,8 +114,8 @@ static uint32_t route(ll_builder *b, uint32_t x, uint32_t router_weight)
     return ll_weighted(b, "route", op, x, router_weight, LL_NONE);
 }
 
-static uint32_t multiply(ll_builder *b, const char *name, const ll_matrix *matrix, bool spreads, uint32_t x,
-                         uint32_t routes)
+static uint32_t multiply(ll_builder *b, const char *name, const ll_model_matrix *matrix, bool spreads,
+                         uint32_t x, uint32_t routes)
 {
     ll_op op = on_routes(b, LL_OP_EXPERTS, ll_own_rows(matrix));
     op.spreads = spreads;
@@ -137,8 +135,8 @@ static uint32_t exchange(ll_builder *b, const char *name, uint32_t fan_out, uint
 static uint32_t project(ll_builder *b, const char *name, const char *module, uint32_t rows, uint32_t columns,
                         uint32_t x)
 {
-    ll_matrix matrix = {LL_WEIGHT_MATRIX, b->model->names.mlp.within, columns, columns,
-                        .slices = {ll_all_rows(module, rows)}};
+    ll_model_matrix matrix = {LL_WEIGHT_MATRIX, b->model->names.mlp.within, columns, columns,
+                              .slices = {ll_all_rows(module, rows)}};
     return ll_linear(b, name, &matrix, false, x);
 }
 
@@ -165,15 +163,15 @@ static uint32_t shared_experts(ll_builder *b, uint32_t x)
     uint32_t y = dense(b, "shared_", &model->names.shared, model->mixture.shared_width, x);
     if (!model->names.shared_gate)
         return y;
-    ll_matrix gate = {LL_WEIGHT_SMALL, NULL, model->hidden, model->hidden,
-                      .slices = {ll_all_rows(model->names.shared_gate, 1)}};
+    ll_model_matrix gate = {LL_WEIGHT_SMALL, NULL, model->hidden, model->hidden,
+                            .slices = {ll_all_rows(model->names.shared_gate, 1)}};
     return ll_gate(b, "shared_gate", LL_SIGMOID, 1, y, ll_linear(b, "shared_weight", &gate, false, x));
 }
 
 uint32_t ll_mixture_block(ll_builder *b, uint32_t x)
 {
     const ll_model *model = b->model;
-    ll_matrix bias = {
+    ll_model_matrix bias = {
         LL_WEIGHT_BIAS, NULL, 1, 1, {ll_all_rows(model->names.router_bias, model->mixture.experts)},
         .buffer = true};
     uint32_t y = ll_experts_block(b, x, x, model->names.router_bias ? ll_builder_weight(b, &bias) : LL_NONE);

@@ -6,7 +6,7 @@
 
 static uint32_t project(ll_builder *b, const char *name, ll_slice slice, uint32_t columns, uint32_t x)
 {
-    ll_matrix matrix = ll_mixer_matrix(b, columns);
+    ll_model_matrix matrix = ll_mixer_matrix(b, columns);
     matrix.slices[0] = slice;
     return ll_linear(b, name, &matrix, false, x);
 }
@@ -14,7 +14,7 @@ static uint32_t project(ll_builder *b, const char *name, ll_slice slice, uint32_
 static ll_op on_latents(const ll_builder *b, ll_family family, uint32_t head_width)
 {
     const ll_latent_shape *shape = &b->model->latent;
-    uint32_t heads = ll_share(b, b->model->heads);
+    uint32_t heads = ll_rank_share(b, b->model->heads);
     ll_op op = {.family = family,
                 .output_width = heads * head_width,
                 .heads = heads,
@@ -55,8 +55,8 @@ static uint32_t cache_latents(ll_builder *b, uint32_t x, uint32_t table)
 static uint32_t index_key(ll_builder *b, uint32_t x)
 {
     uint32_t width = b->model->latent.index_dim;
-    ll_matrix norm = {LL_WEIGHT_GAIN, b->model->names.mixer, 1, 1,
-                      .slices = {ll_all_rows("indexer.k_norm", width)}};
+    ll_model_matrix norm = {LL_WEIGHT_GAIN, b->model->names.mixer, 1, 1,
+                            .slices = {ll_all_rows("indexer.k_norm", width)}};
     x = project(b, "index_key", ll_all_rows("indexer.wk", width), b->model->hidden, x);
     uint32_t gain = ll_builder_weight(b, &norm);
     return ll_weighted(b, "index_key_norm", (ll_op){.family = LL_OP_LAYER_NORM, .epsilon = EPSILON}, x, gain,
@@ -73,7 +73,7 @@ static uint32_t choose_keys(ll_builder *b, uint32_t x, uint32_t compressed)
                 .head_dim = shape->index_dim,
                 .top = shape->index_top,
                 .block_size = b->settings->block_size};
-    ll_matrix head_weights = ll_mixer_matrix(b, b->model->hidden);
+    ll_model_matrix head_weights = ll_mixer_matrix(b, b->model->hidden);
     head_weights.role = LL_WEIGHT_SMALL;
     head_weights.slices[0] = ll_all_rows("indexer.weights_proj", op.heads);
     b->graph.index_bytes_per_token += ll_op_block_bytes(&op) / op.block_size;
@@ -97,7 +97,7 @@ uint32_t ll_latent_block(ll_builder *b, uint32_t x)
     uint32_t cached = cache_latents(b, x, table);
     uint32_t keys = shape->index_top ? choose_keys(b, x, compressed) : LL_NONE;
 
-    ll_matrix expansion = ll_mixer_matrix(b, shape->latent_dim);
+    ll_model_matrix expansion = ll_mixer_matrix(b, shape->latent_dim);
     expansion.slices[0] = ll_by_heads(b, "kv_b_proj", model->heads, shape->key_dim + shape->value_dim);
     uint32_t weight = ll_builder_weight(b, &expansion);
     ll_op attend = on_latents(b, LL_OP_LATENT_ATTENTION, shape->latent_dim);

@@ -13,7 +13,7 @@ void ll_group_slices(ll_slice *slices, uint32_t count, const char *module, uint3
     }
 }
 
-uint32_t ll_own_rows(const ll_matrix *matrix)
+uint32_t ll_own_rows(const ll_model_matrix *matrix)
 {
     uint32_t rows = 0;
     for (uint32_t i = 0; i < LL_MOST_PARTS; i++)
@@ -21,10 +21,10 @@ uint32_t ll_own_rows(const ll_matrix *matrix)
     return rows;
 }
 
-ll_matrix ll_mixer_matrix(const ll_builder *b, uint32_t columns)
+ll_model_matrix ll_mixer_matrix(const ll_builder *b, uint32_t columns)
 {
     const ll_module_names *names = &b->model->names;
-    return (ll_matrix){
+    return (ll_model_matrix){
         .role = LL_WEIGHT_MATRIX,
         .within = b->model->layer[b->layer].mixer == LL_DELTA_NET ? "linear_attn" : names->mixer,
         .columns = columns,
@@ -35,7 +35,8 @@ ll_matrix ll_mixer_matrix(const ll_builder *b, uint32_t columns)
 
 uint32_t ll_mixer_vector(ll_builder *b, ll_weight_role role, ll_slice slice)
 {
-    return ll_builder_weight(b, &(ll_matrix){role, ll_mixer_matrix(b, 1).within, 1, 1, .slices = {slice}});
+    return ll_builder_weight(b,
+                             &(ll_model_matrix){role, ll_mixer_matrix(b, 1).within, 1, 1, .slices = {slice}});
 }
 
 uint32_t ll_mixer_output(ll_builder *b, const char *name, const char *module, uint32_t heads, uint32_t width,
@@ -43,8 +44,8 @@ uint32_t ll_mixer_output(ll_builder *b, const char *name, const char *module, ui
 {
     ll_mixer mixer = b->model->layer[b->layer].mixer;
     bool attention = mixer == LL_GLOBAL_ATTENTION || mixer == LL_LOCAL_ATTENTION;
-    ll_matrix matrix = ll_mixer_matrix(b, heads * width);
-    matrix.own_columns = ll_share(b, heads) * width;
+    ll_model_matrix matrix = ll_mixer_matrix(b, heads * width);
+    matrix.own_columns = ll_rank_share(b, heads) * width;
     matrix.slices[0] = ll_all_rows(module, b->model->hidden);
     return ll_linear(b, name, &matrix, attention && b->model->attention_output_bias, x);
 }
@@ -64,21 +65,21 @@ uint32_t ll_binary(ll_builder *b, const char *name, ll_op op, uint32_t x, uint32
     return ll_builder_node(b, name, op, (ll_operands){{x, x2, LL_NONE}, {LL_NONE, LL_NONE}});
 }
 
-uint32_t ll_linear(ll_builder *b, const char *name, const ll_matrix *matrix, bool biased, uint32_t x)
+uint32_t ll_linear(ll_builder *b, const char *name, const ll_model_matrix *matrix, bool biased, uint32_t x)
 {
     ll_op op = {.family = LL_OP_MATMUL, .output_width = ll_own_rows(matrix)};
     uint32_t weight = ll_builder_weight(b, matrix);
     return ll_weighted(b, name, op, x, weight, biased ? ll_builder_bias(b, matrix) : LL_NONE);
 }
 
-uint32_t ll_norm(ll_builder *b, const char *name, const char *module, uint32_t x)
+uint32_t ll_hidden_norm(ll_builder *b, const char *name, const char *module, uint32_t x)
 {
     const ll_model *model = b->model;
     if (!module)
         return x;
     ll_op op = {
         .family = model->norm, .epsilon = (float)model->epsilon, .gain_offset = (float)model->gain_offset};
-    ll_matrix gain = {LL_WEIGHT_GAIN, NULL, 1, 1, .slices = {ll_all_rows(module, model->hidden)}};
+    ll_model_matrix gain = {LL_WEIGHT_GAIN, NULL, 1, 1, .slices = {ll_all_rows(module, model->hidden)}};
     uint32_t weight = ll_builder_weight(b, &gain);
     return ll_weighted(b, name, op, x, weight, model->norm_bias ? ll_builder_bias(b, &gain) : LL_NONE);
 }

@@ -5,7 +5,7 @@
 
 static uint32_t project(ll_builder *b, const char *name, const ll_slice *slices, uint32_t count, uint32_t x)
 {
-    ll_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
+    ll_model_matrix matrix = ll_mixer_matrix(b, b->model->hidden);
     memcpy(matrix.slices, slices, count * sizeof *slices);
     return ll_linear(b, name, &matrix, false, x);
 }
@@ -16,7 +16,7 @@ static uint32_t convolve(ll_builder *b, const ll_slice *slices, uint32_t x)
     const ll_recurrent_shape *shape = &b->model->recurrent;
     ll_op op = {
         .family = LL_OP_CONVOLUTION, .taps = shape->taps, .cache_format = b->settings->convolution_state};
-    ll_matrix filter = ll_mixer_matrix(b, shape->taps);
+    ll_model_matrix filter = ll_mixer_matrix(b, shape->taps);
     filter.role = LL_WEIGHT_SMALL;
     memcpy(filter.slices, slices, sizeof filter.slices);
     ll_group_slices(filter.slices, LL_MOST_PARTS, "conv1d", 1);
@@ -36,16 +36,16 @@ static uint32_t recur(ll_builder *b, ll_family family, uint32_t x, uint32_t step
 {
     const ll_recurrent_shape *shape = &b->model->recurrent;
     ll_op op = {.family = family,
-                .output_width = ll_share(b, shape->heads) * shape->value_dim,
-                .heads = ll_share(b, shape->heads),
-                .kv_heads = ll_share(b, shape->key_heads),
+                .output_width = ll_rank_share(b, shape->heads) * shape->value_dim,
+                .heads = ll_rank_share(b, shape->heads),
+                .kv_heads = ll_rank_share(b, shape->key_heads),
                 .head_dim = shape->key_dim,
                 .value_dim = shape->value_dim,
                 .cache_format = b->settings->state};
     b->graph.state_bytes_per_sequence +=
         ll_elements_bytes(op.cache_format, (uint64_t)shape->heads * shape->key_dim * shape->value_dim);
-    ll_matrix decay = {LL_WEIGHT_BIAS, ll_mixer_matrix(b, 1).within, 1, 1,
-                       .slices = {for_each_head(b, "A_log")}};
+    ll_model_matrix decay = {LL_WEIGHT_BIAS, ll_mixer_matrix(b, 1).within, 1, 1,
+                             .slices = {for_each_head(b, "A_log")}};
     if (family == LL_OP_STATE_SPACE)
         decay.slices[1] = for_each_head(b, "D");
     uint32_t weight = ll_builder_weight(b, &decay);
@@ -92,6 +92,6 @@ uint32_t ll_mamba_block(ll_builder *b, uint32_t x)
     uint32_t y = convolve(b, &inputs[1], project(b, "inputs", &inputs[1], 3, x));
     y = recur(b, LL_OP_STATE_SPACE, y, project(b, "steps", &inputs[4], 1, x));
     y = ll_gate(b, "state_gate", LL_SILU, values.own_rows, y, project(b, "head_gates", &inputs[0], 1, x));
-    y = norm_pieces(b, values, values.own_rows / ll_share(b, shape->key_heads), y);
+    y = norm_pieces(b, values, values.own_rows / ll_rank_share(b, shape->key_heads), y);
     return ll_mixer_output(b, "state_output", "out_proj", shape->heads, shape->value_dim, y);
 }

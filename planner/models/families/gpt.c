@@ -14,10 +14,16 @@ static void read_gpt_bigcode(ll_json_reader *config, ll_model *model)
 {
     ll_module_names *names = &model->names;
     use_classic_blocks(model, "c_fc", "c_proj", true);
-    names->prefix = "transformer.", names->layers = "h";
-    names->tokens = "wte", names->positions = "wpe", names->final_norm = "ln_f";
-    names->mixer_norm = "ln_1", names->feed_norm = "ln_2";
-    names->mixer = "attn", names->query = "c_attn", names->attention_output = "c_proj";
+    names->prefix = "transformer.";
+    names->layers = "h";
+    names->tokens = "wte";
+    names->positions = "wpe";
+    names->final_norm = "ln_f";
+    names->mixer_norm = "ln_1";
+    names->feed_norm = "ln_2";
+    names->mixer = "attn";
+    names->query = "c_attn";
+    names->attention_output = "c_proj";
     names->projections = LL_GROUPED;
     model->global.kv_heads = ll_config_flag(config, "multi_query") ? 1 : model->heads;
     for (uint32_t i = 0; i < model->layers; i++)
@@ -46,7 +52,8 @@ static void read_starcoder2(ll_json_reader *config, ll_model *model)
 static void use_megatron_blocks(ll_model *model, const char *attention, bool biased)
 {
     use_classic_blocks(model, "dense_h_to_4h", "dense_4h_to_h", biased);
-    model->names.mixer = attention, model->names.query = "query_key_value";
+    model->names.mixer = attention;
+    model->names.query = "query_key_value";
     model->names.attention_output = "dense";
     model->names.projections = LL_GROUPED;
 }
@@ -56,8 +63,10 @@ static void read_gpt_neox(ll_json_reader *config, ll_model *model)
     use_megatron_blocks(model, "attention", ll_json_flag(config, "attention_bias", true));
     model->mlp_bias = true;
     model->parallel = ll_json_flag(config, "use_parallel_residual", true);
-    model->names.prefix = "gpt_neox.", model->names.tokens = "embed_in";
-    model->names.final_norm = "final_layer_norm", model->names.head = "embed_out";
+    model->names.prefix = "gpt_neox.";
+    model->names.tokens = "embed_in";
+    model->names.final_norm = "final_layer_norm";
+    model->names.head = "embed_out";
 }
 
 static void read_falcon(ll_json_reader *config, ll_model *model)
@@ -65,16 +74,20 @@ static void read_falcon(ll_json_reader *config, ll_model *model)
     ll_module_names *names = &model->names;
     use_megatron_blocks(model, "self_attention", ll_config_flag(config, "bias"));
     ll_config_forbid(config, "alibi");
-    names->prefix = "transformer.", names->layers = "h";
-    names->tokens = "word_embeddings", names->final_norm = "ln_f";
+    names->prefix = "transformer.";
+    names->layers = "h";
+    names->tokens = "word_embeddings";
+    names->final_norm = "ln_f";
     bool newer = ll_config_flag(config, "new_decoder_architecture");
     if (!newer)
         model->global.kv_heads = ll_json_flag(config, "multi_query", true) ? 1 : model->heads;
     model->parallel = ll_json_flag(config, "parallel_attn", true);
-    if (model->parallel && ll_json_whole(config, "num_ln_in_parallel_attn", 1, 2, newer ? 2 : 1) == 2)
-        names->mixer_norm = "ln_attn", names->feed_norm = "ln_mlp";
-    else if (model->parallel)
+    if (model->parallel && ll_json_whole(config, "num_ln_in_parallel_attn", 1, 2, newer ? 2 : 1) == 2) {
+        names->mixer_norm = "ln_attn";
+        names->feed_norm = "ln_mlp";
+    } else if (model->parallel) {
         names->feed_norm = NULL;
+    }
 }
 
 static void read_gpt_oss(ll_json_reader *config, ll_model *model)

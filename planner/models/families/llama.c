@@ -76,7 +76,7 @@ static void read_minimax_m2(ll_json_reader *config, ll_model *model)
     model->mixture.sigmoid = true;
     model->head_norms = LL_NORM_ACROSS_HEADS;
     uint32_t rotary_dim = ll_config_count(config, "rotary_dim", model->global.head_dim);
-    if (rotary_dim)
+    if (rotary_dim) /* the width is rounded down from this share */
         model->global.rope.share = (rotary_dim + 0.5) / model->global.head_dim;
 }
 

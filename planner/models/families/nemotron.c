@@ -57,8 +57,8 @@ static void read_nemotron_h(ll_json_reader *config, ll_model *model)
     if (ll_model_count_mixtures(model) > 0)
         read_experts(config, model);
     model->recurrent = (ll_recurrent_shape){
-        .heads = ll_config_size(config, "mamba_num_heads", 4096),
-        .key_heads = ll_config_size(config, "n_groups", 4096),
+        .heads = ll_config_size(config, "mamba_num_heads", LL_MOST_SMALL_HEADS),
+        .key_heads = ll_config_size(config, "n_groups", LL_MOST_SMALL_HEADS),
         .key_dim = ll_config_size(config, "ssm_state_size", LL_MOST_HEAD_DIM),
         .value_dim = ll_config_size(config, "mamba_head_dim", LL_MOST_HEAD_DIM),
         .taps = ll_config_size(config, "conv_kernel", LL_MOST_TAPS),
@@ -68,7 +68,9 @@ static void read_nemotron_h(ll_json_reader *config, ll_model *model)
     ll_config_forbid(config, "use_bias");
     ll_config_forbid(config, "attention_bias");
     ll_config_forbid(config, "mlp_bias");
-    names->prefix = "backbone.", names->tokens = "embeddings", names->final_norm = "norm_f";
+    names->prefix = "backbone.";
+    names->tokens = "embeddings";
+    names->final_norm = "norm_f";
     names->mixer_norm = names->feed_norm = "norm";
     names->mixer = names->mlp.within = "mixer";
     ll_use_plain_mlp(model, "up_proj", "down_proj");

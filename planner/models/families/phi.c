@@ -6,8 +6,8 @@ static void read_phi(ll_json_reader *config, ll_model *model)
     ll_config_forbid(config, "qk_layernorm");
     ll_use_layer_norm(model, true);
     ll_use_plain_mlp(model, "fc1", "fc2");
-    model->parallel = model->qkv_bias = model->attention_output_bias = model->mlp_bias = model->head_bias =
-        true;
+    model->parallel = true;
+    model->qkv_bias = model->attention_output_bias = model->mlp_bias = model->head_bias = true;
     model->names.feed_norm = NULL;
     model->names.attention_output = "dense";
     model->names.final_norm = "final_layernorm";
