@@ -67,8 +67,7 @@ static size_t escape_length(const char *text)
 
 void ll_make_plain(char *text)
 {
-    while (*text == ' ' || *text == '\t' || ll_is_visible_ascii(*text))
-        text++;
+    text += strcspn(text, "\x1a\x1b\xc2\xe2\xef"); /* with which all that changes starts */
     char *out = text;
     while (*text) {
         const blank *found = ll_is_visible_ascii(*text) ? NULL : blank_at(text);
@@ -87,8 +86,15 @@ void ll_make_plain(char *text)
 size_t ll_split_words(char *line, char **words, size_t most)
 {
     size_t count = 0;
-    for (char *word = NULL; count < most && (word = strsep(&line, " \t"));)
-        if (*word)
-            words[count++] = word;
+    for (; count < most; *line++ = '\0') {
+        while (*line == ' ' || *line == '\t')
+            line++;
+        if (*line)
+            words[count++] = line;
+        while ((unsigned char)*line > ' ' || (*line && *line != ' ' && *line != '\t'))
+            line++;
+        if (!*line)
+            break;
+    }
     return count;
 }

@@ -104,9 +104,11 @@ static bool is_idle(const ll_csv *csv)
 {
     size_t width = ll_csv_row_filled(&csv->row).count;
     size_t header_width = csv->dialect.header.count;
-    bool unlike_data = csv->row.count < header_width || (width == 1 && header_width > 1);
-    return width == 0 || (unlike_data && ll_is_comment(csv->row.cells[0])) || repeats_header(csv) ||
-           is_rule(&csv->row) || (width == 1 && ll_same_name(csv->row.cells[0], "sep="));
+    const char *first = ll_csv_text(csv, 0);
+    bool unlike_data = csv->row.count < header_width ||
+                       (width == 1 && (header_width > 1 || *first == '`' || ll_starts_with(first, "# ")));
+    return width == 0 || (unlike_data && ll_is_comment(first)) || repeats_header(csv) || is_rule(&csv->row) ||
+           (width == 1 && ll_same_name(first, "sep="));
 }
 
 static ll_status refuse_totals(const ll_csv *csv, ll_error *error)

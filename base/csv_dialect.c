@@ -42,7 +42,9 @@ static ll_status try_as_header(search *s, const char *line, ll_csv_dialect *dial
         if (status == LL_BAD_INPUT || (ll_is_comment(line) && line[1] != delimiters[i]))
             continue;
         LL_TRY(status);
-        if (s->is_header(ll_csv_row_filled(&dialect->header)))
+        /* Names match whatever their punctuation, so a lone one would swallow the true delimiter. */
+        bool is_uncut = dialect->header.count == 1 && strpbrk(line, ";|");
+        if (!is_uncut && s->is_header(ll_csv_row_filled(&dialect->header)))
             dialect->delimiter = delimiters[i];
         s->has_met_data |= looks_like_data(&dialect->header);
     }

@@ -90,6 +90,7 @@ static void rows_without_data_are_passed_over(void)
     check_clean(
         "5\" disks, 2024\n# of,size_bytes\n\n,\ntime,size_bytes\n0.5,12\n\n,,\n # note\n1.234,3400\n\n");
     check_clean("time,size_bytes\n0.5,12\n\xef\xbb\xbftime,size_bytes\n1.234,3400\n");
+    check_clean("| time | size_bytes |\n|---|--:|\n| 0.5 | 12 |\n| 1.234 | 3400 |\n");
     check_clean("```csv\ntime,size_bytes\n0.5,12\n1.234,3400\n```\n");
 }
 
@@ -115,6 +116,12 @@ static void no_row_of_data_is_passed_over(void)
     check_refused("time,size_bytes,note\n1,2,\"open\n3,4,\"x\"\n", "t.csv:2: a quote is out of place");
 }
 
+static void a_row_of_totals_is_refused(void)
+{
+    check_refused("time,size_bytes\n1,2\nTotal,2\n", "t.csv:3: this row holds totals");
+    check_refused("id,time,size_bytes\na,1,2\nAverage,1,2\n", "t.csv:3: this row holds totals");
+}
+
 static void a_row_of_the_wrong_width_is_refused(void)
 {
     check_refused("time,size_bytes\n1,3,400\n", "t.csv:2: the header has 2 cells");
@@ -136,6 +143,7 @@ const test_case tests[] = {
     TEST(rows_without_data_are_passed_over),
     TEST(any_row_may_show_the_decimal_mark),
     TEST(no_row_of_data_is_passed_over),
+    TEST(a_row_of_totals_is_refused),
     TEST(a_row_of_the_wrong_width_is_refused),
     TEST(an_error_names_the_line_the_column_and_the_value),
     END_OF_TESTS,

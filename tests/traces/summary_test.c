@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/support/test.h"
+#include "traces/hints.h"
 #include "traces/summary.h"
 
 #define AZURE "TIMESTAMP,ContextTokens,GeneratedTokens\r\n"
@@ -124,6 +125,17 @@ static void times_are_never_lost_in_silence(void)
                   "a zone on every row or on none");
 }
 
+static void a_column_named_as_a_hint_does_not_make_hints_of_requests(void)
+{
+    ll_input *input = NULL;
+    bool is_hints = true;
+    const char *text = "queue_len,input_tokens,output_tokens\n1,2,3\n";
+    REQUIRE_OK(ll_input_open_memory("trace", text, strlen(text), &input, &test_error));
+    REQUIRE_OK(ll_hints_detect(input, &is_hints, &test_error));
+    CHECK(!is_hints);
+    ll_input_close(input);
+}
+
 static void what_is_not_a_request_is_refused(void)
 {
     check_refused(AZURE, "trace: it holds no requests");
@@ -135,6 +147,10 @@ static void what_is_not_a_request_is_refused(void)
     check_refused("input_tokens,output_tokens,prefix_tokens\n5,1,6\n",
                   "trace:2: prefix_tokens is 6, more than");
     check_refused("id,input_tokens,output_tokens\na,5,1\nTotal,5,1\n", "trace:3: this row holds totals");
+    check_refused("input_tokens,output_tokens\n5,1\n6,2\n7,3\n8,4\n26,10\n\n",
+                  "trace:6: this row holds totals");
+    check_refused("input_tokens,output_tokens,prefx_tokens\n5,1,2\n", "but no prefix_tokens");
+    check_refused("{\"input_length\": 2, \"output_length\": 1, \"hash_id\": [0]}", "but no hash_ids");
 }
 
 const test_case tests[] = {
@@ -145,6 +161,7 @@ const test_case tests[] = {
     TEST(a_failed_request_is_kept_as_an_empty_one),
     TEST(extremes_and_disorder_are_counted),
     TEST(times_are_never_lost_in_silence),
+    TEST(a_column_named_as_a_hint_does_not_make_hints_of_requests),
     TEST(what_is_not_a_request_is_refused),
     END_OF_TESTS,
 };

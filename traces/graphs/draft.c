@@ -22,6 +22,9 @@ ll_status ll_draft_add_arc(ll_graph_draft *draft, uint32_t from, uint32_t to, ll
 
 bool ll_parse_node_number(const char *text, uint64_t *number)
 {
+    const char *rest = ll_decimal_scan(text, (ll_fixed_point){0, UINT64_MAX}, number);
+    if (rest && !*rest)
+        return true;
     /* 12e3 is more likely a name in hexadecimal. */
     return ll_parse_whole(text, number) ||
            (strpbrk(text, ".,+ ") &&

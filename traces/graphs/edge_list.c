@@ -24,6 +24,7 @@ typedef struct reader {
     ll_edge_rows rows;
     ll_graph_draft *draft;
     size_t from, to; /* columns */
+    size_t header_width;
     bool has_header;
     bool numbered, named; /* until one is set, the rows so far may be a title */
     uint32_t title_rows;
@@ -53,6 +54,7 @@ static bool take_header(reader *r, ll_names cells)
         if (from != LL_NO_COLUMN && to != LL_NO_COLUMN) {
             r->from = from;
             r->to = to;
+            r->header_width = cells.count;
             r->has_header = true;
             return true;
         }
@@ -69,7 +71,8 @@ static const char *cell(ll_names cells, size_t column)
 static const char *as_number(const reader *r, const char *id, ll_shown *spare)
 {
     uint64_t number = 0;
-    if (ll_parse_whole(id, &number) && (id[0] != '0' || !id[1]))
+    const char *rest = ll_decimal_scan(id, (ll_fixed_point){0, UINT64_MAX}, &number);
+    if (rest && !*rest && (id[0] != '0' || !id[1]))
         return id;
     bool is_in_doubt = r->rows.delimiter && r->rows.delimiter != ',' && ll_decimal_is_in_doubt(id);
     if (is_in_doubt || !ll_parse_node_number(id, &number))
@@ -128,6 +131,19 @@ static ll_status check_title(ll_names cells, ll_error *error)
     return LL_OK;
 }
 
+/* As in CSV, where a cell too many may be the thousands of an id. */
+static ll_status check_under_header(const reader *r, ll_names cells, ll_error *error)
+{
+    if (r->from > 0 && r->to > 0 && ll_is_totals_label(cell(cells, 0)))
+        return LL_REFUSE(error, "this row holds totals, not an edge; remove it");
+    if (cells.count <= r->header_width || !r->rows.delimiter)
+        return LL_OK;
+    return LL_REFUSE(error,
+                     "the header has %zu cells, and this row has %zu; name every column, and "
+                     "put quotes round a value that holds the delimiter",
+                     r->header_width, cells.count);
+}
+
 static ll_status take_row(reader *r, ll_names cells, ll_error *error)
 {
     ll_shown spares[2];
@@ -139,7 +155,9 @@ static ll_status take_row(reader *r, ll_names cells, ll_error *error)
             forget_title(r);
         return LL_OK;
     }
-    if (!is_decided && !r->has_header)
+    if (r->has_header)
+        LL_TRY(check_under_header(r, cells, error));
+    else if (!is_decided)
         LL_TRY(check_title(cells, error));
     bool lacks_start = !*cell(cells, r->from) && numbers[1];
     if (!is_decided && (lacks_start || (numbers[0] && (numbers[1] || !r->has_header)))) {

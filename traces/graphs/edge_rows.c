@@ -8,10 +8,14 @@
 /* Two numbers with a blank between them may be followed by anything. */
 static char guess_delimiter(const char *line)
 {
-    const char *gap = line + strspn(line, "0123456789");
-    const char *next = gap + strspn(gap, " \t");
+    const char *gap = line;
+    while (ll_is_digit(*gap))
+        gap++;
+    const char *next = gap;
+    while (*next == ' ' || *next == '\t')
+        next++;
     if (gap > line && next > gap && ll_is_digit(*next))
-        return next == gap + 1 && !strchr(line, ' ') ? '\t' : '\0';
+        return *gap == '\t' && next == gap + 1 && !strchr(line, ' ') ? '\t' : '\0';
     for (const char *delimiter = ";\t|,"; *delimiter; delimiter++)
         if (strchr(line, *delimiter))
             return *delimiter;
