@@ -49,6 +49,8 @@ skipped() {
 expect "a wider sweep" "$(skipped "${grid[@]}" --rate 10..50:10)" '"skipped_points": 16'
 
 "$loadline" sweep "${grid[@]}" --slurm job.sh --tasks 3 --db "it's.db" >/dev/null
+# In a cross build the program names its own file, which only the emulator's script can start.
+[[ $loadline != */emulated/* ]] || sed -i "s|^exec .* sweep |exec '$loadline' sweep |" job.sh
 for task in 1 2 3; do (cd / && SLURM_ARRAY_TASK_ID=$task sh "$OLDPWD/job.sh" >/dev/null); done
 [[ ! -e pwned ]]
 "$loadline" merge "it's.shard-2.db" --db merged.db >/dev/null
