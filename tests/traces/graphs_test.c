@@ -36,6 +36,7 @@ static void an_edge_list_reads_alike_however_it_was_saved(void)
         "\xef\xbb\xbfsource,target\n10,2\n2,7\n7,10\n",
         "Edges of March\n\nFrom;To;Weight\n10;2;0,5\n2;7;1,5\n;;\n7;10;2\n",
         "id,Target,Source\n1,2,10\n2,7,2\n3,10,7\n",
+        "% sorted\n%%MatrixMarket matrix coordinate pattern symmetric\n10 2\n2 7\n7 10\n10 10 3\n",
         "u v\n 010  2 {'weight': 1, 'x': 2}\n2 7\n7 10\n10 2\n7 7\n",
         "\"10\",\"2\"\n\"2\",\"7\"\n\"7\",\"10\"\n",
         "1.0e+01 2.0\n2.0 7.0\n7.0 10.0\n",

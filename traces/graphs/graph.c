@@ -48,7 +48,10 @@ static ll_status read_any_format(ll_input *input, ll_graph_draft *draft, ll_erro
                          "%s: JSON is not read as a graph; a model or an operator graph must be a .json file",
                          ll_input_name(input));
     LL_TRY(ll_input_peek(input, sizeof start, &bytes, &size, error));
-    ll_copy(start, sizeof start, bytes);
+    ll_copy(start, sizeof start, bytes + strspn(bytes, " \t\r\n"));
+    /* An edge list that was made from a matrix may keep the banner, further down among its comments. */
+    if (*start == '%')
+        start[strcspn(start, "\r\n")] = '\0';
     for (size_t i = 0; i < LL_COUNT(formats); i++)
         if (strcasestr(start, formats[i].mark))
             return formats[i].read(input, draft, error);
