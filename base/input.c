@@ -16,7 +16,8 @@
 enum {
     CHUNK_BYTES = 64 * 1024,
     MOST_DECODERS = 3,
-    MOST_EXPANSION = 1000 /* past the first GiB; published traces expand less than 20 times */
+    MOST_EXPANSION = 1000, /* published traces expand less than 20 times */
+    FREE_EXPANSION_BYTES = 256 << 20
 };
 
 struct ll_input {
@@ -62,6 +63,14 @@ static ll_status fill_from_memory(ll_input *input, ll_error *error)
     return LL_OK;
 }
 
+/* Of the file itself, since the expansions of several layers multiply. */
+static uint64_t packed_bytes(const ll_input *input)
+{
+    while (input->below->decoder)
+        input = input->below;
+    return input->taken_bytes;
+}
+
 static ll_status account(ll_input *input, size_t taken, size_t made, ll_error *error)
 {
     if (taken == 0 && made == 0)
@@ -71,7 +80,7 @@ static ll_status account(ll_input *input, size_t taken, size_t made, ll_error *e
     input->end += made;
     input->taken_bytes += taken;
     input->made_bytes += made;
-    if (input->made_bytes > ll_max(LL_GIB, ll_mul(input->taken_bytes, MOST_EXPANSION)))
+    if (input->made_bytes > ll_max(FREE_EXPANSION_BYTES, ll_mul(packed_bytes(input), MOST_EXPANSION)))
         return LL_REFUSE(error,
                          "%s: the %s data expands more than %d times; if that is right, unpack it first",
                          input->name, input->decoder->name, MOST_EXPANSION);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/column.h"
+#include "base/json_size.h"
 #include "base/lines.h"
 #include "base/signature.h"
 
@@ -53,6 +54,8 @@ ll_status ll_json_parse(const char *text, size_t length, const char *name, uint6
     size_t start = ll_json_filler_length(text);
     if (start == length)
         return LL_REFUSE(error, "%s: not valid JSON: it is empty", name);
+    if (length > LL_MOST_JSON_OBJECTS)
+        LL_TRY(ll_error_within(ll_json_admit(text + start, length - start, NULL, error), error, "%s", name));
     json_tokener *tokener = json_tokener_new_ex(LL_MOST_JSON_DEPTH);
     if (!tokener)
         return LL_NO_MEMORY(error);

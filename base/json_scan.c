@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/json_size.h"
 #include "base/size.h"
 #include "base/text.h"
 
@@ -33,7 +34,9 @@ static bool expect(ll_json_scan *scan, bool holds)
 /* The caller frees it. */
 static json_object *parse_value(ll_json_scan *scan)
 {
-    json_tokener *tokener = scan->failed ? NULL : json_tokener_new();
+    if (peek(scan))
+        expect(scan, ll_json_admit(scan->at, (size_t)(scan->end - scan->at), NULL, NULL) == LL_OK);
+    json_tokener *tokener = scan->failed ? NULL : json_tokener_new_ex(LL_MOST_JSON_DEPTH);
     if (!expect(scan, tokener))
         return NULL;
     json_object *value =

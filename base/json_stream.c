@@ -1,15 +1,16 @@
 /* Streams of JSON objects. json-c parses each object; this file reads what lies between them. */
 #include "base/json_stream.h"
 
-#include <limits.h>
 #include <string.h>
 
+#include "base/json_size.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/size.h"
 
 enum {
-    LOOKAHEAD_BYTES = 4096 /* also the longest comment */
+    LOOKAHEAD_BYTES = 4096, /* also the longest comment */
+    FIRST_PIECE_BYTES = 64 << 10
 };
 
 ll_status ll_json_stream_detect(ll_input *input, bool *is_json, ll_error *error)
@@ -64,26 +65,46 @@ static ll_status find_object(ll_json_stream *stream, bool *found, ll_error *erro
     return ll_at_line(LL_BAD_INPUT, stream->input, stream->line, error);
 }
 
+/* Peeks to the end of the object that is next, or of the input. */
+static ll_status admit_object(ll_json_stream *stream, char **bytes, size_t *size, ll_error *error)
+{
+    bool is_closed = false;
+    for (size_t least = FIRST_PIECE_BYTES / 4, seen = 0; !is_closed; seen = *size) {
+        if (seen > LL_MOST_OBJECT_BYTES) {
+            ll_error_set(error, "the object is larger than %s", ll_show_bytes(LL_MOST_OBJECT_BYTES).text);
+            return ll_at_line(LL_BAD_INPUT, stream->input, stream->line, error);
+        }
+        least = ll_min(4 * ll_max(least, seen), LL_MOST_OBJECT_BYTES + 1);
+        LL_TRY(ll_input_peek(stream->input, least, bytes, size, error));
+        *size = ll_min(*size, LL_MOST_OBJECT_BYTES + 1);
+        LL_TRY(
+            ll_at_line(ll_json_admit(*bytes, *size, &is_closed, error), stream->input, stream->line, error));
+        is_closed |= *size < least;
+    }
+    return LL_OK;
+}
+
+/* Most objects end within what has been read. One that does not is measured before the rest is parsed. */
 static ll_status parse_object(ll_json_stream *stream, ll_error *error)
 {
-    for (size_t parsed = 0; parsed <= LL_MOST_OBJECT_BYTES;) {
-        char *bytes = NULL;
-        size_t size = 0;
-        LL_TRY(ll_input_peek(stream->input, 1, &bytes, &size, error));
-        if (size == 0)
-            return refuse_at(stream, stream->line, "the file ends inside the object that starts here", error);
-        size = ll_min(size, INT_MAX);
-        stream->object = json_tokener_parse_ex(stream->tokener, bytes, (int)size);
-        enum json_tokener_error code = json_tokener_get_error(stream->tokener);
-        consume(stream, bytes, json_tokener_get_parse_end(stream->tokener));
-        if (code == json_tokener_success)
-            return LL_OK;
-        if (code != json_tokener_continue)
-            return refuse_at(stream, stream->line_breaks + 1, json_tokener_error_desc(code), error);
-        parsed += size;
+    char *bytes = NULL;
+    size_t size = 0;
+    size_t parsed = 0;
+    LL_TRY(ll_input_peek(stream->input, 1, &bytes, &size, error));
+    size_t first_size = ll_min(size, FIRST_PIECE_BYTES);
+    stream->object = json_tokener_parse_ex(stream->tokener, bytes, (int)first_size);
+    if (json_tokener_get_error(stream->tokener) == json_tokener_continue) {
+        parsed = first_size;
+        LL_TRY(admit_object(stream, &bytes, &size, error));
+        stream->object = json_tokener_parse_ex(stream->tokener, bytes + parsed, (int)(size - parsed));
     }
-    ll_error_set(error, "the object is larger than %s", ll_show_bytes(LL_MOST_OBJECT_BYTES).text);
-    return ll_at_line(LL_BAD_INPUT, stream->input, stream->line, error);
+    enum json_tokener_error code = json_tokener_get_error(stream->tokener);
+    if (code == json_tokener_continue)
+        return refuse_at(stream, stream->line, "the file ends inside the object that starts here", error);
+    consume(stream, bytes, parsed + json_tokener_get_parse_end(stream->tokener));
+    return code == json_tokener_success
+               ? LL_OK
+               : refuse_at(stream, stream->line_breaks + 1, json_tokener_error_desc(code), error);
 }
 
 ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error)

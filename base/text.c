@@ -9,8 +9,11 @@
 
 bool ll_copy(char *text, size_t size, const char *source)
 {
-    text[0] = '\0';
-    return ll_append(text, size, "%s", source);
+    size_t length = strnlen(source, size - 1);
+    bool fits = source[length] == '\0';
+    memmove(text, source, length);
+    text[length] = '\0';
+    return fits;
 }
 
 bool ll_append(char *text, size_t size, const char *format, ...)

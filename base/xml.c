@@ -11,13 +11,16 @@
 
 enum {
     LOOKAHEAD_BYTES = 4096,
-    DECLARATION_BYTES = 128
+    DECLARATION_BYTES = 128,
+    MOST_DEPTH = 256,
+    MOST_TAG_BYTES = 4 << 20 /* Expat scans an unfinished one again with each piece of the input */
 };
 
 typedef struct reader {
     XML_Parser parser;
     const ll_xml_visitor *visitor;
     uint64_t lines_skipped, failed_line;
+    int depth;
     ll_status status;
     ll_error *error;
 } reader;
@@ -54,6 +57,8 @@ static void on_start(void *state, const char *name, const char **attributes)
 {
     reader *r = state;
     ll_xml_element element = {without_prefix(name), attributes, line_of(r)};
+    if (r->status == LL_OK && ++r->depth > MOST_DEPTH)
+        note(r, LL_REFUSE(r->error, "elements are nested more than %d deep", MOST_DEPTH));
     if (r->status == LL_OK)
         note(r, r->visitor->start(r->visitor->self, &element, r->error));
 }
@@ -68,8 +73,20 @@ static void on_text(void *state, const char *piece, int length)
 static void on_end(void *state, const char *name)
 {
     reader *r = state;
+    r->depth--;
     if (r->status == LL_OK)
         note(r, r->visitor->end(r->visitor->self, without_prefix(name), r->error));
+}
+
+/* An entity may stand for another file, or for a billion copies of itself. */
+static void on_document_type(void *state, const char *name, const char *system, const char *public,
+                             int has_declarations)
+{
+    reader *r = state;
+    (void)name, (void)system, (void)public;
+    if (has_declarations)
+        note(r, LL_REFUSE(r->error, "a DOCTYPE that declares entities is not read; expand them with xmllint "
+                                    "--noent --dropdtd"));
 }
 
 static ll_status explain(const reader *r, const ll_input *input, bool has_ended)
@@ -90,12 +107,20 @@ static ll_status parse(reader *r, ll_input *input)
     XML_SetUserData(r->parser, r);
     XML_SetElementHandler(r->parser, on_start, on_end);
     XML_SetCharacterDataHandler(r->parser, r->visitor->text ? on_text : NULL);
+    XML_SetStartDoctypeDeclHandler(r->parser, on_document_type);
+    XML_Index fed = 0;
     for (size_t size = 1; size > 0; ll_input_skip(input, size)) {
         char *bytes = NULL;
         LL_TRY(ll_input_peek(input, 1, &bytes, &size, r->error));
         size = ll_min(size, INT_MAX);
         if (XML_Parse(r->parser, bytes, (int)size, size == 0) != XML_STATUS_OK)
             return explain(r, input, size == 0);
+        fed += (XML_Index)size;
+        XML_Index parsed = XML_GetCurrentByteIndex(r->parser);
+        if (parsed >= 0 && fed - parsed > MOST_TAG_BYTES)
+            return ll_at_line(
+                LL_REFUSE(r->error, "a tag or a comment is longer than %d MiB", MOST_TAG_BYTES >> 20), input,
+                line_of(r), r->error);
     }
     return LL_OK;
 }

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/size.h"
-#include "kernels/cpu/host.h"
 #include "ops/gpu_set.h"
 
 ll_status ll_machine_used_bytes(const ll_machine *machine, uint64_t *bytes, ll_error *error)

@@ -2,9 +2,9 @@
 #include "ops/digraph.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
+#include "base/host.h"
 #include "base/number.h"
 #include "base/size.h"
 
@@ -17,11 +17,7 @@ ll_status ll_digraph_admit(uint64_t node_count, uint64_t edge_count, ll_error *e
         return LL_REFUSE(error, "%s edges are above the limit of %s", ll_show_count(edge_count).text,
                          ll_show_count(LL_MOST_GRAPH_EDGES).text);
     uint64_t needed_bytes = (node_count + edge_count) * (sizeof(ll_arc) + 2 * sizeof(uint32_t));
-    uint64_t memory_bytes = ll_mul((uint64_t)sysconf(_SC_PHYS_PAGES), (uint64_t)sysconf(_SC_PAGESIZE));
-    if (needed_bytes > memory_bytes)
-        return LL_FAIL(error, LL_ENVIRONMENT, "building the graph takes %s, and this machine has %s",
-                       ll_show_bytes(needed_bytes).text, ll_show_bytes(memory_bytes).text);
-    return LL_OK;
+    return ll_host_admit(needed_bytes, "building the graph", error);
 }
 
 static void release(ll_adjacency *rows)

@@ -2,6 +2,7 @@
 #include "traces/traffic.h"
 
 #include "base/array.h"
+#include "base/host.h"
 #include "base/size.h"
 #include "traces/prefixes.h"
 
@@ -20,6 +21,8 @@ static ll_status read_requests(loader *load, ll_traffic *traffic, ll_error *erro
         LL_TRY(ll_trace_next(load->reader, &record, &more, error));
         if (!more)
             return LL_OK;
+        if (traffic->count == capacity)
+            LL_TRY(ll_host_admit(capacity * sizeof(ll_request), "reading more of the trace", error));
         if (!LL_RESERVE(traffic->requests, capacity, traffic->count + 1) ||
             (load->block_tokens && !ll_prefixes_add(&load->prefixes, record.block_ids, record.block_count)))
             return LL_NO_MEMORY(error);

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/number.h"
 #include "base/random.h"
 #include "base/size.h"
@@ -49,6 +50,7 @@ ll_status ll_traffic_generate(const ll_traffic_shape *shape, uint64_t seed, ll_t
 {
     *traffic = (ll_traffic){0};
     LL_TRY(check_shape(shape, error));
+    LL_TRY(ll_host_admit(shape->requests * sizeof(ll_request), "making the requests", error));
     traffic->requests = ll_array(shape->requests, sizeof *traffic->requests);
     if (!traffic->requests)
         return LL_NO_MEMORY(error);

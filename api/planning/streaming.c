@@ -1,8 +1,8 @@
 /* Comparing pinning with LRU, and the JSON of streaming. */
 #include "api/planning/streaming.h"
 
+#include "base/host.h"
 #include "exec/streaming/spool.h"
-#include "kernels/cpu/host.h"
 #include "ops/values.h"
 #include "sim/streaming/overlap.h"
 #include "sim/streaming/passes.h"

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/random.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "exec/streaming/conveyor.h"
 #include "exec/streaming/spool.h"
-#include "kernels/cpu/host.h"
 
 /* The spool grows with the time that there is to measure, since a small one could stay in a cache of the
  * drive or of the processor. */

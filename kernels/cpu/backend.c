@@ -6,9 +6,9 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/number.h"
 #include "kernels/cpu/frontier.h"
-#include "kernels/cpu/host.h"
 #include "kernels/cpu/job.h"
 #include "kernels/cpu/memory.h"
 

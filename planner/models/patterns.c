@@ -8,10 +8,12 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/size.h"
 #include "base/text.h"
 
 enum {
-    MOST_LENGTH = 1000
+    MOST_LENGTH = 1000,
+    MOST_INTRICACY = 32
 };
 
 /* From Python's dialect to POSIX's. Look-around has no equivalent, and counted repeats and back-references
@@ -39,13 +41,30 @@ static bool translate(const char *python, char *posix, size_t size)
     return ll_append(posix, size, ")");
 }
 
+/* regcomp copies what an anchor leads to, and what a loop holds, so nesting them takes exponential memory.
+ * This counts the anchors, and doubles that for each loop round a group or another loop. */
+static uint64_t intricacy(const char *posix)
+{
+    uint64_t anchors = 0;
+    uint64_t factor = 1;
+    for (const char *at = posix; *at; at++) {
+        bool is_escape = at[0] == '\\' && at[1];
+        at += is_escape;
+        anchors += is_escape ? strchr("bB<>`'", *at) != NULL
+                             : *at == '$' || (*at == '^' && (at == posix || at[-1] != '['));
+        if (!is_escape && strchr(")*+?", *at) && (at[1] == '*' || at[1] == '+'))
+            factor = ll_mul(factor, 2);
+    }
+    return ll_mul(anchors, factor);
+}
+
 static ll_status compile_expression(const char *python, ll_pattern *pattern, ll_error *error)
 {
     char posix[3 * MOST_LENGTH];
     regex_t *expression = malloc(sizeof *expression);
     if (!expression)
         return LL_NO_MEMORY(error);
-    if (!translate(python, posix, sizeof posix) ||
+    if (!translate(python, posix, sizeof posix) || intricacy(posix) > MOST_INTRICACY ||
         regcomp(expression, posix, REG_EXTENDED | REG_NOSUB) != 0) {
         free(expression);
         return LL_REFUSE(error, "the regular expression \"%.200s\" is malformed or not supported", python);

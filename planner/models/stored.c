@@ -16,18 +16,48 @@ typedef enum tensor_kind {
     SCALES
 } tensor_kind;
 
+/* Every tensor is looked up by its name, and printf would take longer to make that than the search takes. */
+typedef struct speller {
+    char *at, *end;
+} speller;
+
+static void spell(speller *s, const char *text)
+{
+    s->at = mempcpy(s->at, text, strnlen(text, (size_t)(s->end - s->at)));
+}
+
+static void spell_part(speller *s, const char *text)
+{
+    spell(s, text);
+    spell(s, ".");
+}
+
+static void spell_number(speller *s, uint32_t number)
+{
+    char digits[sizeof "4294967295"] = "";
+    char *first = digits + sizeof digits - 1;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    spell_part(s, first);
+}
+
 ll_module_name ll_module_name_of(const ll_model *model, const char *prefix, uint32_t layer,
                                  const char *within, uint32_t expert, const char *module)
 {
     ll_module_name name;
-    ll_copy(name.text, sizeof name.text, module == model->names.head ? "" : prefix);
-    if (layer != LL_NONE)
-        ll_append(name.text, sizeof name.text, "%s.%u.", model->names.layers, layer);
+    speller s = {name.text, name.text + sizeof name.text - 1};
+    spell(&s, module == model->names.head ? "" : prefix);
+    if (layer != LL_NONE) {
+        spell_part(&s, model->names.layers);
+        spell_number(&s, layer);
+    }
     if (within)
-        ll_append(name.text, sizeof name.text, "%s.", within);
+        spell_part(&s, within);
     if (expert != LL_NONE)
-        ll_append(name.text, sizeof name.text, "%u.", expert);
-    ll_append(name.text, sizeof name.text, "%s", module);
+        spell_number(&s, expert);
+    spell(&s, module);
+    *s.at = '\0';
     return name;
 }
 
@@ -63,10 +93,11 @@ ll_stored_module ll_stored_module_find(const ll_checkpoint *checkpoint, const ch
                                        bool *used)
 {
     ll_stored_module module = {0};
+    size_t length = strlen(name);
     size_t i = first_not_before(checkpoint, name);
-    for (; i < checkpoint->count && ll_starts_with(checkpoint->tensors[i].name, name); i++) {
+    for (; i < checkpoint->count && strncmp(checkpoint->tensors[i].name, name, length) == 0; i++) {
         const ll_stored_tensor *tensor = &checkpoint->tensors[i];
-        tensor_kind kind = kind_of(tensor->name + strlen(name));
+        tensor_kind kind = kind_of(tensor->name + length);
         if (kind == UNRELATED || (kind == BIAS) != bias)
             continue;
         if (kind != SCALES)

@@ -7,11 +7,13 @@
 #include "base/array.h"
 #include "base/blanks.h"
 #include "base/column.h"
+#include "base/json_size.h"
 #include "base/xml.h"
 #include "planner/operators/document.h"
 
 enum {
-    MOST_VALUE_BYTES = 4096
+    MOST_VALUE_BYTES = 4096,
+    MOST_KEYS = 256 /* each is looked at for every node */
 };
 
 typedef struct reader {
@@ -95,6 +97,17 @@ static void set_defaults(reader *r, const char *element)
     }
 }
 
+static void begin_key(reader *r, json_object *attributes)
+{
+    const char *id = text_of(attributes, "id");
+    if (json_object_object_get(r->keys, id))
+        r->status = LL_REFUSE(r->error, "the key's id \"%.80s\" is a duplicate", id);
+    else if (json_object_object_length(r->keys) == MOST_KEYS)
+        r->status = LL_REFUSE(r->error, "there are more than %d keys", MOST_KEYS);
+    else
+        r->open = put(r, r->keys, id, json_object_get(attributes));
+}
+
 static void begin_node(reader *r, const char *id)
 {
     if (!*id || json_object_object_get(r->node_of, id)) {
@@ -118,7 +131,7 @@ static void begin_data(reader *r, const char *id)
 static void begin(reader *r, const char *element, json_object *attributes)
 {
     if (strcmp(element, "key") == 0) {
-        r->open = put(r, r->keys, text_of(attributes, "id"), json_object_get(attributes));
+        begin_key(r, attributes);
     } else if (strcmp(element, "default") == 0) {
         r->key = r->open;
     } else if (strcmp(element, "data") == 0) {
@@ -140,6 +153,8 @@ static void begin(reader *r, const char *element, json_object *attributes)
 static ll_status on_start(void *self, const ll_xml_element *element, ll_error *error)
 {
     reader *r = self;
+    if (json_object_array_length(r->nodes) + json_object_array_length(r->edges) > LL_MOST_JSON_OBJECTS)
+        return LL_REFUSE(error, "there are more than %d nodes and edges", LL_MOST_JSON_OBJECTS);
     json_object *attributes = json_object_new_object();
     if (!attributes)
         return LL_NO_MEMORY(error);

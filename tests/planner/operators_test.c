@@ -256,6 +256,7 @@ static void a_mistake_is_refused_with_its_nodes_or_its_line(void)
          "graph:3: the node's id \"a\" is a duplicate"},
         {GRAPHML "<graph><edge source='a' target='b'/>\n<node id='a'/></graph></graphml>",
          "graph:2: no node has the id \"b\""},
+        {GRAPHML "<node id='a'><data key='f'><key id='f'/>x", "graph:2: the key's id \"f\" is a duplicate"},
         {GRAPHML "<graph><node id='a'>", "graph:2: not valid XML"},
     };
     for (size_t i = 0; i < LL_COUNT(cases); i++) {

@@ -180,6 +180,10 @@ static void what_cannot_be_sized_is_refused_by_name(void)
          "the group W4A16 does not"},
         {"'quant_method': 'compressed-tensors', 'config_groups': {'g': {'targets': ['LlamaMLP'], 'weights': {}}}",
          "the class LlamaMLP"},
+        /* What regcomp takes for these three doubles with each loop. */
+        {"'quant_method': 'fp8', 'ignore': ['re:a++++++++++++++']", "not supported"},
+        {"'quant_method': 'fp8', 'ignore': ['re:(((((((((((((a)+)+)+)+)+)+)+)+)+)+)+)+)+']", "not supported"},
+        {"'quant_method': 'fp8', 'ignore': ['re:(^)*(^)*(^)*(^)*(^)*(^)*(^)*(^)*']", "not supported"},
         {"'bits': 4", "the key quant_method is missing"},
         {"'quant_algo': 'INT4_AWQ'", "unknown quant_algo \"INT4_AWQ\""},
         {"'quant_method': 'awq', 'bits': 16", "bits is 16"},

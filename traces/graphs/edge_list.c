@@ -17,7 +17,8 @@
 
 enum {
     MOST_TITLE_ROWS = 5,
-    MOST_NAMED_CELLS = 3 /* without a header, which tells a list of names from prose */
+    NUMBERS_FOR_EACH_EDGE = 4, /* that are indexed, so that a large id takes no large array */
+    MOST_NAMED_CELLS = 3       /* without a header, which tells a list of names from prose */
 };
 
 typedef struct reader {
@@ -32,6 +33,8 @@ typedef struct reader {
     uint64_t first_word_line;
     ll_excerpt first_word;
     int64_t numbers_over_words; /* among the ends of named edges */
+    uint32_t *nodes;            /* by their numbers: each node and 1, or 0 */
+    size_t node_capacity;
 } reader;
 
 static void forget_title(reader *r)
@@ -81,11 +84,31 @@ static const char *as_number(const reader *r, const char *id, ll_shown *spare)
     return spare->text;
 }
 
+/* Looking a name up misses the cache three times, so most numbers go to their nodes directly. */
+static ll_status find_node(reader *r, const char *id, uint32_t *node, ll_error *error)
+{
+    uint64_t number = 0;
+    size_t capacity = r->node_capacity;
+    if (!r->numbered || !ll_parse_whole(id, &number) ||
+        number >= NUMBERS_FOR_EACH_EDGE * r->draft->list.count)
+        return ll_name_table_add(&r->draft->ids, id, node, error);
+    if (number >= capacity) {
+        if (!LL_RESERVE(r->nodes, r->node_capacity, number + 1))
+            return LL_NO_MEMORY(error);
+        memset(r->nodes + capacity, 0, (r->node_capacity - capacity) * sizeof *r->nodes);
+    }
+    *node = r->nodes[number] - 1;
+    if (!r->nodes[number])
+        LL_TRY(ll_name_table_add(&r->draft->ids, id, node, error));
+    r->nodes[number] = *node + 1;
+    return LL_OK;
+}
+
 static ll_status add_edge(reader *r, const char *from, const char *to, ll_error *error)
 {
     ll_arc arc = {0};
-    LL_TRY(ll_name_table_add(&r->draft->ids, from, &arc.from, error));
-    LL_TRY(ll_name_table_add(&r->draft->ids, to, &arc.to, error));
+    LL_TRY(find_node(r, from, &arc.from, error));
+    LL_TRY(find_node(r, to, &arc.to, error));
     return ll_draft_add_arc(r->draft, arc.from, arc.to, error);
 }
 
@@ -204,5 +227,6 @@ ll_status ll_read_edge_list(ll_input *input, ll_graph_draft *draft, ll_error *er
     reader r = {.rows.lines.input = input, .draft = draft, .to = 1};
     ll_status status = read_rows(&r, error);
     ll_csv_row_free(&r.rows.row);
+    free(r.nodes);
     return status;
 }

@@ -1,20 +1,23 @@
 /* Reading /proc and /sys. */
-#include "kernels/cpu/host.h"
+#include "base/host.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/number.h"
 #include "base/size.h"
 #include "base/text.h"
 
 enum {
     PATH_BYTES = 1024,
-    TEXT_BYTES = 4096
+    TEXT_BYTES = 4096,
+    UNQUESTIONED_BYTES = 64 << 20 /* too little to be worth reading a dozen files for */
 };
 
 /* The files of one version of control groups. */
@@ -154,6 +157,19 @@ uint64_t ll_host_available_bytes(const char *root)
     for (const hierarchy *files = hierarchies; files < hierarchies + LL_COUNT(hierarchies); files++)
         bytes = ll_min(bytes, least_allowance(root, files, files->memory, allowed_bytes));
     return bytes;
+}
+
+ll_status ll_host_admit(uint64_t bytes, const char *work, ll_error *error)
+{
+    if (bytes < UNQUESTIONED_BYTES)
+        return LL_OK;
+    struct rlimit limits[2] = {{RLIM_INFINITY, 0}, {RLIM_INFINITY, 0}};
+    getrlimit(RLIMIT_AS, &limits[0]);
+    getrlimit(RLIMIT_RSS, &limits[1]);
+    uint64_t room = ll_min(ll_host_available_bytes(""), ll_min(limits[0].rlim_cur, limits[1].rlim_cur));
+    return bytes <= room ? LL_OK
+                         : LL_FAIL(error, LL_ENVIRONMENT, "%s takes %s of memory, and %s is available", work,
+                                   ll_show_bytes(bytes).text, ll_show_bytes(room).text);
 }
 
 bool ll_host_resident_bytes(bool from_counter, uint64_t *bytes)

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/host.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "kernels/cpu/host.h"
 #include "tests/support/test.h"
 
 static void put(const char *root, const char *name, const char *text)
