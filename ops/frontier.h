@@ -130,12 +130,12 @@ LL_HOST_DEVICE bool ll_block_pulls(const ll_digraph *graph, uint32_t block, uint
  * examines about an eighth of the edges. */
 LL_HOST_DEVICE bool ll_push_is_shared(double frontier_nodes, double frontier_edges)
 {
-    return frontier_nodes > 1 && 4 * frontier_nodes + frontier_edges >= LL_SHARED_WORK;
+    return frontier_nodes > 1 && 4 * frontier_nodes + frontier_edges >= (double)LL_SHARED_WORK;
 }
 
 LL_HOST_DEVICE bool ll_pull_is_shared(double node_count, double edge_count)
 {
-    return node_count + edge_count / 8 >= LL_SHARED_WORK;
+    return node_count + edge_count / 8 >= (double)LL_SHARED_WORK;
 }
 
 /* `fused` cannot ask the host, and goes by density alone. It pulls above a third, and so at every density at

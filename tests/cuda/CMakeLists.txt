@@ -25,8 +25,8 @@ add_library(emulator OBJECT ${emulator_sources})
 set_target_properties(emulator emulated_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(emulator PUBLIC loadline_core CUDA::cublasLt)
 target_link_libraries(emulated_objects PUBLIC emulator)
-set(cxx_options -fno-strict-aliasing -fno-semantic-interposition -Wno-unknown-pragmas -Wno-shadow -g1
-                $<$<CONFIG:Release>:-O2>)
+set(cxx_options -fno-strict-aliasing -fno-semantic-interposition -Wno-unknown-pragmas -Wno-shadow
+                -Wno-unused-const-variable -g1 $<$<CONFIG:Release>:-O2>)
 target_compile_options(emulator PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 foreach(call MatrixLayoutInit_internal MatmulDescInit_internal MatmulDescSetAttribute
              MatmulPreferenceInit_internal MatmulPreferenceSetAttribute)

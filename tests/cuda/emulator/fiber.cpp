@@ -10,8 +10,8 @@
 #define LEAVE_STACK __sanitizer_start_switch_fiber
 #define ENTER_STACK __sanitizer_finish_switch_fiber
 #else
-#define LEAVE_STACK(saved, ...) (void)(saved)
-#define ENTER_STACK(saved, ...) (void)(saved)
+#define LEAVE_STACK [](auto...) {}
+#define ENTER_STACK [](auto...) {}
 #endif
 
 #ifdef __x86_64__
