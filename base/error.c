@@ -42,9 +42,24 @@ ll_status ll_error_within(ll_status status, ll_error *error, const char *format,
     return status;
 }
 
+static const char *remedy_for(int code)
+{
+    switch (code) {
+    case ENOSPC:
+    case EDQUOT:
+        return "; make room, or use another disk";
+    case EFBIG:
+        return "; raise ulimit -f, or use another disk";
+    case EPIPE:
+        return "; its reader left before the end";
+    default:
+        return "";
+    }
+}
+
 bool ll_error_from_errno(ll_error *error, const char *verb, const char *path)
 {
     int code = errno;
-    ll_error_set(error, "cannot %s %.800s: %s", verb, path, strerror(code));
+    ll_error_set(error, "cannot %s %.800s: %s%s", verb, path, strerror(code), remedy_for(code));
     return code == ENOENT || code == ENOTDIR || code == EISDIR || code == ENAMETOOLONG || code == ELOOP;
 }

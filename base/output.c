@@ -2,20 +2,15 @@
 #include "base/output.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/filter.h"
-#include "base/path.h"
+#include "base/replacement.h"
 #include "base/text.h"
 
 enum {
-    CHUNK_BYTES = 32 * 1024,
-    MOST_LINKS = 40, /* as in Linux */
-    MOST_TEMPORARY_NAMES = 1000
+    CHUNK_BYTES = 32 * 1024
 };
 
 typedef struct job {
@@ -108,81 +103,45 @@ static ll_status write_in_place(const job *work, ll_error *error)
     return finish(work, target, write_to(work, target, error), error);
 }
 
-static void keep_folder(char *path)
+static ll_status replace(const job *work, ll_error *error)
 {
-    path[ll_path_name(path) - path] = '\0';
-}
-
-/* Where `name` leads, which need not exist yet. Sets errno if it is false. */
-static bool follow_links(const char *name, char path[PATH_MAX])
-{
-    bool fits = ll_copy(path, PATH_MAX, name);
-    for (int links = 0; fits && links <= MOST_LINKS; links++) {
-        char link[PATH_MAX];
-        ssize_t length = readlink(path, link, sizeof link);
-        if (length <= 0)
-            return true;
-        keep_folder(path);
-        if (link[0] == '/')
-            path[0] = '\0';
-        fits = ll_append(path, PATH_MAX, "%.*s", (int)length, link);
-    }
-    errno = fits ? ELOOP : ENAMETOOLONG;
-    return false;
-}
-
-/* A new file in the folder of `path`. Not mkstemp, whose mode ignores the umask. */
-static FILE *create_beside(const char *path, char temporary[PATH_MAX])
-{
-    for (int attempt = 0; attempt < MOST_TEMPORARY_NAMES; attempt++) {
-        ll_copy(temporary, PATH_MAX, path);
-        keep_folder(temporary);
-        if (!ll_append(temporary, PATH_MAX, ".loadline-%d-%d.tmp", (int)getpid(), attempt)) {
-            errno = ENAMETOOLONG;
-            return NULL;
-        }
-        FILE *file = fopen(temporary, "wxe");
-        if (file || errno != EEXIST)
-            return file;
-    }
-    return NULL;
-}
-
-static ll_status write_to_disk(const job *work, FILE *target, const struct stat *earlier, ll_error *error)
-{
-    /* EPERM: this file system has no modes to keep. */
-    if (earlier && fchmod(fileno(target), earlier->st_mode & ACCESSPERMS) != 0 && errno != EPERM)
-        return LL_FAIL_ERRNO(error, "write", work->name);
-    LL_TRY(write_to(work, target, error));
-    return fsync(fileno(target)) == 0 ? LL_OK : LL_FAIL_ERRNO(error, "write", work->name);
-}
-
-static ll_status replace(const job *work, const struct stat *earlier, ll_error *error)
-{
-    char path[PATH_MAX];
-    char temporary[PATH_MAX];
-    /* Renaming would get round a file's being read-only. */
-    bool allowed = follow_links(work->name, path) && (!earlier || access(path, W_OK) == 0);
-    FILE *target = allowed ? create_beside(path, temporary) : NULL;
-    if (!target)
-        return LL_FAIL_ERRNO(error, "write", work->name);
-    ll_status status = finish(work, target, write_to_disk(work, target, earlier, error), error);
-    if (status == LL_OK && rename(temporary, path) != 0)
+    ll_replacement replacement;
+    ll_status status = ll_replacement_open(&replacement, work->name)
+                           ? write_to(work, replacement.file, error)
+                           : LL_FAIL_ERRNO(error, "write", work->name);
+    if (status == LL_OK && !ll_replacement_commit(&replacement))
         status = LL_FAIL_ERRNO(error, "write", work->name);
-    if (status != LL_OK)
-        unlink(temporary);
+    ll_replacement_close(&replacement);
     return status;
+}
+
+bool ll_is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+static bool is_written_in_place(const char *path)
+{
+    return ll_path_exists(path) && !ll_path_is_file(path);
 }
 
 ll_status ll_write_file(const char *path, ll_write_fn *write, void *source, ll_error *error)
 {
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+    if (ll_is_standard_output(path))
         return write_to(&(job){"standard output", write, source}, stdout, error);
-    job work = {path, write, source};
-    struct stat earlier;
-    if (stat(path, &earlier) != 0)
-        return replace(&work, NULL, error);
-    return S_ISREG(earlier.st_mode) ? replace(&work, &earlier, error) : write_in_place(&work, error);
+    return (is_written_in_place(path) ? write_in_place : replace)(&(job){path, write, source}, error);
+}
+
+ll_status ll_check_writable(const char *path, ll_error *error)
+{
+    if (path && ll_path_is_folder(path))
+        return LL_REFUSE(error, "cannot write %.800s: it is a directory", path);
+    if (!path || ll_is_standard_output(path) || is_written_in_place(path))
+        return LL_OK;
+    ll_replacement trial;
+    ll_status status = ll_replacement_open(&trial, path) ? LL_OK : LL_FAIL_ERRNO(error, "write", path);
+    ll_replacement_close(&trial);
+    return status;
 }
 
 ll_status ll_write_memory(const char *name, ll_write_fn *write, void *source, char **bytes, size_t *size,
@@ -194,9 +153,16 @@ ll_status ll_write_memory(const char *name, ll_write_fn *write, void *source, ch
     if (!target)
         return LL_NO_MEMORY(error);
     ll_status status = finish(&work, target, write_to(&work, target, error), error);
-    if (status != LL_OK) {
-        free(*bytes);
-        *bytes = NULL;
-    }
-    return status;
+    if (status == LL_OK && *bytes) /* closing moves them, and gives NULL if it has no room for that */
+        return LL_OK;
+    free(*bytes);
+    *bytes = NULL;
+    return status == LL_OK ? LL_NO_MEMORY(error) : status;
+}
+
+ll_status ll_write_text(void *text, FILE *stream, ll_error *error)
+{
+    (void)error;
+    fputs(text, stream);
+    return LL_OK;
 }

@@ -7,15 +7,25 @@
 
 #include "base/error.h"
 
-/* Writes to `stream`, and need not check its writes: whoever opened the stream does. */
+/* Writes to `stream`, and need not check its writes: whoever opened the stream does. A long writer may stop,
+ * and return LL_OK, once the stream has an error. */
 typedef ll_status ll_write_fn(void *source, FILE *stream, ll_error *error);
 
 /* "-" is standard output. A name that ends in .zst or .gz is compressed. A device or a pipe is written in
  * place. If anything fails, an earlier file of that name is untouched. */
 ll_status ll_write_file(const char *path, ll_write_fn *write, void *source, ll_error *error);
 
-/* The same into memory, followed by a NUL. `name` selects the compression. The caller frees `bytes`. */
+/* Fails as ll_write_file would on opening the file, and changes nothing: for before long work. NULL passes.
+ */
+ll_status ll_check_writable(const char *path, ll_error *error);
+bool ll_is_standard_output(const char *path);
+
+/* As ll_write_file, into memory, followed by a NUL. `name` selects the compression. The caller frees `bytes`.
+ */
 ll_status ll_write_memory(const char *name, ll_write_fn *write, void *source, char **bytes, size_t *size,
                           ll_error *error);
+
+/* An ll_write_fn for a string. */
+ll_status ll_write_text(void *text, FILE *stream, ll_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -25,6 +26,8 @@ bool ll_path_exists(const char *path);
 bool ll_path_is_folder(const char *path);
 /* A regular one, which can be read more than once. */
 bool ll_path_is_file(const char *path);
+/* 0 if there is no such file. */
+uint64_t ll_path_bytes(const char *path);
 /* Whether both name one file, which need not exist yet. */
 bool ll_path_same(const char *a, const char *b);
 
@@ -38,5 +41,7 @@ ll_path ll_path_in_cache(const char *name);
 
 /* Makes the folder and those above it. */
 ll_status ll_make_folders(const char *path, ll_error *error);
+/* Removes a folder that holds only files, as far as it can. It follows no link. */
+void ll_remove_folder(const char *path);
 
 #endif

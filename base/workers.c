@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct board {
-    atomic_size_t next;
+    atomic_size_t next, done;
     atomic_int status;
     ll_error error; /* of whoever set the status */
 } board;
@@ -54,6 +54,7 @@ static void work(const ll_tasks *tasks, board *b, ll_progress progress)
     for (size_t i = 0; b->status == LL_OK && (i = b->next++) < tasks->count;) {
         ll_error error = {""};
         note(b, tasks->work(tasks->self, i, &error), &error);
+        b->done++;
         ll_progress_report(progress, tasks->name, i + 1, tasks->count);
     }
     if (tasks->finish)
@@ -86,17 +87,22 @@ static void follow(const ll_tasks *tasks, int pipe_end, ll_progress progress)
     }
 }
 
+static void note_early_end(board *b, int ending)
+{
+    ll_error error;
+    const char *cause = WIFSIGNALED(ending) ? strsignal(WTERMSIG(ending)) : "it failed";
+    note(b,
+         LL_FAIL(&error, LL_ENVIRONMENT, "a worker ended early: %s; if memory ran out, lower --jobs", cause),
+         &error);
+}
+
 static void reap(board *b, pid_t worker)
 {
     int ending = 0;
-    ll_error error;
     while (waitpid(worker, &ending, 0) < 0 && errno == EINTR) {
     }
     if (ending != 0)
-        note(b,
-             LL_FAIL(&error, LL_ENVIRONMENT, "a worker ended early: %s",
-                     WIFSIGNALED(ending) ? strsignal(WTERMSIG(ending)) : "it failed"),
-             &error);
+        note_early_end(b, ending);
 }
 
 /* Makes do with the workers that the system allows, or with none. */
@@ -125,6 +131,8 @@ static ll_status run(const ll_tasks *tasks, size_t processes, ll_progress progre
     if (!b)
         return LL_NO_MEMORY(error);
     share_out(tasks, b, processes, progress);
+    if (b->done < tasks->count) /* a caller that ignores SIGCHLD is not told how its workers ended */
+        note_early_end(b, 0);
     ll_status status = (ll_status)b->status;
     if (status != LL_OK && error)
         *error = b->error;

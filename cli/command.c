@@ -9,7 +9,7 @@
 
 bool is_a_file(const char *path)
 {
-    return path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0;
+    return path && !ll_is_standard_output(path);
 }
 
 void print_written(const ll_options *options, const char *path, const char *things, uint64_t count)

@@ -1,6 +1,8 @@
 /* The program: finds the command, reads its flags, runs it, and reports a failure. */
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api/outputs.h"
 #include "cli/command_table.h"
@@ -113,14 +115,35 @@ static ll_status start(char **words, ll_error *error)
     return LL_OK;
 }
 
+/* A file would take the number of a standard stream that is closed, and so get what is printed. */
+static void hold_closed_streams(void)
+{
+    int descriptor = 0;
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO)
+        descriptor = open("/dev/null", O_RDONLY);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+/* An earlier write may have failed and left nothing to flush, and then only another can say why. */
+static ll_status flush_output(ll_error *error)
+{
+    if (ferror(stdout))
+        putchar('\n');
+    return fflush(stdout) == 0 && !ferror(stdout) ? LL_OK : LL_FAIL_ERRNO(error, "write", "standard output");
+}
+
 int main(int argc, char **argv)
 {
-    /* A file that outgrows its limit is then an error like a full disk, not a death. */
+    /* A file that outgrows its limit, or a pipe without a reader, is then an error and not a death. */
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    hold_closed_streams();
     ll_error error = {""};
     ll_status status = start(argv + (argc > 0), &error);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = status > LL_DOES_NOT_FIT ? status : LL_FAIL_ERRNO(&error, "write", "standard output");
+    ll_status flushed = flush_output(status > LL_DOES_NOT_FIT ? NULL : &error);
+    if (status <= LL_DOES_NOT_FIT && flushed != LL_OK)
+        status = flushed;
     if (status != LL_OK && error.message[0])
         fprintf(stderr, "loadline: %s\n", error.message);
     return (int)status;

@@ -1,14 +1,12 @@
 /* loadline sweep: sim over a grid. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "api/grid/sweep.h"
 #include "base/json_writer.h"
 #include "base/lines.h"
-#include "base/path.h"
+#include "base/scratch.h"
 #include "base/shell.h"
 #include "cli/command.h"
 #include "cli/print/table.h"
@@ -137,14 +135,10 @@ static ll_status sweep_into(ll_sweep *sweep, const char *db, ll_error *error)
 /* Workers need a file to meet in, even if nothing is to be kept. */
 static ll_status sweep_and_forget(ll_sweep *sweep, ll_error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    ll_path db = ll_path_join(folder && *folder ? folder : "/tmp", "loadline-XXXXXX");
-    int file = mkstemp(db.text);
-    if (file < 0)
-        return LL_FAIL_ERRNO(error, "create", db.text);
-    close(file);
-    ll_status status = sweep_into(sweep, db.text, error);
-    unlink(db.text);
+    ll_scratch scratch;
+    LL_TRY(ll_scratch_open(&scratch, error));
+    ll_status status = sweep_into(sweep, ll_path_join(scratch.folder.text, "sweep.db").text, error);
+    ll_scratch_close(&scratch);
     return status;
 }
 

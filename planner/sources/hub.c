@@ -81,13 +81,6 @@ static bool is_offline(void)
     return false;
 }
 
-static ll_status write_text(void *text, FILE *stream, ll_error *error)
-{
-    (void)error;
-    fputs(text, stream);
-    return LL_OK;
-}
-
 /* The reference is written last, so that it never names a snapshot that is half there. */
 static ll_status fetch(const char *entry, const ll_hub_id *id, ll_path *found, ll_error *error)
 {
@@ -96,7 +89,7 @@ static ll_status fetch(const char *entry, const ll_hub_id *id, ll_path *found, l
     LL_TRY(ll_hub_fetch(id, ll_path_join(entry, "snapshots").text, &snapshot, error));
     LL_TRY(ll_make_folders(ll_path_folder(reference.text).text, error));
     *found = snapshot.model;
-    return ll_write_file(reference.text, write_text, snapshot.commit, error);
+    return ll_write_file(reference.text, ll_write_text, snapshot.commit, error);
 }
 
 ll_status ll_hub_find(const ll_hub_id *id, ll_path *found, ll_error *error)
