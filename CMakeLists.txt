@@ -33,6 +33,7 @@ set(patterns base ops planner traces kernels sim exec api)
 list(TRANSFORM patterns APPEND "/*.c")
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER library_sources EXCLUDE REGEX /kernels/cuda/[^/]*$)
+include(cmake/fingerprint.cmake)
 
 # They are compiled once, for both libraries. Only what the public headers declare is visible. No compiler may fuse
 # a multiplication with an addition by itself, which would make results depend on the processor.

@@ -74,12 +74,12 @@ static ll_device assume(const ll_machine *machine)
     return device;
 }
 
-/* A calibration holds for one processor, kernel set, number of threads or multiprocessors, and version. */
+/* A calibration holds for one processor, kernel set, number of threads or multiprocessors, and build. */
 static ll_path calibration_path(const ll_machine *machine)
 {
     const ll_backend_info *info = &machine->info;
-    uint64_t hash =
-        ll_hash(ll_hash(LL_HASH_SEED, info->name, strlen(info->name)), LL_VERSION, sizeof LL_VERSION);
+    uint64_t hash = ll_hash(ll_hash(LL_HASH_SEED, info->name, strlen(info->name)), ll_fingerprint,
+                            strlen(ll_fingerprint));
     bool gpu = ll_machine_is_gpu(machine);
     char name[128] = "";
     ll_append(name, sizeof name, "loadline/%s-%08" PRIx32 "-%s-%u%s.native.json", gpu ? "cuda" : "host",
@@ -93,10 +93,12 @@ ll_status ll_calibration_recall(const ll_machine *machine, ll_device *device, ll
     *device = assume(machine);
     if (machine->info.emulated || !ll_path_exists(path.text))
         return LL_OK;
-    LL_TRY(ll_error_within(ll_device_read(path.text, device, error), error,
-                           "the saved calibration is damaged; loadline calibrate replaces it"));
+    ll_status status = ll_device_read(path.text, device, error);
+    if (status == LL_BAD_INPUT)
+        return ll_error_within(status, error,
+                               "the saved calibration is damaged; loadline calibrate replaces it");
     bring_up_to_date(machine, device);
-    return LL_OK;
+    return status;
 }
 
 ll_status ll_calibration_measure(const ll_options *options, const ll_machine *machine, ll_device *device,

@@ -6,6 +6,9 @@
 #include "base/path.h"
 #include "exec/machine.h"
 
+/* A hash of the code that a calibration times and fits, and of its compiler. The build makes it. */
+extern const char ll_fingerprint[];
+
 /* With its saved calibration if it has one, and the memory that is this process's to use now. */
 ll_status ll_calibration_recall(const ll_machine *machine, ll_device *device, ll_error *error);
 
