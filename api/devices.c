@@ -194,7 +194,8 @@ ll_status ll_calibrate_transfers_if_needed(const ll_options *options, const char
     return status;
 }
 
-ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error)
+ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_unsaved *unsaved,
+                       ll_error *error)
 {
     if (!is_host(options->device) && !is_gpu(options->device))
         return LL_REFUSE(error,
@@ -211,7 +212,7 @@ ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *pa
     if (status == LL_OK && !machine.info.emulated)
         measure_transfers(options, &machine, NULL, device, NULL);
     if (status == LL_OK && !machine.info.emulated)
-        status = ll_calibration_save(&machine, device, path, error);
+        unsaved->status = ll_calibration_save(&machine, device, path, &unsaved->cause);
     ll_machine_close(&machine);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "api/options.h"
 #include "base/path.h"
 #include "exec/machine.h"
+#include "sim/store/store.h"
 
 /* Whether the options name a GPU of this machine. */
 bool ll_device_is_own_gpu(const ll_options *options);
@@ -28,8 +29,9 @@ ll_status ll_calibrate_transfers_if_needed(const ll_options *options, const char
                                            ll_error *error);
 
 /* Measures the device, and saves the result in the user's cache folder, at `path`. For an emulated GPU
- * nothing is saved, and `path` is empty. */
-ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_error *error);
+ * nothing is saved, and `path` is empty. A failure to save goes to `unsaved`, and leaves the device good. */
+ll_status ll_calibrate(const ll_options *options, ll_device *device, ll_path *path, ll_unsaved *unsaved,
+                       ll_error *error);
 
 /* Gives a GPU of this machine the kernel set that serves the target best, unless the options name one, and
  * that set's saved calibration. */

@@ -23,9 +23,11 @@ typedef struct ll_comparison {
     double corrected[LL_MOST_COMPARED]; /* under --save-correction, each prediction with it; otherwise NaN */
     char remarks[LL_MOST_REMARKS][240];
     size_t remark_count;
+    ll_unsaved unsaved;
 } ll_comparison;
 
-/* The operands are one or two runs; or files, perhaps after a run. A comparison with files is stored. */
+/* The operands are one or two runs; or files, perhaps after a run. A comparison with files is stored, or
+ * else is still made, and says why not in `unsaved`. */
 ll_status ll_comparison_make(const ll_options *options, ll_comparison *comparison, ll_error *error);
 /* Whether no figure is beyond what is allowed. */
 bool ll_comparison_holds(const ll_comparison *comparison);

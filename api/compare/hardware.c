@@ -107,11 +107,21 @@ static ll_status set_beside(const ll_observation *seen, const ll_options *option
             add_latency(options, &seen->load, foresight.results, c);
         ll_explain_errors(seen, &foresight, c);
         *device = foresight.results->plan.device;
+        if (c->unsaved.status == LL_OK)
+            c->unsaved = foresight.results->unsaved;
     }
     ll_results_destroy(foresight.results);
     if (status == LL_DOES_NOT_FIT)
         return ll_error_within(status, error, "the benchmark ran, so check the model and the flags");
     return status;
+}
+
+/* A store that is wrong is refused, but one that only cannot be written is done without. */
+static ll_status check_store(ll_options *predicting, ll_unsaved *unsaved, ll_error *error)
+{
+    unsaved->status = ll_store_check(predicting->db, &unsaved->cause);
+    predicting->lent.keeps_nothing = unsaved->status != LL_OK;
+    return unsaved->status == LL_BAD_INPUT ? LL_REFUSE(error, "%s", unsaved->cause.message) : LL_OK;
 }
 
 static ll_status store(const ll_options *options, const ll_comparison *c, ll_error *error)
@@ -164,9 +174,13 @@ ll_status ll_compare_hardware(const ll_options *options, uint64_t run, const cha
     if (status == LL_OK)
         status = ll_options_for(&seen, options, run, &predicting, comparison, error);
     if (status == LL_OK)
-        status = set_beside(&seen, predicting, &device, comparison, error);
+        status = check_store(predicting, &comparison->unsaved, error);
     if (status == LL_OK)
-        status = store(options, comparison, error);
+        status = set_beside(&seen, predicting, &device, comparison, error);
+    if (status == LL_OK && comparison->unsaved.status == LL_OK)
+        comparison->unsaved.status = store(options, comparison, &comparison->unsaved.cause);
+    else
+        comparison->run_id = 0;
     if (status == LL_OK && options->save_correction)
         status = correct(&seen, predicting, &device, comparison, error);
     ll_options_for_free(predicting);

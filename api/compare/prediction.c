@@ -46,7 +46,7 @@ static ll_status stored_engine(const ll_options *given, uint64_t run, ll_engine 
     if (status == LL_OK)
         status = ll_query_open(store, LL_VIEW_RUNS, run, &row, error);
     if (status == LL_OK)
-        status = ll_engine_parse(ll_query_get(&row, "engine").text, engine, error);
+        status = ll_engine_parse(ll_query_text(&row, "engine"), engine, error);
     ll_query_close(&row);
     ll_store_close(store);
     return status;
@@ -161,7 +161,9 @@ static ll_status plan_only(const ll_options *options, ll_results **results, ll_e
 
 ll_status ll_foresee(const ll_options *options, bool simulates, ll_foresight *foresight, ll_error *error)
 {
-    LL_TRY((simulates ? ll_simulate : plan_only)(options, &foresight->results, error));
+    ll_status status = (simulates ? ll_simulate : plan_only)(options, &foresight->results, error);
+    if (!foresight->results || foresight->results->unsaved.status == LL_OK)
+        LL_TRY(status);
     ll_startup_describe(&foresight->results->plan, foresight->results->plan.target.model,
                         &foresight->startup);
     return LL_OK;

@@ -44,12 +44,6 @@ static double tolerance_of(const ll_options *options, const char *name)
     return *(const double *)((const char *)options + option->offset);
 }
 
-static const char *text(const ll_query *run, const char *column)
-{
-    const char *value = ll_query_get(run, column).text;
-    return value ? value : "";
-}
-
 static void add_figure(const ll_options *options, size_t index, const ll_query sides[2], ll_comparison *c)
 {
     const char *column = figures[index].column;
@@ -71,8 +65,9 @@ static void add_figure(const ll_options *options, size_t index, const ll_query s
 static void name_run(const ll_query *run, char *name, size_t size)
 {
     ll_append(name, size, "run %" PRIu64 ", %s: %s in %s on %s, %s", ll_query_get(run, "run_id").whole,
-              strcmp(text(run, "side"), "measured") == 0 ? "measured" : "predicted", text(run, "model"),
-              text(run, "quant"), text(run, "device"), text(run, "engine"));
+              strcmp(ll_query_text(run, "side"), "measured") == 0 ? "measured" : "predicted",
+              ll_query_text(run, "model"), ll_query_text(run, "quant"), ll_query_text(run, "device"),
+              ll_query_text(run, "engine"));
 }
 
 static const char *flag_of(json_object *flags, const char *name)
@@ -87,14 +82,14 @@ static ll_status remark_on_flags(const ll_query sides[2], ll_comparison *c, ll_e
     json_object *flags[2] = {NULL, NULL};
     ll_status status = LL_OK;
     for (size_t i = 0; status == LL_OK && i < 2; i++) {
-        const char *json = text(&sides[i], "options");
+        const char *json = ll_query_text(&sides[i], "options");
         status = ll_json_parse(json, strlen(json), "the stored options", 1, &flags[i], error);
     }
     for (size_t i = 0; status == LL_OK && i < ll_option_count; i++) {
         const char *name = ll_option_table[i].name;
         bool is_policy = strcmp(name, "policy") == 0;
-        const char *first = is_policy ? text(&sides[0], name) : flag_of(flags[0], name);
-        const char *second = is_policy ? text(&sides[1], name) : flag_of(flags[1], name);
+        const char *first = is_policy ? ll_query_text(&sides[0], name) : flag_of(flags[0], name);
+        const char *second = is_policy ? ll_query_text(&sides[1], name) : flag_of(flags[1], name);
         if (strcmp(first, second) != 0 && strcmp(name, "record") != 0)
             LL_REMARK(c, "--%s went from %.100s to %.100s.", name, first, second);
     }
@@ -110,8 +105,8 @@ static void remark_on_state(const ll_query *run, ll_comparison *c)
         LL_REMARK(c, "Run %" PRIu64 " is overloaded, so its TTFT grows with the length of the traffic.", id);
     if (ll_query_number(run, "preemptions") > 0)
         LL_REMARK(c, "Run %" PRIu64 " ran out of KV pool, and had to compute some requests again.", id);
-    if (*text(run, "correction"))
-        LL_REMARK(c, "Run %" PRIu64 " is corrected by %s.", id, text(run, "correction"));
+    if (*ll_query_text(run, "correction"))
+        LL_REMARK(c, "Run %" PRIu64 " is corrected by %s.", id, ll_query_text(run, "correction"));
 }
 
 /* The cost model priced the steps that were really taken, which tells its own error from the scheduler's. */

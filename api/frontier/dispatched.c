@@ -49,15 +49,26 @@ static ll_dispatch_record describe(void *source, size_t index)
 static ll_status save(ll_session *session, ll_kept_dispatches kept, bool measured, ll_error *error)
 {
     const ll_results *result = session->results;
-    size_t count = result->scenario.options->record >= LL_RECORD_DISPATCHES ? kept.count : 0;
+    ll_saved_dispatches dispatches = {
+        .nodes = kept.nodes,
+        .node_count = kept.node_count,
+        .count = result->scenario.options->record >= LL_RECORD_DISPATCHES ? kept.count : 0,
+        .describe = describe,
+        .source = &kept,
+        .traversal_fields = result->scenario.kind == LL_WORKLOAD_GRAPH ? ll_traversal_fields : NULL,
+        .traversal = &result->details.frontier,
+    };
     ll_saved_replay saved = {
         .plan = &result->plan,
         .policy = result->policy,
         .tally = &result->tally,
-        .dispatches = &(ll_saved_dispatches){kept.nodes, kept.node_count, count, describe, &kept},
+        .dispatches = &dispatches,
         .summary = measured ? &result->measured.summary : &result->predicted.summary,
     };
-    return (measured ? ll_session_conclude : ll_session_commit)(session, &saved, error);
+    if (!measured)
+        return ll_session_commit(session, &saved, error);
+    ll_session_conclude(session, &saved);
+    return LL_OK;
 }
 
 ll_status ll_dispatched_commit(ll_session *session, const ll_ledger *ledger, ll_kept_dispatches kept,

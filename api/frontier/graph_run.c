@@ -202,11 +202,11 @@ static ll_status serve_each_policy(job *j, ll_error *error)
         any_fits |= ll_graph_plan_fits(&j->plan, list->policies[i]);
     if (!any_fits)
         return ll_graph_plan_fail(&j->plan, error);
+    LL_TRY(ll_session_open_store(j->session, error));
     LL_TRY(ll_calibrate_frontier_if_needed(j->options, device, error));
     LL_TRY(price_levels(j, device, error));
     if (j->session->executes)
         LL_TRY(prepare_to_run(j, device, error));
-    LL_TRY(ll_store_open(j->options->db, LL_STORE_WRITE, &j->session->store, error));
     for (uint32_t i = 0; i < list->count; i++)
         LL_TRY(serve(j, list->policies[i], error));
     return LL_OK;

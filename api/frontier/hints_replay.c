@@ -129,6 +129,7 @@ static ll_status replay_and_store(replay *r, ll_session *session, ll_error *erro
     ll_device *device = &session->first->scenario.device;
     LL_TRY(ll_input_open(options->trace, &r->input, error));
     LL_TRY(ll_hints_open(r->input, &r->reader, error));
+    LL_TRY(ll_session_open_store(session, error));
     LL_TRY(ll_calibrate_frontier_if_needed(options, device, error));
     r->pricer = (ll_hints_pricer){.rates = ll_frontier_rates_of(device), .processor = device->processor};
     LL_TRY(begin_results(r, session, error));
@@ -142,7 +143,6 @@ static ll_status replay_and_store(replay *r, ll_session *session, ll_error *erro
         LL_TRY(ll_tune(r->dispatches, r->read, &options->thresholds, &details->tuning, error));
     if (options->record >= LL_RECORD_DISPATCHES && !make_room_to_schedule(r, r->read))
         return LL_NO_MEMORY(error);
-    LL_TRY(ll_store_open(options->db, LL_STORE_WRITE, &session->store, error));
     for (uint32_t i = 0; i < options->policies.count; i++)
         LL_TRY(commit(r, session, &r->contenders[i], error));
     return LL_OK;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/devices.h"
-#include "api/replay/scenario.h"
+#include "api/replay/results.h"
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"
@@ -157,6 +157,9 @@ static ll_status simulate(worker *w, ll_options *options, const ll_point_key *ke
     ll_results *results = NULL;
     ll_error reason = {""};
     ll_status status = ll_simulate(options, &results, &reason);
+    bool is_infeasible = !results && status != LL_ENVIRONMENT;
+    if (results) /* a point that was not stored is shown nowhere either */
+        reason = results->unsaved.cause;
     ll_results_destroy(results);
     reason.message[strcspn(reason.message, "\n")] = '\0'; /* advice follows, which the grid may not allow */
     bool is_stored = status == LL_OK;
@@ -164,8 +167,8 @@ static ll_status simulate(worker *w, ll_options *options, const ll_point_key *ke
         LL_TRY(ll_store_has_point(w->store, key, &is_stored, error));
     if (is_stored)
         return LL_OK;
-    return status == LL_ENVIRONMENT ? LL_FAIL(error, status, "%s", reason.message)
-                                    : save_reason(w->store, options, &reason, error);
+    return is_infeasible ? save_reason(w->store, options, &reason, error)
+                         : LL_FAIL(error, status, "%s", reason.message);
 }
 
 static ll_status work(void *self, size_t index, ll_error *error)

@@ -1,13 +1,13 @@
 /* The end of a run on a GPU. */
 #include "api/replay/gpu_run.h"
 
-static ll_status refute(ll_session *session, const ll_machine *machine, const char *failure, ll_error *error)
+static void refute(ll_session *session, const ll_machine *machine, const char *failure)
 {
     ll_results *result = session->results;
     ll_gpu_report_out_of_memory(&result->gpu, result->predicted.device_bytes, failure);
     ll_results_begin_measurement(result, machine);
     result->verdict = "refuted";
-    return ll_session_conclude(session, NULL, error);
+    ll_session_conclude(session, NULL);
 }
 
 ll_status ll_gpu_run_end(ll_session *session, const ll_machine *machine, uint64_t event_ns, ll_status status,
@@ -20,5 +20,7 @@ ll_status ll_gpu_run_end(ll_session *session, const ll_machine *machine, uint64_
     if (result->measured.device_bytes < machine->users.driver_bytes)
         result->measured.device_bytes = machine->users.driver_bytes;
     LL_TRY(ll_gpu_report_make(machine, result->measured.device_bytes, event_ns, &result->gpu, error));
-    return status == LL_OK ? LL_OK : refute(session, machine, failure.message, error);
+    if (status != LL_OK)
+        refute(session, machine, failure.message);
+    return LL_OK;
 }

@@ -11,6 +11,7 @@
 #include "sim/breakdown.h"
 #include "sim/frontier/tuner.h"
 #include "sim/policy/explanation.h"
+#include "sim/store/store.h"
 
 /* What a run predicts, or what it measures. */
 typedef struct ll_side {
@@ -28,6 +29,8 @@ typedef struct ll_traversal_figures {
     uint64_t nodes, edges, reached, levels, largest_frontier, edges_examined;
     char source[sizeof(ll_excerpt)];
 } ll_traversal_figures;
+
+extern const ll_field ll_traversal_fields[];
 
 /* What a result of a graph or of hints has in place of requests. */
 typedef struct ll_dispatch_details {
@@ -52,7 +55,8 @@ struct ll_results {
     ll_explanation explanation; /* under --explain */
     ll_dispatch_details details;
     uint64_t longest_tokens; /* of a request that is served */
-    uint64_t run_id;
+    uint64_t run_id;         /* 0 if none of it is stored */
+    ll_unsaved unsaved;      /* in the first result */
     ll_side predicted;
     ll_breakdown request_time_ms; /* of a model's prediction */
     const char *verdict;

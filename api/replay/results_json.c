@@ -63,7 +63,7 @@ static const ll_field run_fields[] = {
     LL_END_OF_FIELDS,
 };
 
-static const ll_field traversal_fields[] = {
+const ll_field ll_traversal_fields[] = {
     LL_FIELD(ll_traversal_figures, source),         LL_FIELD(ll_traversal_figures, nodes),
     LL_FIELD(ll_traversal_figures, edges),          LL_FIELD(ll_traversal_figures, reached),
     LL_FIELD(ll_traversal_figures, levels),         LL_FIELD(ll_traversal_figures, largest_frontier),
@@ -71,7 +71,7 @@ static const ll_field traversal_fields[] = {
 };
 
 static const ll_field graph_fields[] = {
-    LL_NESTED_AS("frontier", ll_results, details.frontier, traversal_fields),
+    LL_NESTED_AS("frontier", ll_results, details.frontier, ll_traversal_fields),
     LL_FIELD_AS("traversals", ll_results, details.traversals),
     LL_FIELD_AS("igraph_ms", ll_results, details.igraph_ms),
     LL_END_OF_FIELDS,

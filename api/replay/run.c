@@ -77,7 +77,8 @@ static ll_status conclude(const execution *e, ll_error *error)
     ll_results_judge(results);
     if (results->scenario.options->tokens && !results->machine.emulated)
         results->verdict = "unjudged";
-    return ll_session_conclude(e->session, &saved, error);
+    ll_session_conclude(e->session, &saved);
+    return LL_OK;
 }
 
 /* An ll_write_fn, whose stream takes the logits unless it is NULL. */

@@ -7,6 +7,7 @@
 #include "api/devices.h"
 #include "api/replay/traffic.h"
 #include "planner/devices/prices.h"
+#include "sim/store/inputs.h"
 #include "sim/store/query.h"
 
 const char *const ll_input_names[LL_INPUT_COUNT] = {
@@ -30,12 +31,6 @@ typedef struct stored_run {
     ll_bytes inputs[LL_INPUT_COUNT];
 } stored_run;
 
-static const char *column(const stored_run *stored, const char *name)
-{
-    const char *text = ll_query_get(&stored->row, name).text;
-    return text ? text : "";
-}
-
 static ll_status fetch(const ll_options *given, stored_run *stored, ll_options *options, ll_error *error)
 {
     LL_TRY(ll_store_open(given->db, LL_STORE_READ, &stored->store, error));
@@ -43,23 +38,25 @@ static ll_status fetch(const ll_options *given, stored_run *stored, ll_options *
     for (size_t i = 0; i < LL_INPUT_COUNT; i++)
         LL_TRY(ll_store_read_input(stored->store, given->repeat, ll_input_names[i], &stored->inputs[i].data,
                                    &stored->inputs[i].size, error));
-    LL_TRY(ll_options_read(options, column(stored, "options"), given, error));
+    LL_TRY(ll_options_read(options, ll_query_text(&stored->row, "options"), given, error));
     /* Of several policies that were asked for together, the run is one. */
-    return options->policies.count > 1 ? ll_options_set(options, "policy", column(stored, "policy"), error)
-                                       : LL_OK;
+    return options->policies.count > 1
+               ? ll_options_set(options, "policy", ll_query_text(&stored->row, "policy"), error)
+               : LL_OK;
 }
 
 /* A simulation can do without a checkpoint that has gone, since the store knows its format. */
 static ll_status restore_workload(const stored_run *stored, bool executes, ll_workload *workload,
                                   ll_error *error)
 {
-    const char *folder = column(stored, "checkpoint");
-    LL_TRY(ll_workload_from_config(column(stored, "model"), stored->inputs[LL_INPUT_CONFIG].data,
+    const char *folder = ll_query_text(&stored->row, "checkpoint");
+    LL_TRY(ll_workload_from_config(ll_query_text(&stored->row, "model"), stored->inputs[LL_INPUT_CONFIG].data,
                                    folder[0] ? folder : NULL, workload, error));
     if (executes && folder[0] && workload->checkpoint.count == 0)
         return LL_REFUSE(error, "the run's checkpoint is no longer in %.800s; name its folder", folder);
     size_t format = 0;
-    LL_TRY(ll_name_find(ll_format_names(), "stored format", column(stored, "stored_format"), &format, error));
+    LL_TRY(ll_name_find(ll_format_names(), "stored format", ll_query_text(&stored->row, "stored_format"),
+                        &format, error));
     workload->model.format = (ll_format)format;
     return LL_OK;
 }

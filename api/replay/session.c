@@ -1,9 +1,8 @@
-/* Planning, predicting and storing. */
+/* Planning and predicting, under each policy. */
 #include "api/replay/session.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/devices.h"
 #include "api/frontier/dispatched.h"
@@ -96,7 +95,7 @@ ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn
     }
     set_regrets(session.first);
     *results = session.first;
-    return LL_OK;
+    return ll_unsaved_status(&session.first->unsaved, error);
 }
 
 /* The target chooses a GPU's kernel set, and that set's calibration says how much memory the driver takes. */
@@ -149,45 +148,6 @@ ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, 
     return ll_summarize(&session->setup, replay, &side->summary, error);
 }
 
-ll_status ll_session_commit(ll_session *session, const ll_saved_replay *saved, ll_error *error)
-{
-    ll_results *results = session->results;
-    const ll_scenario *scenario = &results->scenario;
-    ll_bytes device = {0};
-    char *options = NULL;
-    ll_status status = ll_write_memory("device.json", ll_device_write, &results->plan.device, &device.data,
-                                       &device.size, error);
-    if (status == LL_OK)
-        status = ll_options_json(scenario->options, &options, error);
-    if (status == LL_OK) {
-        const ll_run_input inputs[LL_INPUT_COUNT] = {
-            {ll_input_names[LL_INPUT_CONFIG], scenario->workload.config,
-             scenario->workload.config ? strlen(scenario->workload.config) : 0},
-            {ll_input_names[LL_INPUT_DEVICE], device.data, device.size},
-            {ll_input_names[LL_INPUT_TRACE], scenario->trace.data, scenario->trace.size},
-        };
-        ll_shown engine = ll_engine_show(results->plan.settings.engine);
-        ll_prediction prediction = {
-            session->executes ? "run" : "sim", engine.text, options, inputs, LL_INPUT_COUNT,
-            scenario->options->lent.uid};
-        status = ll_store_save_prediction(session->store, &prediction, saved, &results->run_id, error);
-    }
-    free(device.data);
-    free(options);
-    return status;
-}
-
-ll_status ll_session_conclude(ll_session *session, const ll_saved_replay *saved, ll_error *error)
-{
-    const ll_results *result = session->results;
-    if (result->machine.emulated)
-        return LL_OK;
-    const char *out_of_memory = ll_text_if_any(result->gpu.out_of_memory).text;
-    ll_measurement measurement = {result->backend,     result->machine.kernels, result->measured.device_bytes,
-                                  result->repriced_ms, result->verdict,         out_of_memory};
-    return ll_store_save_measurement(session->store, result->run_id, &measurement, saved, error);
-}
-
 ll_status ll_session_price(ll_session *session, ll_error *error)
 {
     ll_results *results = session->results;
@@ -216,8 +176,7 @@ ll_status ll_session_predict(ll_session *session, ll_error *error)
 {
     ll_results *results = session->results;
     const ll_options *options = results->scenario.options;
-    if (!session->store)
-        LL_TRY(ll_store_open(options->db, LL_STORE_WRITE, &session->store, error));
+    LL_TRY(ll_session_open_store(session, error));
     LL_TRY(ll_session_price(session, error));
     session->setup.keeps_dispatches = !session->executes && options->record >= LL_RECORD_DISPATCHES;
     results->predicted.device_bytes = results->plan.totals.device;

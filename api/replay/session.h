@@ -20,7 +20,7 @@ typedef struct ll_session {
 typedef ll_status ll_session_fn(ll_session *session, ll_error *error);
 
 /* Loads the scenario and, for a model, hands the session to `work` once for each policy. Gives the results
- * only if all of that succeeds. */
+ * if all of that succeeds, or all but saving them. */
 ll_status ll_session_run(const ll_options *options, bool executes, ll_session_fn *work, ll_results **results,
                          ll_error *error);
 
@@ -40,10 +40,13 @@ ll_status ll_session_price(ll_session *session, ll_error *error);
  * A run that is going to be executed leaves its requests and dispatches to the measurement. */
 ll_status ll_session_predict(ll_session *session, ll_error *error);
 
-/* Stores the prediction of the result at hand with the scenario's inputs, and sets its run_id. */
+/* Unless that was tried already. Comes before any long work, so that a wrong store costs none. */
+ll_status ll_session_open_store(ll_session *session, ll_error *error);
+/* Stores the prediction of the result at hand with the scenario's inputs, and sets its run_id. A failure of
+ * this or of the next is kept in the first result's `unsaved`, and the work goes on without the store. */
 ll_status ll_session_commit(ll_session *session, const ll_saved_replay *saved, ll_error *error);
 /* Stores its measurement, unless its GPU was emulated. `saved` is NULL for a run that did not finish. */
-ll_status ll_session_conclude(ll_session *session, const ll_saved_replay *saved, ll_error *error);
+void ll_session_conclude(ll_session *session, const ll_saved_replay *saved);
 
 /* Sums up a replay into one side of the results, and describes it for the store. */
 ll_status ll_session_sum_up(const ll_session *session, const ll_replay *replay, ll_side *side,

@@ -151,6 +151,8 @@ static ll_status confirm(ll_sizing *sizing, ll_error *error)
     for (ll_finalist *f = sizing->finalists; f < sizing->finalists + sizing->finalist_count; f++) {
         f->stand.session.setup.keeps_timeline = !ll_store_keeps_nothing(sizing->options->db);
         LL_TRY(ll_stand_confirm(&f->stand, sizing->options->db, error));
+        if (sizing->unsaved.status == LL_OK)
+            sizing->unsaved = f->stand.results.unsaved;
         f->verdict = ll_goals_judge(&sizing->goals, &f->stand.results.predicted.summary);
         f->meets_goals = ll_attempt_passed(f->verdict);
     }
@@ -184,6 +186,7 @@ ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error)
     if (sizing->seeks_rate && !sizing->is_given)
         return LL_REFUSE(
             error, "the requests all arrive at once; give --rate R, or --replicas N for the highest rate");
+    LL_TRY(ll_store_check(options->db, error));
     LL_TRY((sizing->is_given ? open_given : ll_size_search)(sizing, error));
     if (sizing->seeks_rate)
         LL_TRY(seek_rate(sizing, counts_requests, error));

@@ -22,6 +22,7 @@ typedef struct ll_sizing {
     uint64_t candidates, replays;
     ll_finalist *finalists; /* cheapest first; if none meets the goals, the nearest */
     size_t finalist_count;
+    ll_unsaved unsaved; /* of the finalists */
 } ll_sizing;
 
 /* `given` may hold lists. If no server fits at all, it fails with advice. The caller frees the sizing, after

@@ -27,27 +27,35 @@ static bool prints_for_people(const ll_options *options)
     return !options->json && (!options->out || is_a_file(options->out));
 }
 
+static ll_status print_measured(const ll_device *device, const char *path, ll_error *error)
+{
+    printf("%s, %s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device->name,
+           counted_units(device->processor).text, device->memory_bytes_per_s / 1e9,
+           ll_device_flops(device, LL_BF16) / 1e9);
+    LL_TRY(print_efficiencies(device, error));
+    if (device->transfers.disk[0])
+        printf("\nStreamed layers come from disk at %.2f GB/s, and from the host at %.1f GB/s.\n",
+               device->transfers.disk_bytes_per_s / 1e9, device->transfers.host_bytes_per_s / 1e9);
+    if (path[0])
+        printf("\nSaved as %s.\n", path);
+    return LL_OK;
+}
+
+/* A calibration that cannot be saved is still printed. */
 static ll_status measure(const ll_options *options, ll_error *error)
 {
     if (options->plan.engine.kind != LL_NATIVE)
         return LL_REFUSE(error, "only the native engine's kernels can be measured here; use --from TABLE");
     ll_device device;
     ll_path path;
-    LL_TRY(ll_calibrate(options, &device, &path, error));
-    if (is_a_file(options->out))
-        LL_TRY(ll_write_file(options->out, ll_device_write, &device, error));
-    if (!prints_for_people(options))
-        return ll_device_write(&device, stdout, error);
-    printf("%s, %s: at best %.1f GB/s and %.0f GFLOP/s\n\n", device.name,
-           counted_units(device.processor).text, device.memory_bytes_per_s / 1e9,
-           ll_device_flops(&device, LL_BF16) / 1e9);
-    LL_TRY(print_efficiencies(&device, error));
-    if (device.transfers.disk[0])
-        printf("\nStreamed layers come from disk at %.2f GB/s, and from the host at %.1f GB/s.\n",
-               device.transfers.disk_bytes_per_s / 1e9, device.transfers.host_bytes_per_s / 1e9);
-    if (path.text[0])
-        printf("\nSaved as %s.\n", path.text);
-    return LL_OK;
+    ll_unsaved unsaved = {0};
+    LL_TRY(ll_calibrate(options, &device, &path, &unsaved, error));
+    ll_status written =
+        is_a_file(options->out) ? ll_write_file(options->out, ll_device_write, &device, error) : LL_OK;
+    LL_TRY(prints_for_people(options)
+               ? print_measured(&device, unsaved.status == LL_OK ? path.text : "", error)
+               : ll_device_write(&device, stdout, error));
+    return written == LL_OK ? ll_unsaved_status(&unsaved, error) : written;
 }
 
 static ll_status print_kernel_fit(const ll_table_fit *fit, ll_error *error)
@@ -90,6 +98,7 @@ static ll_status fit_table(const ll_options *options, ll_error *error)
 
 static ll_status run(const ll_options *options, ll_error *error)
 {
+    LL_TRY(ll_check_writable(options->out, error));
     return options->from ? fit_table(options, error) : measure(options, error);
 }
 

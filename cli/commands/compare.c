@@ -126,6 +126,7 @@ static ll_status run(const ll_options *options, ll_error *error)
         ll_comparison_write_json(&comparison, stdout);
     else
         LL_TRY(print(options, &comparison, error));
+    LL_TRY(ll_unsaved_status(&comparison.unsaved, error));
     return ll_comparison_holds(&comparison) ? LL_OK : answer_no(error);
 }
 

@@ -182,22 +182,30 @@ static ll_status print_table(const answer *a, ll_error *error)
     return table_print(&t, error);
 }
 
-static ll_status report(answer *a, ll_error *error)
+static ll_status write_files(answer *a, ll_error *error)
 {
     const ll_options *options = a->options;
     ll_drawing drawing = {ll_path_name(a->name), a->file.buffers, a->file.ids.names,
                           a->file.ids.count,     &a->inspection,  options->pack.capacity_bytes};
-    a->verdict = judge(a);
     if (options->out)
         LL_TRY(ll_write_file(options->out, ll_buffer_file_write, &a->file, error));
-    if (options->svg)
-        LL_TRY(ll_write_file(options->svg, ll_drawing_write_svg, &drawing, error));
+    return options->svg ? ll_write_file(options->svg, ll_drawing_write_svg, &drawing, error) : LL_OK;
+}
+
+/* What a long search found is told even if its files cannot be written. */
+static ll_status report(answer *a, ll_error *error)
+{
+    const ll_options *options = a->options;
+    a->verdict = judge(a);
+    ll_status written = write_files(a, error);
     if (is_standard_output(options->out) || is_standard_output(options->svg))
-        return a->verdict < IMPOSSIBLE ? LL_OK : LL_FAIL(error, LL_DOES_NOT_FIT, "%s", a->cause);
+        return written != LL_OK || a->verdict < IMPOSSIBLE ? written
+                                                           : LL_FAIL(error, LL_DOES_NOT_FIT, "%s", a->cause);
     if (options->json)
         print_json(a);
     else
         LL_TRY(print_table(a, error));
+    LL_TRY(written);
     return a->verdict < IMPOSSIBLE ? LL_OK : answer_no(error);
 }
 
@@ -205,6 +213,8 @@ static ll_status run(const ll_options *options, ll_error *error)
 {
     ll_input *input = NULL;
     LL_TRY(check_flags(options, error));
+    LL_TRY(ll_check_writable(options->out, error));
+    LL_TRY(ll_check_writable(options->svg, error));
     LL_TRY(ll_input_open(options->buffers, &input, error));
     answer a = {.options = options, .name = ll_input_name(input)};
     ll_status status = solve(&a, input, error);

@@ -1,16 +1,9 @@
 /* loadline runs: what the store holds. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/command.h"
 #include "cli/export/rows.h"
 #include "cli/print/table.h"
-
-static const char *text(const ll_query *query, const char *column)
-{
-    const char *value = ll_query_get(query, column).text;
-    return value ? value : "-";
-}
 
 static ll_shown count(const ll_query *query, const char *column)
 {
@@ -18,22 +11,28 @@ static ll_shown count(const ll_query *query, const char *column)
     return value.kind == LL_VALUE_WHOLE ? ll_show_count(value.whole) : (ll_shown){"-"};
 }
 
-static ll_shown milliseconds(const ll_query *query, const char *column)
+static void add_run(table *t, const ll_query *q)
 {
-    ll_value value = ll_query_get(query, column);
-    return ms_cell(value.kind == LL_VALUE_REAL ? value.real : NAN);
+    char created[32] = "";
+    ll_append(created, sizeof created, "%.16s", ll_query_text(q, "created"));
+    ll_replace(created, 'T', ' ');
+    table_add(t, "%" PRIu64 "\t%s\t%s\t%s\t%s\t%s x %s\t%s\t%s\t%s\t%s\t%s", ll_query_get(q, "run_id").whole,
+              created, ll_query_text(q, "status"), ll_query_text(q, "model"), ll_query_text(q, "quant"),
+              count(q, "gpus").text, ll_query_text(q, "device"), ll_query_text(q, "engine"),
+              ll_query_text(q, "policy"), count(q, "completed").text,
+              ms_cell(ll_query_number(q, "ttft_ms_p99")).text,
+              ms_cell(ll_query_number(q, "tpot_ms_p99")).text);
 }
 
 static ll_status print_list(ll_query *q, ll_error *error)
 {
-    table t = {.layout = "rlllllrrr"};
+    table t = {.layout = "rlllllllrrr"};
     ll_status status = LL_OK;
-    table_heading(&t, "run\tcreated\tstatus\tmodel\tweights\tdevice\tcompleted\tp99 TTFT\tp99 TPOT");
+    table_heading(
+        &t,
+        "run\tcreated, UTC\tstatus\tmodel\tweights\tdevices\tengine\tpolicy\tcompleted\tp99 TTFT\tp99 TPOT");
     for (; status == LL_OK && q->has_row; status = ll_query_next(q, error))
-        table_add(&t, "%" PRIu64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", ll_query_get(q, "run_id").whole,
-                  text(q, "created"), text(q, "status"), text(q, "model"), text(q, "quant"),
-                  text(q, "device"), count(q, "completed").text, milliseconds(q, "ttft_ms_p99").text,
-                  milliseconds(q, "tpot_ms_p99").text);
+        add_run(&t, q);
     ll_status printed = table_print(&t, status == LL_OK ? error : NULL);
     return status == LL_OK ? printed : status;
 }
@@ -50,7 +49,7 @@ static ll_status print_one(const ll_query *query, ll_error *error)
             table_add(&t, "%s\t%s", column, value.text ? value.text : ll_show_count(value.whole).text);
     }
     LL_TRY(table_print(&t, error));
-    printf("\nTo repeat it: loadline %s --repeat %" PRIu64 "\n", text(query, "command"),
+    printf("\nTo repeat it: loadline %s --repeat %" PRIu64 "\n", ll_query_text(query, "command"),
            ll_query_get(query, "run_id").whole);
     return LL_OK;
 }
@@ -58,7 +57,7 @@ static ll_status print_one(const ll_query *query, ll_error *error)
 static ll_status print(const ll_options *options, ll_query *query, ll_error *error)
 {
     if (options->json)
-        return write_json_rows(&(row_source){query, "runs", 0}, stdout, error);
+        return ll_write_file("-", write_json_rows, &(row_source){query, "runs", 0}, error);
     return options->run ? print_one(query, error) : print_list(query, error);
 }
 

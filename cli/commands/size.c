@@ -150,7 +150,7 @@ static void print_caveats(const ll_sizing *sizing)
     if (!sizing->is_given)
         printf("Searched %s candidates in %s replays.\n", ll_show_count(sizing->candidates).text,
                ll_show_count(sizing->replays).text);
-    if (ll_store_keeps_nothing(sizing->options->db))
+    if (ll_store_keeps_nothing(sizing->options->db) || sizing->unsaved.status != LL_OK)
         return;
     printf("Simulated in full, and stored as run%s", sizing->finalist_count > 1 ? "s" : "");
     for (const ll_finalist *f = first; f < first + sizing->finalist_count; f++)
@@ -193,6 +193,8 @@ static ll_status run(const ll_options *options, ll_error *error)
         print_no_results("misses", error);
     if (status == LL_OK)
         status = sizing.options->json ? ll_sizing_write_json(&sizing, stdout, error) : print(&sizing, error);
+    if (status == LL_OK)
+        status = ll_unsaved_status(&sizing.unsaved, error);
     if (status == LL_OK && !sizing.finalists->meets_goals)
         status = answer_no(error);
     ll_sizing_free(&sizing);

@@ -141,7 +141,7 @@ static ll_status put_dispatch(tracer *t, const ll_query *row, ll_error *error)
     ll_append(server, sizeof server, "server %" PRIu64, whole(row, "replica"));
     enter(t, FIRST_SERVER_PROCESS + whole(row, "replica"), server);
     LL_TRY(take_lane(t, start_ns, end_ns, &lane, error));
-    put_slice(t, ll_query_get(row, "topology").text, lane, start_ns, end_ns, row, 4);
+    put_slice(t, ll_query_text(row, "topology"), lane, start_ns, end_ns, row, 4);
     t->source->dispatches++;
     return LL_OK;
 }

@@ -51,7 +51,7 @@ ll_status write_csv_rows(void *source, FILE *stream, ll_error *error)
     ll_query *query = rows->query;
     for (int i = 0; i < query->column_count; i++)
         fprintf(stream, "%s%c", ll_query_column(query, i), i + 1 < query->column_count ? ',' : '\n');
-    for (; query->has_row; rows->written++) {
+    for (; query->has_row && !ferror(stream); rows->written++) {
         for (int i = 0; i < query->column_count; i++) {
             write_csv_value(stream, ll_query_value(query, i));
             fputc(i + 1 < query->column_count ? ',' : '\n', stream);
@@ -68,7 +68,7 @@ ll_status write_json_rows(void *source, FILE *stream, ll_error *error)
     ll_json_writer json = {.stream = stream};
     ll_json_begin_object(&json, NULL);
     ll_json_begin_array(&json, rows->key);
-    for (; query->has_row; rows->written++) {
+    for (; query->has_row && !ferror(stream); rows->written++) {
         ll_json_begin_line(&json, NULL);
         for (int i = 0; i < query->column_count; i++)
             ll_json_put(&json, ll_query_column(query, i), ll_query_value(query, i));

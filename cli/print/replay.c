@@ -77,7 +77,8 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
     ll_status status = replay(options, &results, error);
     if (status == LL_DOES_NOT_FIT && options->json)
         print_no_results(ll_verdict_name(LL_FAILS), error);
-    LL_TRY(status);
+    if (!results)
+        return status;
     warn_of_budget(&results->plan);
     if (results->scenario.kind != LL_WORKLOAD_MODEL)
         print = print_dispatched;
@@ -90,7 +91,9 @@ ll_status replay_and_print(const ll_options *options, replay_fn *replay, print_f
         status = print_explanations(results, error);
     if (!options->json)
         print_gpu(results);
-    if (!options->json && !ll_store_keeps_nothing(options->db))
+    if (status == LL_OK)
+        status = ll_unsaved_status(&results->unsaved, error);
+    if (status == LL_OK && !options->json && !ll_store_keeps_nothing(options->db))
         print_run_ids(results, options->db);
     if (status == LL_OK && any_answer_is_no(results))
         status = answer_no(error);

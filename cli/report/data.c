@@ -14,7 +14,7 @@ enum {
 };
 
 static const char run_sql[] =
-    "WITH device AS (SELECT CAST(bytes AS TEXT) AS file FROM input JOIN content USING (content_id)\n"
+    "WITH device AS (SELECT CAST(bytes AS TEXT) AS file FROM inputs\n"
     "  WHERE run_id = ?1 AND name = 'device.json')\n"
     "SELECT r.*, p.ttft_ms_mean AS predicted_ttft_ms, p.tpot_ms_mean AS predicted_tpot_ms,\n"
     "  json_extract(file, '$.usd_per_hour') AS usd_per_hour, json_extract(file, '$.scaled_from') AS scaled_from,\n"

@@ -1,8 +1,9 @@
 /* loadline: plan a model's memory, simulate traffic on that plan, then execute it and check the prediction.
  *
  * A call that can fail returns a status and writes the cause to `error`. It then leaves NULL in the handle
- * that it would have made. The library never prints, exits or aborts. Whoever creates a handle destroys it,
- * and destroying NULL does nothing. Different threads may use different handles at once. */
+ * that it would have made, unless it says otherwise. The library never prints, exits or aborts. Whoever
+ * creates a handle destroys it, and destroying NULL does nothing. Different threads may use different handles
+ * at once. */
 #ifndef LOADLINE_LOADLINE_H
 #define LOADLINE_LOADLINE_H
 
@@ -45,7 +46,9 @@ void ll_plan_destroy(ll_plan *plan);
 /* A result for each policy that was asked for. Each is also in the store that the option "db" names. */
 typedef struct ll_results ll_results;
 
-/* Both give LL_DOES_NOT_FIT, with advice, if the plan fails. A prediction that is refuted is no failure. */
+/* Both give LL_DOES_NOT_FIT, with advice, if the plan fails. A prediction that is refuted is no failure.
+ * If only storing the results fails, they give that failure and still the results, so destroy them either
+ * way. */
 ll_status ll_simulate(const ll_options *options, ll_results **results, ll_error *error);
 ll_status ll_run(const ll_options *options, ll_results **results, ll_error *error);
 

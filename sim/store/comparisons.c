@@ -13,7 +13,7 @@ const ll_field ll_compared_fields[] = {
 
 typedef struct saving {
     uint64_t run_id, comparison_id, seq;
-    const char *subject, *source;
+    const char *version, *subject, *source;
     const ll_compared *figures;
     size_t count;
     ll_compared figure;
@@ -29,21 +29,26 @@ static void fill_figure(void *argument, size_t index)
 static ll_status save(ll_store *store, void *argument, ll_error *error)
 {
     static const ll_field run_fields[] = {LL_FIELD(saving, run_id), LL_END_OF_FIELDS};
-    static const ll_field name_fields[] = {LL_FIELD(saving, subject), LL_FIELD(saving, source),
-                                           LL_END_OF_FIELDS};
+    static const ll_field name_fields[] = {LL_FIELD(saving, version), LL_FIELD(saving, subject),
+                                           LL_FIELD(saving, source), LL_END_OF_FIELDS};
     static const ll_field key_fields[] = {LL_FIELD(saving, comparison_id), LL_FIELD(saving, seq),
                                           LL_END_OF_FIELDS};
     saving *s = argument;
     const ll_columns comparison[] = {{name_fields, s}, {s->run_id ? run_fields : NULL, s}, {0}};
     const ll_columns figure[] = {{key_fields, s}, {ll_compared_fields, &s->figure}, {0}};
     LL_TRY(ll_db_insert(store, "comparison", comparison, 1, NULL, NULL, error));
-    s->comparison_id = (uint64_t)sqlite3_last_insert_rowid(store->db);
+    s->comparison_id = ll_db_inserted_id(store);
     return ll_db_insert(store, "compared", figure, s->count, fill_figure, s, error);
 }
 
 ll_status ll_store_save_comparison(ll_store *store, uint64_t run_id, const char *subject, const char *source,
                                    const ll_compared *figures, size_t count, ll_error *error)
 {
-    saving s = {.run_id = run_id, .subject = subject, .source = source, .figures = figures, .count = count};
+    saving s = {.run_id = run_id,
+                .version = LL_VERSION,
+                .subject = subject,
+                .source = source,
+                .figures = figures,
+                .count = count};
     return ll_db_transaction(store, save, &s, error);
 }

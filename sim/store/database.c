@@ -1,4 +1,4 @@
-/* Statements and transactions. */
+/* Statements, transactions, and inserting records. */
 #include "sim/store/database.h"
 
 #include "base/text.h"
@@ -12,23 +12,6 @@ typedef struct column {
     const void *record;
 } column;
 
-ll_status ll_db_check(ll_store *store, int code, ll_error *error)
-{
-    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
-        return LL_OK;
-    if (code == SQLITE_NOTADB)
-        return LL_REFUSE(error, "%.800s is not a loadline store; name another file with --db",
-                         store->path.text);
-    if (code == SQLITE_BUSY)
-        return LL_FAIL(error, LL_ENVIRONMENT,
-                       "another program keeps the store %.800s locked; close it, or name another with --db",
-                       store->path.text);
-    bool bad_input = code == SQLITE_CORRUPT || !ll_path_is_folder(ll_path_folder(store->path.text).text) ||
-                     ll_path_is_folder(store->path.text);
-    return LL_FAIL(error, bad_input ? LL_BAD_INPUT : LL_ENVIRONMENT, "the store %.800s: %s", store->path.text,
-                   sqlite3_errcode(store->db) == code ? sqlite3_errmsg(store->db) : sqlite3_errstr(code));
-}
-
 ll_status ll_db_execute(ll_store *store, const char *sql, ll_error *error)
 {
     return ll_db_check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL), error);
@@ -39,11 +22,14 @@ ll_status ll_db_prepare(ll_store *store, const char *sql, sqlite3_stmt **stateme
     return ll_db_check(store, sqlite3_prepare_v2(store->db, sql, -1, statement, NULL), error);
 }
 
+/* A newer loadline may have migrated the store since it was opened. */
 ll_status ll_db_transaction(ll_store *store, ll_status (*work)(ll_store *, void *, ll_error *),
                             void *argument, ll_error *error)
 {
     LL_TRY(ll_db_execute(store, "BEGIN IMMEDIATE", error));
-    ll_status status = work(store, argument, error);
+    ll_status status = ll_db_read_version(store, error);
+    if (status == LL_OK)
+        status = work(store, argument, error);
     if (status == LL_OK)
         status = ll_db_execute(store, "COMMIT", error);
     if (status != LL_OK)
@@ -51,7 +37,7 @@ ll_status ll_db_transaction(ll_store *store, ll_status (*work)(ll_store *, void 
     return status;
 }
 
-static int bind(sqlite3_stmt *statement, int place, ll_value value)
+int ll_db_bind(sqlite3_stmt *statement, int place, ll_value value)
 {
     switch (value.kind) {
     case LL_VALUE_WHOLE:
@@ -104,13 +90,15 @@ static int insert_row(sqlite3_stmt *statement, const column *columns, int count)
 {
     int code = sqlite3_reset(statement);
     for (int i = 0; code == SQLITE_OK && i < count; i++)
-        code = bind(statement, i + 1, ll_field_value(columns[i].field, columns[i].record));
+        code = ll_db_bind(statement, i + 1, ll_field_value(columns[i].field, columns[i].record));
     return code == SQLITE_OK ? sqlite3_step(statement) : code;
 }
 
 ll_status ll_db_insert(ll_store *store, const char *table, const ll_columns *columns, size_t count,
                        void (*fill)(void *, size_t), void *argument, ll_error *error)
 {
+    if (count == 0)
+        return LL_OK;
     insertion insert = {0};
     compose(&insert, table, columns);
     if (insert.overflows)

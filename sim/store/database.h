@@ -1,23 +1,53 @@
-/* What the store's own files share: statements, transactions, and inserting records. */
+/* What the store's own files share. */
 #ifndef LL_SIM_STORE_DATABASE_H
 #define LL_SIM_STORE_DATABASE_H
 
 #include <sqlite3.h>
 
 #include "base/path.h"
-#include "base/record.h"
-#include "sim/store/store.h"
+#include "sim/store/query.h"
+
+enum {
+    LL_DB_APPLICATION_ID = 0x4c4c494e, /* "LLIN" */
+    LL_DB_PATIENCE_MS = 30000          /* for another process's transaction */
+};
 
 struct ll_store {
     sqlite3 *db;
     ll_path path;
+    const ll_schema *schema;
+    int version; /* of the file, when it was last read; 0 while it is empty */
 };
 
-/* LL_OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE. */
+/* connection.c. Reads the version. */
+ll_status ll_db_connect(ll_store *store, ll_store_access access, ll_error *error);
+
+/* migration.c. The first refuses what is no store, and one that is newer than the schema. */
+ll_status ll_db_read_version(ll_store *store, ll_error *error);
+/* Brings the file to the schema's version, whole or not at all. */
+ll_status ll_db_migrate(ll_store *store, ll_error *error);
+/* Holds the store as it is now for reading. An older one is copied, and the copy migrated. */
+ll_status ll_db_snapshot(ll_store *store, ll_error *error);
+
+/* failure.c. The first is LL_OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE. */
 ll_status ll_db_check(ll_store *store, int code, ll_error *error);
+ll_status ll_db_damaged(const ll_store *store, const char *sign, ll_error *error);
+/* Reads every page and index. */
+ll_status ll_db_verify(ll_store *store, ll_error *error);
+
+/* query.c. As ll_query_select, with a value for each of the statement's parameters. */
+ll_status ll_db_query(ll_store *store, const char *sql, const ll_value *parameters, ll_query *query,
+                      ll_error *error);
+/* Runs a statement to its first row. `first`, unless it is NULL, gets that row's first number, or 0. */
+ll_status ll_db_apply(ll_store *store, const char *sql, const ll_value *parameters, uint64_t *first,
+                      ll_error *error);
+
+/* database.c. */
 ll_status ll_db_execute(ll_store *store, const char *sql, ll_error *error);
 /* The caller finalizes the statement. */
 ll_status ll_db_prepare(ll_store *store, const char *sql, sqlite3_stmt **statement, ll_error *error);
+/* Gives SQLite's code. A text must last until the statement has run. */
+int ll_db_bind(sqlite3_stmt *statement, int place, ll_value value);
 
 /* Commits what `work` does if it succeeds, and otherwise leaves no trace of it. */
 ll_status ll_db_transaction(ll_store *store, ll_status (*work)(ll_store *, void *, ll_error *),
@@ -32,5 +62,10 @@ typedef struct ll_columns {
 /* Inserts `count` rows. Before each, `fill`, unless it is NULL, updates the records for that index. */
 ll_status ll_db_insert(ll_store *store, const char *table, const ll_columns *columns, size_t count,
                        void (*fill)(void *, size_t), void *argument, ll_error *error);
+
+static inline uint64_t ll_db_inserted_id(const ll_store *store)
+{
+    return (uint64_t)sqlite3_last_insert_rowid(store->db);
+}
 
 #endif

@@ -1,10 +1,11 @@
-/* Saving work that has dispatches and no requests: a graph's traversal, or a trace of hints. */
+/* What the store is told of work that has dispatches and no requests: a graph's traversal, or a trace of
+ * hints. */
 #ifndef LL_SIM_STORE_DISPATCHES_H
 #define LL_SIM_STORE_DISPATCHES_H
 
 #include <loadline/values.h>
 
-#include "sim/store/store.h"
+#include "base/record.h"
 
 typedef struct ll_named_memory {
     const char *name, *family;
@@ -24,10 +25,8 @@ typedef struct ll_saved_dispatches {
     size_t count;
     ll_dispatch_record (*describe)(void *source, size_t index); /* called for each index in turn */
     void *source;
+    const ll_field *traversal_fields; /* of a graph's figures; NULL for hints */
+    const void *traversal;
 } ll_saved_dispatches;
-
-/* Inside a transaction that has saved the run. */
-ll_status ll_db_save_dispatches(ll_store *store, uint64_t run_id, const ll_saved_dispatches *saved,
-                                ll_error *error);
 
 #endif

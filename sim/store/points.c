@@ -13,41 +13,33 @@ ll_point_key ll_point_key_of(uint64_t hash)
     return key;
 }
 
-static ll_status start(ll_store *store, const char *sql, const char *const *texts, ll_query *query,
-                       ll_error *error)
-{
-    *query = (ll_query){.store = store};
-    LL_TRY(ll_db_prepare(store, sql, &query->statement, error));
-    for (int i = 0; texts[i]; i++)
-        sqlite3_bind_text(query->statement, i + 1, texts[i], -1, SQLITE_STATIC);
-    query->column_count = sqlite3_column_count(query->statement);
-    return ll_query_next(query, error);
-}
-
 ll_status ll_query_point(ll_store *store, const ll_point_key *key, ll_query *query, ll_error *error)
 {
-    return start(store, "SELECT * FROM points WHERE point = ?", (const char *[]){key->text, NULL}, query,
-                 error);
+    return ll_db_query(store, "SELECT * FROM points WHERE point = ?", (ll_value[]){ll_text(key->text)}, query,
+                       error);
 }
 
 ll_status ll_store_has_point(ll_store *store, const ll_point_key *key, bool *has, ll_error *error)
 {
-    ll_query query;
-    ll_status status =
-        start(store, "SELECT 1 FROM run WHERE uid = ?1 UNION ALL SELECT 1 FROM infeasible WHERE uid = ?1",
-              (const char *[]){key->text, NULL}, &query, error);
-    *has = query.has_row;
-    ll_query_close(&query);
-    return status;
+    uint64_t found = 0;
+    LL_TRY(ll_db_apply(store,
+                       "SELECT 1 FROM run WHERE uid = ?1 UNION ALL SELECT 1 FROM infeasible WHERE uid = ?1",
+                       (ll_value[]){ll_text(key->text)}, &found, error));
+    *has = found;
+    return LL_OK;
+}
+
+static ll_status save_infeasible(ll_store *store, void *values, ll_error *error)
+{
+    return ll_db_apply(
+        store,
+        "INSERT INTO infeasible (uid, version, options, reason) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        values, NULL, error);
 }
 
 ll_status ll_store_save_infeasible(ll_store *store, const char *key, const char *options, const char *reason,
                                    ll_error *error)
 {
-    ll_query query;
-    ll_status status =
-        start(store, "INSERT OR IGNORE INTO infeasible (uid, options, reason) VALUES (?, ?, ?)",
-              (const char *[]){key, options, reason, NULL}, &query, error);
-    ll_query_close(&query);
-    return status;
+    ll_value values[] = {ll_text(key), ll_text(LL_VERSION), ll_text(options), ll_text(reason)};
+    return ll_db_transaction(store, save_infeasible, values, error);
 }

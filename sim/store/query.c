@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sim/store/database.h"
@@ -14,6 +13,8 @@ static const struct {
 } views[] = {
     {"runs", "run_id"},
     {"summaries", "run_id, side"},
+    {"topologies", "run_id, side, topology"},
+    {"traversals", "run_id, side"},
     {"node_memory", "run_id, node"},
     {"requests", "run_id, seq"},
     {"dispatches", "run_id, seq"},
@@ -28,25 +29,52 @@ ll_names ll_view_names(void)
     return LL_NAMES(views);
 }
 
-ll_status ll_query_select(ll_store *store, const char *sql, uint64_t run_id, ll_query *query, ll_error *error)
+/* SQLite makes a name when it is first asked for, and gives NULL if it has no memory for that. */
+static int bind_and_name(ll_query *query, const ll_value *parameters)
+{
+    int code = SQLITE_OK;
+    for (int i = 0; code == SQLITE_OK && parameters && i < sqlite3_bind_parameter_count(query->statement);
+         i++)
+        code = ll_db_bind(query->statement, i + 1, parameters[i]);
+    for (int i = 0; code == SQLITE_OK && i < sqlite3_column_count(query->statement); i++)
+        code = sqlite3_column_name(query->statement, i) ? SQLITE_OK : SQLITE_NOMEM;
+    query->column_count = code == SQLITE_OK ? sqlite3_column_count(query->statement) : 0;
+    return code;
+}
+
+ll_status ll_db_query(ll_store *store, const char *sql, const ll_value *parameters, ll_query *query,
+                      ll_error *error)
 {
     *query = (ll_query){.store = store};
     LL_TRY(ll_db_prepare(store, sql, &query->statement, error));
-    if (sqlite3_bind_parameter_count(query->statement) > 0)
-        sqlite3_bind_int64(query->statement, 1, (sqlite3_int64)run_id);
-    query->column_count = sqlite3_column_count(query->statement);
+    LL_TRY(ll_db_check(store, bind_and_name(query, parameters), error));
     return ll_query_next(query, error);
+}
+
+ll_status ll_db_apply(ll_store *store, const char *sql, const ll_value *parameters, uint64_t *first,
+                      ll_error *error)
+{
+    ll_query query;
+    ll_status status = ll_db_query(store, sql, parameters, &query, error);
+    if (first)
+        *first = query.has_row ? ll_query_value(&query, 0).whole : 0;
+    ll_query_close(&query);
+    return status;
+}
+
+ll_status ll_query_select(ll_store *store, const char *sql, uint64_t run_id, ll_query *query, ll_error *error)
+{
+    return ll_db_query(store, sql, (ll_value[]){ll_whole(run_id)}, query, error);
 }
 
 ll_status ll_store_require_run(ll_store *store, uint64_t run_id, ll_error *error)
 {
-    ll_query query;
-    ll_status status = ll_query_select(store, "SELECT 1 FROM run WHERE run_id = ?1", run_id, &query, error);
-    if (status == LL_OK && !query.has_row)
-        status = LL_REFUSE(error, "the store %.800s has no run %" PRIu64 "; loadline runs lists them",
-                           store->path.text, run_id);
-    ll_query_close(&query);
-    return status;
+    uint64_t exists = 0;
+    LL_TRY(ll_db_apply(store, "SELECT 1 FROM run WHERE run_id = ?", (ll_value[]){ll_whole(run_id)}, &exists,
+                       error));
+    return exists ? LL_OK
+                  : LL_REFUSE(error, "the store %.800s has no run %" PRIu64 "; loadline runs lists them",
+                              store->path.text, run_id);
 }
 
 ll_status ll_query_open(ll_store *store, size_t view, uint64_t run_id, ll_query *query, ll_error *error)
@@ -60,9 +88,14 @@ ll_status ll_query_open(ll_store *store, size_t view, uint64_t run_id, ll_query 
     return ll_query_select(store, sql, run_id, query, error);
 }
 
+/* A text that SQLite has no memory to end with a NUL would later pass for no value. */
 ll_status ll_query_next(ll_query *query, ll_error *error)
 {
     int code = sqlite3_step(query->statement);
+    for (int i = 0; code == SQLITE_ROW && i < query->column_count; i++)
+        if (sqlite3_column_type(query->statement, i) == SQLITE_TEXT &&
+            !sqlite3_column_text(query->statement, i))
+            code = SQLITE_NOMEM;
     query->has_row = code == SQLITE_ROW;
     return ll_db_check(query->store, code, error);
 }
@@ -107,31 +140,8 @@ double ll_query_number(const ll_query *query, const char *column)
                                           : NAN;
 }
 
-static ll_status copy_blob(sqlite3_stmt *statement, char **bytes, size_t *size, ll_error *error)
+const char *ll_query_text(const ll_query *query, const char *column)
 {
-    const void *blob = sqlite3_column_blob(statement, 0);
-    *size = (size_t)sqlite3_column_bytes(statement, 0);
-    *bytes = calloc(*size + 1, 1);
-    if (!*bytes)
-        return LL_NO_MEMORY(error);
-    if (blob)
-        memcpy(*bytes, blob, *size);
-    return LL_OK;
-}
-
-ll_status ll_store_read_input(ll_store *store, uint64_t run_id, const char *name, char **bytes, size_t *size,
-                              ll_error *error)
-{
-    sqlite3_stmt *statement = NULL;
-    *bytes = NULL;
-    LL_TRY(ll_db_prepare(
-        store, "SELECT bytes FROM input JOIN content USING (content_id) WHERE run_id = ? AND name = ?",
-        &statement, error));
-    sqlite3_bind_int64(statement, 1, (sqlite3_int64)run_id);
-    sqlite3_bind_text(statement, 2, name, -1, SQLITE_STATIC);
-    int code = sqlite3_step(statement);
-    ll_status status =
-        code == SQLITE_ROW ? copy_blob(statement, bytes, size, error) : ll_db_check(store, code, error);
-    sqlite3_finalize(statement);
-    return status;
+    const char *text = ll_query_get(query, column).text;
+    return text ? text : "";
 }

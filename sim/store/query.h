@@ -1,4 +1,4 @@
-/* Reading the store's views and a run's inputs. */
+/* Reading the store's views. */
 #ifndef LL_SIM_STORE_QUERY_H
 #define LL_SIM_STORE_QUERY_H
 
@@ -6,11 +6,12 @@
 #include "base/text.h"
 #include "sim/store/store.h"
 
+/* A view is its place among these names, and `runs` is the first. */
+ll_names ll_view_names(void);
+
 enum {
     LL_VIEW_RUNS
-}; /* the first of the views */
-
-ll_names ll_view_names(void);
+};
 
 typedef struct ll_query {
     ll_store *store;
@@ -34,11 +35,9 @@ ll_value ll_query_value(const ll_query *query, int column);
 ll_value ll_query_get(const ll_query *query, const char *column);
 /* NaN unless it is a number. */
 double ll_query_number(const ll_query *query, const char *column);
+/* Empty unless it is a text. */
+const char *ll_query_text(const ll_query *query, const char *column);
 
 ll_status ll_store_require_run(ll_store *store, uint64_t run_id, ll_error *error);
-
-/* A copy of a run's input and a NUL, which the caller frees, or NULL if the run had none of that name. */
-ll_status ll_store_read_input(ll_store *store, uint64_t run_id, const char *name, char **bytes, size_t *size,
-                              ll_error *error);
 
 #endif

@@ -5,14 +5,8 @@
 #include "ops/dense_pass.h"
 #include "sim/policy/policy.h"
 #include "sim/store/dispatches.h"
+#include "sim/store/inputs.h"
 #include "sim/summary.h"
-
-/* A file that a run read. */
-typedef struct ll_run_input {
-    const char *name;
-    const void *bytes; /* NULL if the run had no such input */
-    size_t size;
-} ll_run_input;
 
 /* A replay, and how much of it to keep besides its summary. It keeps the dispatches that it logged. */
 typedef struct ll_saved_replay {
@@ -29,6 +23,7 @@ typedef struct ll_saved_replay {
 
 typedef struct ll_prediction {
     const char *command; /* "sim" or "run" */
+    const char *status;  /* which a measurement's verdict later stands in for */
     const char *engine;
     const char *options; /* as JSON */
     const ll_run_input *inputs;

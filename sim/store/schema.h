@@ -2,13 +2,18 @@
 #ifndef LL_SIM_STORE_SCHEMA_H
 #define LL_SIM_STORE_SCHEMA_H
 
-enum {
-    LL_STORE_APPLICATION_ID = 0x4c4c494e, /* "LLIN" */
-    LL_STORE_VERSION = 1
-};
+/* A list of statements that ends with NULL. One that has been released never changes. */
+typedef const char *const *ll_migration;
 
-/* Entry n takes a store from version n to the next: a list of statements that ends with NULL.
- * An entry that has been released never changes. */
-extern const char *const *const ll_store_migrations[LL_STORE_VERSION];
+typedef struct ll_schema {
+    const ll_migration *migrations; /* entry n takes a store from version n to the next */
+    int version;
+} ll_schema;
+
+extern const ll_schema ll_store_schema;
+
+/* The tables whose rows belong to the run in their first column, and refer to nothing else. Ends with NULL.
+ */
+extern const char *const ll_run_tables[];
 
 #endif

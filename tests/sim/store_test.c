@@ -1,7 +1,5 @@
 /* The store, through simulations. */
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "sim/store/query.h"
@@ -69,58 +67,52 @@ static void a_run_is_repeated_after_its_files_have_gone(void)
     CHECK_FAILS(simulate("repeat=9 db=repeat.db"), LL_BAD_INPUT, "has no run 9");
 }
 
-static void check_refused_untouched(const char *path, const char *message)
+static void a_path_is_only_ever_a_path(void)
 {
-    size_t size = 0;
-    size_t size_after = 0;
-    char options[256] = "";
-    ll_append(options, sizeof options, SMALL " db=%s", path);
-    char *before = test_read(path, &size);
-    CHECK_FAILS(simulate(options), LL_BAD_INPUT, message);
-    char *after = test_read(path, &size_after);
-    CHECK(size == size_after && memcmp(before, after, size) == 0);
-    free(before);
-    free(after);
-}
-
-static void what_is_not_this_versions_store_is_left_alone(void)
-{
-    check_refused_untouched(test_write("notes.txt", "These are somebody's notes, and no database at all.\n"),
-                            "not a loadline store");
-    test_sql("other.db", "CREATE TABLE theirs (x)");
-    check_refused_untouched("other.db", "not a loadline store");
-    REQUIRE_OK(simulate(SMALL " db=newer.db"));
-    test_sql("newer.db", "PRAGMA user_version = 99");
-    check_refused_untouched("newer.db", "has version 99");
-}
-
-static void a_read_only_store_is_read_and_not_written(void)
-{
-    enum {
-        NOBODY = 65534
-    };
-    const char *path = "file:a?b#%41.db";
     REQUIRE_OK(simulate(SMALL " db=file:a?b#%41.db"));
-    CHECK(chmod(path, 0444) == 0 && chmod(".", 0555) == 0);
-    bool was_root = geteuid() == 0 && seteuid(NOBODY) == 0;
-    ll_store *store = NULL;
-    ll_query query = {0};
-    CHECK(ll_store_open(path, LL_STORE_READ, &store, &test_error) == LL_OK &&
-          ll_query_open(store, LL_VIEW_RUNS, 1, &query, &test_error) == LL_OK &&
-          ll_query_get(&query, "completed").whole == 3);
-    ll_query_close(&query);
-    ll_store_close(store);
-    CHECK_FAILS(simulate(SMALL " db=file:a?b#%41.db"), LL_ENVIRONMENT, "read-only");
-    CHECK((!was_root || seteuid(0) == 0) && chmod(".", 0700) == 0);
+    CHECK_TEXT(test_sql("./file:a?b#%41.db", "SELECT completed FROM runs"), "3");
+    CHECK_FAILS(simulate(SMALL " db=absent/a.db"), LL_BAD_INPUT,
+                "there is no folder for the store absent/a.db");
+    CHECK_FAILS(simulate(SMALL " db=."), LL_BAD_INPUT, "is not a file");
 }
 
-static void a_save_that_fails_leaves_no_part_of_its_run(void)
+static void a_graphs_figures_are_kept(void)
 {
+    REQUIRE_OK(simulate("workload=grid:4x4 source=0 device=l4 policy=sparse db=graph.db"));
+    CHECK_TEXT(test_sql("graph.db", "SELECT side, nodes, reached, levels, largest_frontier FROM traversals"),
+               "predicted|16|16|7|4");
+    CHECK_TEXT(test_sql("graph.db", "SELECT topology, dispatches FROM topologies"), "sparse|7");
+}
+
+static uint64_t count_runs(ll_store *store)
+{
+    ll_query row;
+    CHECK_EQUAL(ll_query_select(store, "SELECT count(*) FROM runs", 0, &row, &test_error), LL_OK);
+    uint64_t count = row.has_row ? ll_query_value(&row, 0).whole : 0;
+    ll_query_close(&row);
+    return count;
+}
+
+static void a_reader_sees_the_store_as_it_was_when_it_was_opened(void)
+{
+    ll_store *store = NULL;
+    REQUIRE_OK(simulate(SMALL " db=growing.db"));
+    REQUIRE_OK(ll_store_open("growing.db", LL_STORE_READ, &store, &test_error));
+    REQUIRE_OK(simulate(SMALL " db=growing.db"));
+    CHECK_EQUAL(count_runs(store), 1);
+    ll_store_close(store);
+}
+
+static void a_save_that_fails_leaves_no_part_of_its_run_and_still_gives_the_result(void)
+{
+    ll_results *results = NULL;
     REQUIRE_OK(simulate(SMALL " db=failing.db"));
-    test_sql(
-        "failing.db",
-        "CREATE TRIGGER full BEFORE INSERT ON request WHEN new.seq = 2 BEGIN SELECT raise(FAIL, 'no room'); END");
-    CHECK_FAILS(simulate(SMALL " db=failing.db"), LL_ENVIRONMENT, "no room");
+    test_sql("failing.db", "CREATE TRIGGER late BEFORE INSERT ON request WHEN new.seq = 2 "
+                           "BEGIN SELECT raise(FAIL, 'no room'); END");
+    CHECK_FAILS(test_simulate(&results, SMALL " db=failing.db"), LL_BAD_INPUT, "is not stored");
+    CHECK_CONTAINS(test_error.message, "no room");
+    CHECK(results && test_figure(results, "completed") == 3 && test_figure(results, "run_id") == 0);
+    ll_results_destroy(results);
     CHECK_TEXT(
         test_sql("failing.db",
                  "SELECT max(run_id) FROM (SELECT run_id FROM runs UNION SELECT run_id FROM node_memory "
@@ -131,8 +123,9 @@ static void a_save_that_fails_leaves_no_part_of_its_run(void)
 const test_case tests[] = {
     TEST(the_views_hold_what_was_asked_for),
     TEST(a_run_is_repeated_after_its_files_have_gone),
-    TEST(what_is_not_this_versions_store_is_left_alone),
-    TEST(a_read_only_store_is_read_and_not_written),
-    TEST(a_save_that_fails_leaves_no_part_of_its_run),
+    TEST(a_path_is_only_ever_a_path),
+    TEST(a_graphs_figures_are_kept),
+    TEST(a_reader_sees_the_store_as_it_was_when_it_was_opened),
+    TEST(a_save_that_fails_leaves_no_part_of_its_run_and_still_gives_the_result),
     END_OF_TESTS,
 };

@@ -4,7 +4,7 @@
 const KINDS = [
     ["stored_bytes", "blue", "weights", "the graph"],
     ["derived_bytes", "sky", "derived from weights", "derived from it"],
-    ["activation_bytes", "orange", "activations", "frontiers"],
+    ["activations_bytes", "orange", "activations", "frontiers"],
     ["workspace_bytes", "purple", "workspaces and graphs", "workspaces"],
     ["driver_bytes", "grey", "driver", "driver"],
     ["state_bytes", "green", "KV pool and state", "state"],
@@ -62,7 +62,7 @@ function drawNodes(parent, run) {
 }
 
 function drawMemory(run) {
-    if (!(run.predicted_device_bytes > 0) || !(run.stored_bytes + run.activation_bytes + run.state_bytes > 0))
+    if (!(run.predicted_device_bytes > 0) || !(run.stored_bytes + run.activations_bytes + run.state_bytes > 0))
         return;
     const parent = section(
         "memory",

@@ -1,8 +1,7 @@
 /* Saving the nodes and dispatches of work without requests. */
-#include "sim/store/dispatches.h"
-
 #include "ops/values.h"
 #include "sim/store/database.h"
+#include "sim/store/rows.h"
 
 typedef struct row {
     const ll_saved_dispatches *saved;
@@ -43,13 +42,16 @@ static void fill_dispatch(void *argument, size_t index)
     r->dispatch = r->saved->describe(r->saved->source, index);
 }
 
-ll_status ll_db_save_dispatches(ll_store *store, uint64_t run_id, const ll_saved_dispatches *saved,
+ll_status ll_db_save_dispatches(ll_store *store, const ll_side_key *key, const ll_saved_dispatches *saved,
                                 ll_error *error)
 {
-    row r = {.saved = saved, .run_id = run_id};
+    row r = {.saved = saved, .run_id = key->run_id};
+    const ll_columns traversal[] = {
+        {ll_side_key_fields, key}, {saved->traversal_fields, saved->traversal}, {0}};
     const ll_columns node[] = {{node_fields, &r}, {ll_node_memory_fields, &r.node.memory}, {0}};
     const ll_columns dispatch[] = {
         {key_fields, &r}, {dispatch_fields, &r.dispatch}, {ll_workload_hints_fields, &r.dispatch.hints}, {0}};
+    LL_TRY(ll_db_insert(store, "traversal", traversal, saved->traversal_fields ? 1 : 0, NULL, NULL, error));
     LL_TRY(ll_db_insert(store, "node", node, saved->node_count, fill_node, &r, error));
     return ll_db_insert(store, "dispatch", dispatch, saved->count, fill_dispatch, &r, error);
 }
