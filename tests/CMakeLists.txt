@@ -5,9 +5,11 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support SYSTEM PUBLIC ${cunit_INCLUDE})
 target_link_libraries(test_support PUBLIC loadline_internal ${cunit_LIBRARY})
+set_source_files_properties(support/released_store.c PROPERTIES
+                            COMPILE_DEFINITIONS TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
-list(FILTER suites EXCLUDE REGEX ^cuda/)
+list(FILTER suites EXCLUDE REGEX "^(cuda|faults)/")
 foreach(suite ${suites})
     string(REGEX REPLACE "_test\\.c$" "" name ${suite})
     string(REPLACE "/" "_" name ${name})
@@ -31,6 +33,10 @@ target_compile_definitions(test_cli_program PRIVATE PROGRAM="${program}")
 
 if(LOADLINE_CUDA)
     add_subdirectory(cuda)
+endif()
+# An emulator passes no system calls on to be harmed, and the other sanitizers must have the allocator to themselves.
+if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "thread|fuzzer")
+    add_subdirectory(faults)
 endif()
 
 add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/floors.sh)

@@ -1,16 +1,9 @@
 /* Runs one suite in a scratch folder. An argument keeps the tests whose name contains it. */
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/support/runner.h"
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
 
 int main(int argc, char **argv)
 {
@@ -23,6 +16,6 @@ int main(int argc, char **argv)
     }
     test_isolate();
     bool passed = test_run_suite(argv[0], argc > 1 ? argv[1] : "");
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    test_remove(folder);
     return passed ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 /* Checks, and files for a test. */
 #include "tests/support/test.h"
 
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -80,4 +81,15 @@ void test_isolate(void)
     unsetenv("HF_HOME");
     unsetenv("HF_HUB_CACHE");
     setenv("HF_HUB_OFFLINE", "1", 1);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void test_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

@@ -50,6 +50,9 @@ const char *test_write_bytes(const char *path, const void *bytes, size_t size);
 /* The file's bytes and a NUL, which the caller frees. `size` may be NULL. */
 char *test_read(const char *path, size_t *size);
 
+/* A file, or a folder with all that is in it. It need not exist. */
+void test_remove(const char *path);
+
 /* Keeps the hub, and the user's own calibrations and models, out of reach. The cache is the current folder.
  */
 void test_isolate(void);
