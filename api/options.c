@@ -21,7 +21,7 @@ ll_status ll_options_create(ll_options **options, ll_error *error)
     if (!*options)
         return LL_NO_MEMORY(error);
     **options = (ll_options){
-        .device = "host", .policies = {{LL_POLICY_BEST}, 1, false}, .thresholds = LL_DEFAULT_THRESHOLDS};
+        .device = "host", .policies = {{LL_POLICY_BEST}, 1}, .thresholds = LL_DEFAULT_THRESHOLDS};
     ll_status status = LL_OK;
     for (const ll_option *o = ll_option_table; status == LL_OK && o < ll_option_table + ll_option_count; o++)
         if (o->initial)

@@ -7,8 +7,9 @@
 #include "base/size.h"
 
 enum {
-    LL_TOPOLOGY_COUNT = LL_TOPOLOGY_EMPTY,       /* those that launch something */
-    LL_DECISION_COUNT = LL_TOPOLOGY_REFUSED + 1, /* with the two that do not */
+    LL_TOPOLOGY_COUNT = LL_TOPOLOGY_EMPTY,            /* those that launch something */
+    LL_DECISION_COUNT = LL_TOPOLOGY_REFUSED + 1,      /* with the two that do not */
+    LL_EVERY_TOPOLOGY = (1 << LL_TOPOLOGY_COUNT) - 1, /* as a set, with a bit for each that launches */
     LL_WHOLE_BPS = 10000
 };
 

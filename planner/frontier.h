@@ -21,8 +21,7 @@ typedef enum ll_frontier_array {
 } ll_frontier_array;
 
 enum {
-    LL_FRONTIER_NODE_COUNT = 4,
-    LL_EVERY_TOPOLOGY = (1 << LL_TOPOLOGY_COUNT) - 1
+    LL_FRONTIER_NODE_COUNT = 4
 };
 
 /* The operations of a traversal, which own the arrays. */

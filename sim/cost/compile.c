@@ -48,12 +48,13 @@ ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_topology topology
     return status;
 }
 
-ll_status ll_topology_costs_compile(const ll_memory_plan *plan, ll_topology_costs *costs, ll_error *error)
+ll_status ll_topology_costs_compile(const ll_memory_plan *plan, uint32_t wanted, ll_topology_costs *costs,
+                                    ll_error *error)
 {
     *costs = (ll_topology_costs){0};
     for (ll_topology topology = 0; ll_topology_launches(topology); topology++) {
         ll_topology tasks = ll_task_topology(&plan->graph, topology);
-        if (ll_plan_allows(plan, topology) && !costs->models[tasks])
+        if (wanted >> topology & 1 && ll_plan_allows(plan, topology) && !costs->models[tasks])
             LL_TRY(ll_cost_model_compile(plan, tasks, &costs->models[tasks], error));
     }
     return LL_OK;

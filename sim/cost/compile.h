@@ -9,14 +9,15 @@
 ll_status ll_cost_model_compile(const ll_memory_plan *plan, ll_topology topology, ll_cost_model **model,
                                 ll_error *error);
 
-/* The models of all the topologies that a plan allows. One that runs another's tasks has no model of its own:
- * see ll_task_topology. */
+/* The models of some of the topologies that a plan allows. One that runs another's tasks has no model of its
+ * own: see ll_task_topology. */
 typedef struct ll_topology_costs {
     ll_cost_model *models[LL_TOPOLOGY_COUNT];
 } ll_topology_costs;
 
-/* The caller frees the costs, after a failure too. */
-ll_status ll_topology_costs_compile(const ll_memory_plan *plan, ll_topology_costs *costs, ll_error *error);
+/* `wanted` has a bit for each topology. The caller frees the costs, after a failure too. */
+ll_status ll_topology_costs_compile(const ll_memory_plan *plan, uint32_t wanted, ll_topology_costs *costs,
+                                    ll_error *error);
 void ll_topology_costs_free(ll_topology_costs *costs);
 
 #endif

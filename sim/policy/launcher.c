@@ -22,7 +22,7 @@ struct ll_launcher {
     ll_policy policy;
     const ll_thresholds *thresholds;
     ll_topology_costs compiled;
-    ll_stepper costs[LL_TOPOLOGY_COUNT]; /* of each topology that the plan allows */
+    ll_stepper costs[LL_TOPOLOGY_COUNT]; /* of each topology that the policy may choose */
     ll_stream_model streamed;
     ll_stepper executor;
     ll_sequence *pieces;
@@ -50,9 +50,10 @@ ll_status ll_launcher_create(const ll_memory_plan *plan, ll_policy policy, const
     l->thresholds = thresholds;
     l->pieces = ll_array((size_t)ll_constrained_rows(&plan->limits).outputs * plan->resolved.data_ranks,
                          sizeof *l->pieces);
-    LL_TRY(ll_topology_costs_compile(plan, &l->compiled, error));
+    uint32_t wanted = l->policy < LL_TOPOLOGY_COUNT ? 1U << l->policy : LL_EVERY_TOPOLOGY;
+    LL_TRY(ll_topology_costs_compile(plan, wanted, &l->compiled, error));
     for (ll_topology topology = 0; ll_topology_launches(topology); topology++)
-        if (ll_plan_allows(plan, topology)) {
+        if (wanted >> topology & 1 && ll_plan_allows(plan, topology)) {
             l->costs[topology] = ll_cost_model_stepper(model_of(l, topology));
             l->last.topology = topology;
         }

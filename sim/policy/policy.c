@@ -46,7 +46,6 @@ ll_status ll_policy_list_parse(const char *text, ll_policy_list *list, ll_error 
     while (text) {
         size_t named = 0;
         LL_TRY(ll_name_find(ll_policy_names(), "policy", ll_take_item(&text).text, &named, error));
-        list->is_all |= named == LL_POLICY_COUNT;
         for (ll_policy policy = 0; policy < LL_POLICY_COUNT; policy++)
             if (policy == named || named == LL_POLICY_COUNT)
                 add_once(list, policy);

@@ -21,7 +21,6 @@ const char *ll_policy_name(ll_policy policy);
 typedef struct ll_policy_list {
     ll_policy policies[LL_POLICY_COUNT];
     uint32_t count;
-    bool is_all;
 } ll_policy_list;
 
 /* Reads "all", a name, or names with commas between them. */

@@ -13,37 +13,46 @@ uint32_t ll_seat_wants(const ll_scheduler *scheduler, const ll_seat *seat)
     return (uint32_t)ll_min(1 + scheduler->registry->speculation.tokens, seat->length - seat->known);
 }
 
-static inline void append(ll_lineup *lineup, const ll_seat *seat, uint32_t tokens, uint32_t drafts,
-                          bool outputs)
+static inline void describe(ll_sequence *sequence, const ll_seat *seat, uint32_t rank, uint32_t tokens)
 {
-    lineup->sequences[lineup->count++] = (ll_sequence){.request = seat->holding.request,
-                                                       .context = seat->computed,
-                                                       .new_tokens = tokens,
-                                                       .outputs = outputs,
-                                                       .state = seat->state,
-                                                       .rank = lineup->rank,
-                                                       .drafts = drafts};
+    sequence->request = seat->holding.request;
+    sequence->context = seat->computed;
+    sequence->new_tokens = tokens;
+    sequence->outputs = true;
+    sequence->state = seat->state;
+    sequence->rank = rank;
+    sequence->drafts = 0;
+}
+
+static ll_sequence *append(ll_lineup *lineup, const ll_seat *seat, uint32_t tokens)
+{
+    ll_sequence *sequence = &lineup->sequences[lineup->count++];
+    describe(sequence, seat, lineup->rank, tokens);
     lineup->tokens_left -= tokens;
+    return sequence;
+}
+
+static inline uint32_t least(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
 }
 
 /* The next steps are alike until it ends. */
-static inline void give_decode(ll_lineup *lineup, ll_seat *seat, uint32_t tokens)
+static void give_decode(ll_lineup *lineup, ll_seat *seat, uint32_t tokens)
 {
-    append(lineup, seat, tokens, tokens - 1, true);
-    seat->drafts = tokens - 1;
+    append(lineup, seat, tokens)->drafts = seat->drafts = tokens - 1;
     seat->computed = seat->known;
     seat->awaits = lineup->number;
-    uint32_t steps = seat->length - seat->known;
-    uint32_t spare_tokens = seat->holding.covered > seat->known ? seat->holding.covered - seat->known : 0;
-    lineup->most_steps = steps < lineup->most_steps ? steps : lineup->most_steps;
-    lineup->spare_tokens = spare_tokens < lineup->spare_tokens ? spare_tokens : lineup->spare_tokens;
+    lineup->most_steps = least(lineup->most_steps, seat->length - seat->known);
+    lineup->spare_tokens =
+        least(lineup->spare_tokens, (uint32_t)ll_surplus(seat->holding.covered, seat->known));
 }
 
 /* Nobody overtakes a prefill that is under way, so two never compute the same block. */
 static void give_prefill(ll_scheduler *s, ll_lineup *lineup, ll_seat *seat, uint32_t tokens)
 {
     bool outputs = seat->computed + tokens == seat->known;
-    append(lineup, seat, tokens, 0, outputs);
+    append(lineup, seat, tokens)->outputs = outputs;
     seat->computed += tokens;
     seat->awaits = outputs ? lineup->number : 0;
     ll_kv_pool_publish(&s->pool, &seat->holding, seat->computed);
@@ -62,28 +71,51 @@ bool ll_give(ll_scheduler *scheduler, ll_lineup *lineup, ll_seat *seat, uint32_t
     return true;
 }
 
-/* This loop is the hottest of a simulation. The lineup is copied so that it can stay in registers. */
+/* False if the seat needs a block that takes more than ll_kv_pool_grow to get. */
+static inline bool covers_next_token(ll_kv_pool *pool, ll_seat *seat)
+{
+    if (__builtin_expect(seat->computed < seat->holding.covered, true))
+        return true;
+    if (!pool->only_grows || ll_kv_pool_room(pool) < pool->full_groups)
+        return false;
+    ll_kv_pool_grow(pool, &seat->holding);
+    return true;
+}
+
+/* The hottest loop of a simulation: give_decode for many seats, with the lineup's figures in registers. */
 ll_seat *ll_give_plain_decodes(ll_scheduler *scheduler, ll_lineup *lineup, ll_seat *seat, uint32_t most)
 {
     if (scheduler->registry->speculation.tokens > 0)
         return seat;
-    ll_kv_pool *pool = &scheduler->pool;
     const ll_seat *end = seat + ll_min((uint64_t)(scheduler->seats + scheduler->seated - seat), most);
-    ll_lineup copy = *lineup;
+    ll_sequence *first = lineup->sequences + lineup->count;
+    ll_sequence *next = first;
+    const uint64_t number = lineup->number;
+    const uint32_t rank = lineup->rank;
+    uint32_t most_steps = lineup->most_steps;
+    uint32_t spare_tokens = lineup->spare_tokens;
     uint64_t context_tokens = 0;
-    for (; seat < end && seat->phase == LL_DECODING && ll_seat_is_ready(seat); seat++) {
-        if (seat->computed >= seat->holding.covered) {
-            if (!pool->only_grows || ll_kv_pool_room(pool) < pool->full_groups)
-                break;
-            ll_kv_pool_grow(pool, &seat->holding);
-        }
+    for (; seat < end && ll_seat_can_decode(seat) && covers_next_token(&scheduler->pool, seat); seat++) {
+        uint32_t known = seat->known;
+        most_steps = least(most_steps, seat->length - known);
+        spare_tokens = least(spare_tokens, seat->holding.covered - known);
         context_tokens += seat->computed;
-        give_decode(&copy, seat, 1);
+        describe(next++, seat, rank, 1);
+        seat->computed = known;
+        seat->awaits = number;
     }
-    ll_kv_pool_end_growth(pool);
-    if (lineup->count == lineup->leading.count)
-        copy.leading = (ll_leading_decodes){copy.count, lineup->leading.context_tokens + context_tokens};
-    *lineup = copy;
+    uint32_t given = (uint32_t)(next - first);
+    if (given == 0)
+        return seat;
+    ll_kv_pool_end_growth(&scheduler->pool);
+    if (lineup->leading.count == lineup->count) {
+        lineup->leading.count += given;
+        lineup->leading.context_tokens += context_tokens;
+    }
+    lineup->count += given;
+    lineup->tokens_left -= given;
+    lineup->most_steps = most_steps;
+    lineup->spare_tokens = spare_tokens;
     return seat;
 }
 

@@ -17,6 +17,11 @@ static inline bool ll_seat_is_ready(const ll_seat *seat)
     return seat->awaits == 0;
 }
 
+static inline bool ll_seat_can_decode(const ll_seat *seat)
+{
+    return seat->phase == LL_DECODING && ll_seat_is_ready(seat);
+}
+
 /* The new tokens that a ready seat asks for: the rest of its prefill, or its last token and any drafts. */
 uint32_t ll_seat_wants(const ll_scheduler *scheduler, const ll_seat *seat);
 /* Puts a ready seat in the step. False if the pool has no room for that. */

@@ -59,14 +59,21 @@ static void end_prefill(const ll_scheduler *s, ll_seat *seat, uint64_t now_ns)
 }
 
 /* The first step's blocks were taken when it was scheduled. The later ones' were known to be there. */
+static void cover_stride(ll_kv_pool *pool, ll_seat *seat, uint32_t steps)
+{
+    if (pool->only_grows)
+        while (seat->computed > seat->holding.covered)
+            ll_kv_pool_grow(pool, &seat->holding);
+    else if (steps > 1)
+        ll_kv_pool_cover(pool, &seat->holding, seat->computed - 1, 1);
+}
+
 static void end_decodes(ll_scheduler *s, ll_seat *seat, uint32_t steps)
 {
-    seat->known += seat->drafts ? 1 + accept_drafts(s->registry, seat) : steps;
+    seat->known += __builtin_expect(seat->drafts, 0) ? 1 + accept_drafts(s->registry, seat) : steps;
     seat->computed = seat->known - 1;
-    while (seat->computed > seat->holding.covered && s->pool.only_grows)
-        ll_kv_pool_grow(&s->pool, &seat->holding);
-    if (seat->computed > seat->holding.covered && steps > 1)
-        ll_kv_pool_cover(&s->pool, &seat->holding, seat->computed - 1, 1);
+    if (__builtin_expect(seat->computed > seat->holding.covered, false))
+        cover_stride(&s->pool, seat, steps);
 }
 
 static void retire(ll_scheduler *s, ll_seat *seat, uint64_t now_ns)
@@ -101,14 +108,17 @@ uint32_t ll_scheduler_complete(ll_scheduler *scheduler, uint64_t number, uint32_
     ll_seat *first_finished = NULL;
     bool decoded = false;
     for (ll_seat *seat = scheduler->seats, *end = seat + scheduler->seated; seat < end; seat++) {
-        if (seat->awaits != number || seat->phase == LL_FETCHING)
+        if (seat->awaits != number)
             continue;
-        seat->awaits = 0;
-        if (seat->phase == LL_DECODING) {
+        if (__builtin_expect(seat->phase == LL_DECODING, true)) {
             end_decodes(scheduler, seat, steps);
             decoded = true;
-        } else
+        } else if (seat->phase == LL_PREFILLING) {
             end_prefill(scheduler, seat, now_ns);
+        } else {
+            continue; /* what it awaits is a time */
+        }
+        seat->awaits = 0;
         if (seat->known == seat->length && !first_finished)
             first_finished = seat;
     }

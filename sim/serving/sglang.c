@@ -88,11 +88,6 @@ static ll_seat *victim(const ll_scheduler *s)
     return worst;
 }
 
-static bool decodes_now(const ll_seat *seat)
-{
-    return seat->phase == LL_DECODING && ll_seat_is_ready(seat);
-}
-
 static bool decodes_fit(const ll_scheduler *s)
 {
     uint64_t lacking = 0;
@@ -100,7 +95,7 @@ static bool decodes_fit(const ll_scheduler *s)
         s->registry->speculation.tokens + s->pool.shape->block_size)
         return true;
     for (const ll_seat *seat = s->seats; seat < s->seats + s->seated; seat++)
-        if (decodes_now(seat))
+        if (ll_seat_can_decode(seat))
             lacking += ll_kv_pool_lacking(&s->pool, &seat->holding, seat->computed, ll_seat_wants(s, seat));
     return lacking <= ll_kv_pool_room(&s->pool);
 }
@@ -125,7 +120,7 @@ static void decode(ll_scheduler *s, ll_lineup *lineup)
         retract(s, lineup);
     for (ll_seat *seat = ll_give_plain_decodes(s, lineup, s->seats, places_left(s, lineup));
          seat < s->seats + s->seated && places_left(s, lineup) > 0; seat++)
-        if (decodes_now(seat))
+        if (ll_seat_can_decode(seat))
             ll_give(s, lineup, seat, (uint32_t)ll_min(ll_seat_wants(s, seat), lineup->tokens_left));
 }
 

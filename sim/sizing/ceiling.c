@@ -197,7 +197,7 @@ ll_status ll_ceilings_of(const ll_memory_plan *plan, const ll_load_profile *load
     for (size_t i = 0; i < count; i++)
         widest.limits.sequences = (uint32_t)ll_max(widest.limits.sequences, sequences[i]);
     if (status == LL_OK)
-        status = ll_topology_costs_compile(&widest, &p.costs, error);
+        status = ll_topology_costs_compile(&widest, LL_EVERY_TOPOLOGY, &p.costs, error);
     if (status == LL_OK)
         fill(&p, goals, sequences, count, ceilings);
     ll_topology_costs_free(&p.costs);
