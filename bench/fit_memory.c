@@ -10,7 +10,7 @@
 #include "base/size.h"
 #include "base/statistics.h"
 #include "planner/engines/profile.h"
-#include "sim/cost/least_squares.h"
+#include "sim/fitting/least_squares.h"
 
 enum {
     MOST_ROWS = 1024,

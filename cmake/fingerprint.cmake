@@ -9,7 +9,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     return()
 endif()
 
-set(patterns ops kernels exec sim/cost sim/frontier api/calibration)
+set(patterns ops kernels exec sim/cost sim/fitting sim/frontier api/calibration)
 list(TRANSFORM patterns APPEND "/*")
 file(GLOB_RECURSE timed_sources CONFIGURE_DEPENDS ${patterns})
 add_custom_command(OUTPUT fingerprint.c DEPENDS ${timed_sources} ${CMAKE_CURRENT_LIST_FILE} VERBATIM

@@ -9,7 +9,7 @@
 #include "base/output.h"
 #include "exec/microbench/microbench.h"
 #include "planner/devices/catalog.h"
-#include "sim/cost/fit.h"
+#include "sim/fitting/efficiencies.h"
 
 /* A modest core, for a host that has not been measured. */
 #define ASSUMED_BYTES_PER_S_A_THREAD 8e9

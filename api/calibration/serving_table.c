@@ -1,20 +1,19 @@
-/* Reading serving benchmarks, and simulating one. */
+/* Reading serving benchmarks. */
 #include "api/calibration/serving_table.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "api/grid/axis.h"
-#include "api/replay/session.h"
 #include "base/array.h"
 #include "base/number.h"
-#include "sim/cost/builtin.h"
+#include "base/path.h"
+#include "base/size.h"
 
 enum {
     MOST_ROWS = 100000,
     REQUESTS_FOR_EACH_CLIENT = 10,
-    SPARE_TOKENS = 256
+    SPARE_TOKENS = 256 /* in --max-model-len, beyond the longest request */
 };
 
 #define LONGEST_NS UINT64_C(1000000000000000)
@@ -105,9 +104,7 @@ static ll_status set_engine(const char *version, ll_options *options, ll_error *
 
 static ll_status set_default(ll_options *options, const char *name, uint64_t value, ll_error *error)
 {
-    char text[24] = "";
-    ll_append(text, sizeof text, "%" PRIu64, value);
-    return ll_options_given(options, name) ? LL_OK : ll_options_set(options, name, text, error);
+    return ll_options_given(options, name) ? LL_OK : ll_options_set_count(options, name, value, error);
 }
 
 /* A benchmark's server admits every client, and its prompts are random. */
@@ -185,59 +182,4 @@ void ll_serving_table_free(ll_serving_table *table)
         ll_options_destroy(table->rows[i].options);
     free(table->rows);
     *table = (ll_serving_table){0};
-}
-
-static ll_status replay(ll_session *session, ll_cost_model *costs, ll_latencies *simulated, ll_digest *digest,
-                        ll_error *error)
-{
-    ll_results *results = session->results;
-    ll_recorder recorder = {.costs = costs, .traffic = &results->scenario.traffic};
-    session->setup.stepper = digest ? ll_recorder_stepper(&recorder) : ll_cost_model_stepper(costs);
-    session->setup.keeps_timeline = false;
-    ll_replay replayed;
-    ll_summary summary;
-    ll_status status = ll_replay_run(&session->setup, &replayed, error);
-    if (status == LL_OK)
-        status = ll_summarize(&session->setup, &replayed, &summary, error);
-    ll_replay_free(&replayed);
-    LL_TRY(status);
-    if (summary.rejected)
-        return LL_FAIL(error, LL_DOES_NOT_FIT, "its requests are too long for the plan");
-    *simulated = (ll_latencies){summary.tpot_ms.mean, summary.ttft_ms.mean};
-    return digest ? ll_digest_make(&recorder, &results->plan.device.overheads, *simulated, digest, error)
-                  : LL_OK;
-}
-
-static ll_status prepare(ll_session *session, const ll_serving_row *row, ll_row_constants constants,
-                         ll_error *error)
-{
-    ll_results *results = session->results;
-    const ll_plan_settings *settings = &row->options->plan;
-    ll_device *device = &results->scenario.device;
-    LL_TRY(ll_scenario_load(row->options, false, &results->scenario, error));
-    if (results->scenario.kind != LL_WORKLOAD_MODEL)
-        return LL_REFUSE(error, "%.800s is not a model", row->options->workload);
-    (constants.unmeasured ? ll_scale_constants : ll_complete_constants)(device, settings);
-    if (constants.overheads)
-        device->overheads = constants.overheads->of[settings->engine.kind];
-    return ll_session_plan(session, settings, error);
-}
-
-ll_status ll_serving_row_simulate(const ll_serving_row *row, ll_row_constants constants,
-                                  ll_latencies *simulated, ll_digest *digest, ll_error *error)
-{
-    ll_results *results = calloc(1, sizeof *results);
-    if (!results)
-        return LL_NO_MEMORY(error);
-    results->policy = LL_POLICY_BEST;
-    ll_session session = {.first = results, .results = results};
-    ll_cost_model *costs = NULL;
-    ll_status status = prepare(&session, row, constants, error);
-    if (status == LL_OK)
-        status = ll_cost_model_compile(&results->plan, LL_TOPOLOGY_HYBRID, &costs, error);
-    if (status == LL_OK)
-        status = replay(&session, costs, simulated, digest, error);
-    ll_cost_model_free(costs);
-    ll_results_destroy(results);
-    return status;
 }

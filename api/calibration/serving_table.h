@@ -2,16 +2,8 @@
 #ifndef LL_API_CALIBRATION_SERVING_TABLE_H
 #define LL_API_CALIBRATION_SERVING_TABLE_H
 
-#include "api/options.h"
+#include "api/calibration/serving_row.h"
 #include "base/csv.h"
-#include "sim/cost/overhead_fit.h"
-
-typedef struct ll_serving_row {
-    ll_options *options;
-    char model[96]; /* as the table names it */
-    uint64_t line;
-    ll_latencies measured; /* TTFT is NaN where the table has none */
-} ll_serving_row;
 
 typedef struct ll_serving_table {
     ll_serving_row *rows;
@@ -25,15 +17,5 @@ bool ll_is_serving_table(ll_names header);
 ll_status ll_serving_table_read(ll_csv *csv, const ll_options *given, ll_serving_table *table,
                                 ll_error *error);
 void ll_serving_table_free(ll_serving_table *table);
-
-/* What a row is simulated under, besides its flags. */
-typedef struct ll_row_constants {
-    const ll_engine_overheads *overheads;
-    bool unmeasured; /* see ll_scale_constants */
-} ll_row_constants;
-
-/* Also makes a digest, unless that is NULL. */
-ll_status ll_serving_row_simulate(const ll_serving_row *row, ll_row_constants constants,
-                                  ll_latencies *simulated, ll_digest *digest, ll_error *error);
 
 #endif

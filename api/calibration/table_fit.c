@@ -6,8 +6,8 @@
 
 #include "api/devices.h"
 #include "planner/devices/catalog.h"
-#include "sim/cost/fit.h"
-#include "sim/cost/kernel_table.h"
+#include "sim/fitting/efficiencies.h"
+#include "sim/fitting/kernel_table.h"
 
 #define ADVICE                                                                                               \
     "a table of kernels has the columns op, format and latency_us, and one of serving benchmarks has concurrency and tpot_ms"

@@ -10,6 +10,17 @@
 #define NOTABLE_BYTES (0.25 * (double)LL_GIB)
 #define NOTABLE_SHARE 0.3
 
+/* Rules of thumb, fitted to nothing. */
+#define MAIN_SHARE 0.5             /* of a gap, that a part must account for to be called its cause */
+#define EARLIER_PART_FACTOR 1.1    /* by which a sum of parts must beat one alone, to be blamed */
+#define WIDEST_OVERHEAD_SHARE 0.08 /* of the budget: overheads do not explain a wider gap in the cache */
+#define SAME_RATIO_SHARE 0.05      /* within which a token takes "twice" or "half" the bytes */
+#define SAME_TOKENS_SHARE 0.03     /* within which the same bytes hold the same tokens */
+#define SAME_GPU_SHARE 0.02        /* of its memory */
+#define FAR_STEP_FACTOR 1.5        /* beyond which releases and tuning do not explain a step's time */
+#define COLD_TAIL_FACTOR 4.0       /* of the p99 TTFT over the median */
+#define POISSON_BURSTINESS_GAP 0.01
+
 typedef struct evidence {
     const ll_observation *seen;
     const ll_foresight *foresight;
@@ -42,7 +53,7 @@ static bool goes_with(const evidence *e, const ll_compared *f, const char *other
 static void weights(const evidence *e, ll_compared *f)
 {
     double ratio = f->measured / f->predicted;
-    if (ratio < 0.8 || ratio > 1.25)
+    if (ratio < 1 / LL_WIDEST_WEIGHTS_FACTOR || ratio > LL_WIDEST_WEIGHTS_FACTOR)
         SAY(f,
             "the server loaded %.2f times as much, as another format or split would: check --model, --weights and --tp",
             ratio);
@@ -87,12 +98,12 @@ static const ll_compared *largest_part(const evidence *e, double lost_bytes)
     static const char *const parts[] = {"weights_bytes",  "activation_bytes", "non_torch_bytes",
                                         "consumed_bytes", "peak_bytes",       "graph_bytes"};
     const ll_compared *largest = NULL;
-    double most = 0.5;
+    double most = MAIN_SHARE;
     for (size_t i = 0; i < LL_COUNT(parts); i++) {
         const ll_compared *part = ll_comparison_find(e->comparison, parts[i]);
         if (part && (part->measured - part->predicted) / lost_bytes > most) {
             largest = part;
-            most = 1.1 * (part->measured - part->predicted) / lost_bytes;
+            most = EARLIER_PART_FACTOR * (part->measured - part->predicted) / lost_bytes;
         }
     }
     return largest;
@@ -103,7 +114,7 @@ static void cache(const evidence *e, ll_compared *f)
     double lost = f->predicted - f->measured;
     double smaller = (double)e->plan->device.memory_bytes - e->seen->memory.total_bytes;
     const ll_compared *part = largest_part(e, lost);
-    if (smaller / lost > 0.5)
+    if (smaller / lost > MAIN_SHARE)
         SAY(f, "the GPU has %s, and %s has %s: check --device",
             ll_show_signed_bytes(e->seen->memory.total_bytes).text, e->plan->device.name,
             ll_show_bytes(e->plan->device.memory_bytes).text);
@@ -112,7 +123,7 @@ static void cache(const evidence *e, ll_compared *f)
             ll_show_signed_bytes(fabs(part->measured - part->predicted)).text, lost > 0 ? "more" : "less");
     else if (e->seen->unmodelled.name)
         SAY(f, "the server ran with %s", e->seen->unmodelled.name);
-    else if (fabs(lost) > 0.08 * (double)e->plan->budget_bytes)
+    else if (fabs(lost) > WIDEST_OVERHEAD_SHARE * (double)e->plan->budget_bytes)
         SAY(f,
             "the gap of %s is too wide for overheads: check --device and --gpu-memory-utilization, and whether the GPU is shared",
             ll_show_signed_bytes(fabs(lost)).text);
@@ -126,10 +137,10 @@ static void cache_tokens(const evidence *e, ll_compared *f)
 {
     const ll_compared *bytes = ll_comparison_find(e->comparison, "cache_bytes");
     double ratio = f->measured / f->predicted * (bytes ? bytes->predicted / bytes->measured : 1);
-    if (is_near(ratio, 2, 0.05) || is_near(ratio, 0.5, 0.05))
+    if (is_near(ratio, 2, SAME_RATIO_SHARE) || is_near(ratio, 0.5, SAME_RATIO_SHARE))
         SAY(f, "a token takes %s the bytes that were planned: check --kv-cache-dtype and --tp",
             ratio > 1 ? "half" : "twice");
-    else if (bytes && !is_near(ratio, 1, 0.03))
+    else if (bytes && !is_near(ratio, 1, SAME_TOKENS_SHARE))
         SAY(f,
             "the same bytes count for %.2f times the tokens; releases count layers of mixed kinds differently: check --engine",
             ratio);
@@ -158,10 +169,10 @@ static void tpot(const evidence *e, ll_compared *f)
         SAY(f, "the server ran with %s", e->seen->unmodelled.name);
     else if (e->summary->preemptions && !ll_observed_any_memory(e->seen))
         SAY(f, "the KV pool limits the batch, so its size decides this: add the server's start-up log");
-    else if (slower && f->measured > 1.5 * f->predicted && !e->plan->settings.enforce_eager)
+    else if (slower && f->measured > FAR_STEP_FACTOR * f->predicted && !e->plan->settings.enforce_eager)
         SAY(f,
             "the server's steps are far slower: it may run without CUDA graphs (--enforce-eager), share the GPU, or lack CPU");
-    else if (!slower && f->predicted > 1.5 * f->measured)
+    else if (!slower && f->predicted > FAR_STEP_FACTOR * f->measured)
         SAY(f,
             "the server's steps are far faster: check --tp, --weights and --device, and whether it speculates");
     else if (!e->plan->device.calibrated)
@@ -175,7 +186,7 @@ static void tpot(const evidence *e, ll_compared *f)
 static void throughput(const evidence *e, ll_compared *f)
 {
     const ll_compared *steps = ll_comparison_find(e->comparison, "tpot_ms_mean");
-    if (steps && log(steps->predicted / steps->measured) / log(f->measured / f->predicted) > 0.5)
+    if (steps && log(steps->predicted / steps->measured) / log(f->measured / f->predicted) > MAIN_SHARE)
         SAY(f, "it follows the mean TPOT");
     else
         SAY(f,
@@ -190,17 +201,17 @@ static void ttft(const evidence *e, ll_compared *f)
     bool slower = f->measured > f->predicted;
     if (!is_median && goes_with(e, f, "ttft_ms_p50"))
         SAY(f, "it follows the median TTFT");
-    else if (!is_median && slower && seen->p99 > 4 * seen->p50)
+    else if (!is_median && slower && seen->p99 > COLD_TAIL_FACTOR * seen->p50)
         SAY(f,
             "a few requests waited far longer than the rest, as the first do on a server that is not warm");
     else if (!is_median)
         SAY(f, "the tail hangs on which requests arrived together");
-    else if (e->summary->queue_ms.mean > 0.5 * e->summary->ttft_ms.mean)
+    else if (e->summary->queue_ms.mean > MAIN_SHARE * e->summary->ttft_ms.mean)
         SAY(f,
             "most of it is time in the queue, which magnifies any error in the steps, --max-num-seqs or the KV pool");
     else if (goes_with(e, f, "tpot_ms_mean"))
         SAY(f, "it follows the mean TPOT");
-    else if (slower && f->measured - f->predicted > 250)
+    else if (slower && f->measured - f->predicted > LL_LONGEST_DELAY_MS)
         SAY(f,
             "requests queued on the server and not in the prediction: check --max-num-seqs and the KV pool");
     else
@@ -220,7 +231,7 @@ static void remark(const evidence *e, ll_comparison *c)
         LL_REMARK(c, "The server ran with %s, which the files cannot set up.", seen->unmodelled.name);
     if (carried->source[0] && !e->plan->correction)
         LL_REMARK(c, "The device's correction is for another deployment, and was not used.");
-    if (fabs(seen->memory.total_bytes / (double)e->plan->device.memory_bytes - 1) > 0.02)
+    if (fabs(seen->memory.total_bytes / (double)e->plan->device.memory_bytes - 1) > SAME_GPU_SHARE)
         LL_REMARK(c, "The log's GPU has %s, so it is not a %s.",
                   ll_show_signed_bytes(seen->memory.total_bytes).text, e->plan->device.name);
     if (!ll_observed_any_latency(seen))
@@ -233,7 +244,7 @@ static void remark(const evidence *e, ll_comparison *c)
             "The result has only totals, so lengths were drawn to match; --save-detailed (vLLM) or --output-details (SGLang) keeps each.");
     if (load->failed > 0)
         LL_REMARK(c, "%.0f requests failed, and are left out.", load->failed);
-    if (load->rate > 0 && fabs(load->burstiness - 1) > 0.01 && !seen->traffic.timed)
+    if (load->rate > 0 && fabs(load->burstiness - 1) > POISSON_BURSTINESS_GAP && !seen->traffic.timed)
         LL_REMARK(c, "Arrivals were drawn as Poisson, though the client's burstiness was %g.",
                   load->burstiness);
 }

@@ -3,17 +3,23 @@
 #include <math.h>
 
 #include "api/compare/prediction.h"
+#include "base/clock.h"
 #include "sim/cost/builtin.h"
 
 enum {
     ROUNDS = 12
 };
 
-/* Beyond these, the deployment that was predicted is not the one that ran. */
+/* Beyond this factor on the steps, the deployment that was predicted is not the one that ran. */
 #define WIDEST_FACTOR 4.0
-#define WIDEST_WEIGHTS_FACTOR 1.25
-/* A gap in TTFT of more than this is a queue's, which a delay would only hide. */
-#define LONGEST_REQUEST_NS 250e6
+#define LONGEST_REQUEST_NS (LL_LONGEST_DELAY_MS * LL_NS_PER_MS)
+
+/* Each round closes only part of each gap. Slower steps make larger batches, so TPOT grows faster than the
+ * factor on the steps, and closing all of it would overshoot. */
+#define STEP_DAMPING 0.6
+#define DELAY_DAMPING 0.8
+#define SETTLED_TPOT_ERROR 0.05 /* below which the gap in TTFT is no longer that of the steps */
+#define TTFT_WEIGHT 0.1         /* of its error beside TPOT's, in choosing the best round */
 
 static ll_status fit_memory(const ll_observed_memory *seen, const ll_foresight *plain, ll_correction *c,
                             ll_error *error)
@@ -22,7 +28,7 @@ static ll_status fit_memory(const ll_observed_memory *seen, const ll_foresight *
     double cache = ll_foreseen(plain, "cache_bytes");
     double logged = isnan(seen->cache_bytes) ? cache * seen->cache_tokens / ll_foreseen(plain, "cache_tokens")
                                              : seen->cache_bytes;
-    if (fabs(log(seen->weights_bytes / weights)) > log(WIDEST_WEIGHTS_FACTOR))
+    if (fabs(log(seen->weights_bytes / weights)) > log(LL_WIDEST_WEIGHTS_FACTOR))
         return LL_REFUSE(
             error,
             "no correction is saved: the weights are %.2f times those planned, so check --model, --weights and --tp",
@@ -69,12 +75,11 @@ static ll_status simulate(const ll_options *options, ll_summary *summary, ll_err
 
 static double ttft_gap_ns(const ll_observed_load *seen, const ll_summary *summary)
 {
-    return 1e6 * (isnan(seen->ttft_ms.p50) ? seen->ttft_ms.mean - summary->ttft_ms.mean
-                                           : seen->ttft_ms.p50 - summary->ttft_ms.p50);
+    return LL_NS_PER_MS * (isnan(seen->ttft_ms.p50) ? seen->ttft_ms.mean - summary->ttft_ms.mean
+                                                    : seen->ttft_ms.p50 - summary->ttft_ms.p50);
 }
 
-/* Slower steps make larger batches, so TPOT grows faster than the factor, and a full stride would overshoot.
- * The best round is kept, since batching makes the figures jump. */
+/* The best round is kept, since batching makes the figures jump. */
 static ll_status fit_time(const ll_observed_load *seen, const ll_options *options, double request_ns,
                           ll_correction *c, ll_error *error)
 {
@@ -90,20 +95,20 @@ static ll_status fit_time(const ll_observed_load *seen, const ll_options *option
         if (!(ratio > 0 && isfinite(ratio)))
             return LL_REFUSE(error, "no correction is saved: it needs a mean TPOT on both sides");
         bool is_delay = fabs(gap_ns) < LONGEST_REQUEST_NS;
-        double misfit =
-            fabs(log(ratio)) + (is_delay ? 0.1 * fmin(fabs(gap_ns) / 1e6 / summary.ttft_ms.p50, 1) : 0.1);
+        double ttft_error = is_delay ? fmin(fabs(gap_ns) / LL_NS_PER_MS / summary.ttft_ms.p50, 1) : 1;
+        double misfit = fabs(log(ratio)) + TTFT_WEIGHT * ttft_error;
         if (misfit < least_misfit) {
             best = *c;
             least_misfit = misfit;
         }
-        c->step_factor *= pow(ratio, 0.6);
+        c->step_factor *= pow(ratio, STEP_DAMPING);
         if (fabs(log(c->step_factor)) > log(WIDEST_FACTOR))
             return LL_REFUSE(
                 error,
                 "no correction is saved: steps are off by more than %.0f times, so check --model, --device and the flags",
                 WIDEST_FACTOR);
-        if (is_delay && fabs(log(ratio)) < 0.05)
-            c->request_ns = round(fmin(fmax(c->request_ns + 0.8 * gap_ns, 0), LONGEST_REQUEST_NS));
+        if (is_delay && fabs(log(ratio)) < SETTLED_TPOT_ERROR)
+            c->request_ns = round(fmin(fmax(c->request_ns + DELAY_DAMPING * gap_ns, 0), LONGEST_REQUEST_NS));
     }
     *c = best;
     return LL_OK;

@@ -7,6 +7,11 @@
 #include "planner/engines/startup.h"
 #include "traces/observed/observation.h"
 
+/* Weights that are off by more than this factor are another format or split, and no error of the plan. */
+#define LL_WIDEST_WEIGHTS_FACTOR 1.25
+/* A gap in TTFT of more than this is a queue's, and no delay in the front end. */
+#define LL_LONGEST_DELAY_MS 250.0
+
 /* It must not be moved. */
 typedef struct ll_foresight {
     ll_results *results; /* with a summary only for a benchmark */

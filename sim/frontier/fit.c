@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/cost/least_squares.h"
+#include "sim/fitting/least_squares.h"
 
 enum {
     UNKNOWNS = LL_GRAPH_SIZE_COUNT * LL_TERM_COUNT,

@@ -5,7 +5,7 @@
 #include "ops/routing.h"
 #include "planner/devices/catalog.h"
 #include "sim/cost/compile.h"
-#include "sim/cost/fit.h"
+#include "sim/fitting/efficiencies.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

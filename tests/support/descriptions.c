@@ -10,7 +10,7 @@
 #include "planner/pack/buffer_file.h"
 #include "planner/sources/safetensors.h"
 #include "planner/sources/workload.h"
-#include "sim/cost/kernel_table.h"
+#include "sim/fitting/kernel_table.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 #include "traces/graphs/graph.h"

@@ -1,6 +1,6 @@
 /* Fitting positive constants to measurements, some of which are far off. */
-#ifndef LL_SIM_COST_LEAST_SQUARES_H
-#define LL_SIM_COST_LEAST_SQUARES_H
+#ifndef LL_SIM_FITTING_LEAST_SQUARES_H
+#define LL_SIM_FITTING_LEAST_SQUARES_H
 
 #include <stdbool.h>
 #include <stddef.h>

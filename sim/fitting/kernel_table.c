@@ -1,12 +1,12 @@
 /* Reading and checking a table's cells. */
-#include "sim/cost/kernel_table.h"
+#include "sim/fitting/kernel_table.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "sim/cost/kernel_row.h"
 #include "sim/cost/roofline.h"
+#include "sim/fitting/kernel_row.h"
 
 #define LONGEST_NS UINT64_C(1000000000000)
 #define OPTIONAL_SIZES (LL_BIT(LL_SIZE_WINDOW) | LL_BIT(LL_SIZE_TP) | LL_BIT(LL_SIZE_EP))

@@ -1,6 +1,6 @@
 /* Levenberg and Marquardt's method on the logarithms of the unknowns, with a robust loss as weights:
  * soft L1, or for strays Cauchy's. */
-#include "sim/cost/least_squares.h"
+#include "sim/fitting/least_squares.h"
 
 #include <math.h>
 #include <string.h>

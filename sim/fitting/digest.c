@@ -1,6 +1,6 @@
 /* A step lengthens the TPOT of every request that is between its first token and its last, and the TTFT of
  * every other client's. So both means are weighted sums of the steps' times. */
-#include "sim/cost/digest.h"
+#include "sim/fitting/digest.h"
 
 #include <math.h>
 #include <string.h>
@@ -59,7 +59,8 @@ ll_stepper ll_recorder_stepper(ll_recorder *recorder)
     return stepper;
 }
 
-ll_step_shape ll_stratum_shape(const struct ll_stratum *stratum)
+/* Of a stratum that has steps. */
+static ll_step_shape mean_shape(const struct ll_stratum *stratum)
 {
     uint64_t words[LL_SHAPE_WORDS];
     for (size_t i = 0; i < LL_SHAPE_WORDS; i++)
@@ -91,7 +92,7 @@ static double step_ns(const ll_typical_step *step, const ll_time_overheads *over
 
 static ll_typical_step typify(const ll_cost_model *costs, const struct ll_stratum *stratum)
 {
-    ll_step_shape shape = ll_stratum_shape(stratum);
+    ll_step_shape shape = mean_shape(stratum);
     ll_typical_step step = {.host = ll_cost_model_host_work(costs, &shape),
                             .tpot_share = stratum->tpot_weight,
                             .ttft_share = stratum->ttft_weight};

@@ -1,6 +1,6 @@
-/* Reading a table of timed kernels. docs/accuracy.md gives its columns. */
-#ifndef LL_SIM_COST_KERNEL_TABLE_H
-#define LL_SIM_COST_KERNEL_TABLE_H
+/* Reading a table of timed kernels. docs/fitting.md gives its columns. */
+#ifndef LL_SIM_FITTING_KERNEL_TABLE_H
+#define LL_SIM_FITTING_KERNEL_TABLE_H
 
 #include "base/csv.h"
 #include "planner/devices/device.h"

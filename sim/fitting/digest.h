@@ -1,9 +1,9 @@
 /* The digest of a closed loop: a dozen typical steps, and how much of the mean latencies each stands for.
  * With it a fit can try other overheads without another replay. */
-#ifndef LL_SIM_COST_DIGEST_H
-#define LL_SIM_COST_DIGEST_H
+#ifndef LL_SIM_FITTING_DIGEST_H
+#define LL_SIM_FITTING_DIGEST_H
 
-#include "sim/cost/compile.h"
+#include "sim/cost/cost_model.h"
 #include "traces/traffic.h"
 
 enum {
@@ -26,8 +26,6 @@ typedef struct ll_recorder {
 
 /* Answers as the cost model does, and records. */
 ll_stepper ll_recorder_stepper(ll_recorder *recorder);
-/* The mean of a stratum that has steps. */
-ll_step_shape ll_stratum_shape(const struct ll_stratum *stratum);
 
 enum {
     LL_SKEW_POINTS = 9

@@ -1,6 +1,6 @@
 /* Calibration: fitting a device's efficiencies to timed launches. */
-#ifndef LL_SIM_COST_FIT_H
-#define LL_SIM_COST_FIT_H
+#ifndef LL_SIM_FITTING_EFFICIENCIES_H
+#define LL_SIM_FITTING_EFFICIENCIES_H
 
 #include "planner/devices/device.h"
 

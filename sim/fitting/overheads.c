@@ -1,12 +1,12 @@
 /* A constant is its guess, times a factor that all engines share, times a factor of the engine's own that is
  * held near 1. So an engine with few rows borrows from the others. */
-#include "sim/cost/overhead_fit.h"
+#include "sim/fitting/overheads.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "sim/cost/least_squares.h"
+#include "sim/fitting/least_squares.h"
 
 /* Two runs of one setup differ about seven times as much in TTFT as in TPOT. */
 #define TTFT_WEIGHT 0.15

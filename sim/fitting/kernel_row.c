@@ -1,5 +1,5 @@
 /* Each row of a table becomes the operation that a plan would hold, and so has the work that a plan's has. */
-#include "sim/cost/kernel_row.h"
+#include "sim/fitting/kernel_row.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* One row of a table of timed kernels. */
-#ifndef LL_SIM_COST_KERNEL_ROW_H
-#define LL_SIM_COST_KERNEL_ROW_H
+#ifndef LL_SIM_FITTING_KERNEL_ROW_H
+#define LL_SIM_FITTING_KERNEL_ROW_H
 
 #include "planner/devices/device.h"
 

@@ -1,9 +1,9 @@
 /* Fitting the engines' overheads to serving benchmarks. */
-#ifndef LL_SIM_COST_OVERHEAD_FIT_H
-#define LL_SIM_COST_OVERHEAD_FIT_H
+#ifndef LL_SIM_FITTING_OVERHEADS_H
+#define LL_SIM_FITTING_OVERHEADS_H
 
 #include "sim/cost/builtin.h"
-#include "sim/cost/digest.h"
+#include "sim/fitting/digest.h"
 
 typedef struct ll_benchmark {
     ll_engine_kind engine;

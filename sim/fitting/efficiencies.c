@@ -1,12 +1,12 @@
 /* Fitting each class of kernels to its timed launches, from a table or from this machine. */
-#include "sim/cost/fit.h"
+#include "sim/fitting/efficiencies.h"
 
 #include <math.h>
 
 #include "base/array.h"
 #include "base/statistics.h"
-#include "sim/cost/least_squares.h"
 #include "sim/cost/roofline.h"
+#include "sim/fitting/least_squares.h"
 
 /* So little that it decides only what the samples leave open. */
 #define CONFIDENCE 0.002
