@@ -17,7 +17,8 @@ import numpy as np
 import torch
 import transformers
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
+from program import PROGRAM
+
 TOKENS = [i * 37 % 101 + 3 for i in range(30)]
 PREFILL = 19
 TOLERANCE = 2e-4

@@ -3,12 +3,12 @@
 
 import argparse
 import json
-import os
 import random
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from program import PROGRAM, ask, children_cpu_s
 
 NODES = 1_000_000
 ROUNDS = 5
@@ -45,25 +45,23 @@ def write_traces(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-def cpu_seconds(command: list[str]) -> float:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime
+def cpu_seconds(program: Path, words: list[object]) -> float:
+    start_s = children_cpu_s()
+    ask(*words, program=program)
+    return children_cpu_s() - start_s
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/loadline")
+    parser.add_argument("--program", type=Path, default=PROGRAM)
     parser.add_argument("--dispatches", type=int, default=1_000_000)
     options = parser.parse_args()
     flags = ["--device", "h100-sxm", "--record", "summary", "--db", ":memory:"]
     with tempfile.TemporaryDirectory() as folder:
         for trace in write_traces(Path(folder), options.dispatches):
             for policy in ("hints", "all"):
-                command = [str(options.program), "sim", "--trace", str(trace), "--policy", policy, *flags]
-                seconds = min(cpu_seconds(command) for _ in range(ROUNDS))
+                words: list[object] = ["sim", "--trace", trace, "--policy", policy, *flags]
+                seconds = min(cpu_seconds(options.program, words) for _ in range(ROUNDS))
                 millions = options.dispatches / seconds / 1e6
                 print(f"{trace.name}, --policy {policy}: {millions:.1f} million a second")
 

@@ -6,15 +6,14 @@ A file named like A.1048576.csv is packed into that capacity. Times are CPU seco
 
 import argparse
 import csv
-import json
 import random
-import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
+from program import ask, children_cpu_s
+
 MILLION = 10**6
 
 Buffer = tuple[int, int, int]
@@ -48,11 +47,6 @@ def read(path: Path) -> list[Buffer]:
     return [(int(r["lower"]), int(r["upper"]), int(r["size"])) for r in csv.DictReader(text.splitlines())]
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def pack(rows: list[Buffer], flags: list[str]) -> tuple[bool, float, float]:
     """Whether it fitted, the arena's excess over the lower bound, and the time."""
     with tempfile.TemporaryDirectory() as folder:
@@ -60,16 +54,10 @@ def pack(rows: list[Buffer], flags: list[str]) -> tuple[bool, float, float]:
         problem.write_text(
             "id,lower,upper,size\n" + "".join(f"{i},{a},{b},{s}\n" for i, (a, b, s) in enumerate(rows))
         )
-        start = cpu_seconds()
-        done = subprocess.run(
-            [PROGRAM, "pack", problem, "--out", problem, "--json", *flags], capture_output=True
-        )
-    answer = json.loads(done.stdout)
-    return (
-        done.returncode == 0,
-        answer["arena_bytes"] / answer["lower_bound_bytes"] - 1,
-        cpu_seconds() - start,
-    )
+        start_s = children_cpu_s()
+        answer = ask("pack", problem, "--out", problem, *flags)
+    excess = answer["arena_bytes"] / answer["lower_bound_bytes"] - 1
+    return answer["verdict"] in ("optimal", "valid"), excess, children_cpu_s() - start_s
 
 
 def report(name: str, results: list[tuple[bool, float, float]]) -> None:

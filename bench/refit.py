@@ -9,23 +9,18 @@ Build after each, since the overheads are fitted on top of the kernels' efficien
 
 import argparse
 import csv
-import json
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from program import ROOT, Json, ask
+
 FITTED = ROOT / "sim" / "cost" / "fitted"
 HOLDOUTS = ("fitted", "new_model", "new_device", "new_both", "new_kernels")
 WORST_SETUPS = 5
-Json = dict[str, Any]
 
 
 def calibrate(table: Path, *flags: str) -> Json:
-    command = [str(ROOT / "build" / "loadline"), "calibrate", "--from", str(table), "--json", *flags]
-    answer: Json = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return answer
+    return ask("calibrate", "--from", table, *flags)
 
 
 def write(name: str, what: str, lines: list[str]) -> None:

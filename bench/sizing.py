@@ -5,12 +5,13 @@ import argparse
 import json
 import os
 import random
-import resource
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from program import PROGRAM, children_cpu_s
 
 ROUNDS = 3
 TRAFFIC = "--rate 20 --input-tokens 4000 --output-tokens 500 --ttft-ms 1000 --tpot-ms 30"
@@ -33,11 +34,6 @@ class Timed(NamedTuple):
     wall_s: float
     cpu_s: float
     output: str
-
-
-def children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def timed(program: Path, words: str) -> Timed:
@@ -119,7 +115,7 @@ def time_sweep(program: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/loadline")
+    parser.add_argument("--program", type=Path, default=PROGRAM)
     parser.add_argument("--peer", type=Path, help="the aiconfigurator program, from PyPI")
     parser.add_argument("--questions", type=int, default=40)
     parser.add_argument("--seed", type=int, default=2)

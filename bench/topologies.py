@@ -4,11 +4,12 @@
 import argparse
 import json
 import statistics
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from program import PROGRAM, ask
 
 GENERATED = [
     "kronecker:8x256",
@@ -71,11 +72,8 @@ def decodes_of(batch: int) -> list[str]:
 
 
 def run(program: Path, workload: str, flags: list[str]) -> dict[str, Any]:
-    command = [str(program), "run", workload, "--policy", "all", "--db", ":memory:", "--json", *flags]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode > 1:  # 1 only says that a prediction was refuted
-        raise SystemExit(done.stderr)
-    return {result["policy"]: result for result in json.loads(done.stdout)["results"]}
+    answer = ask("run", workload, "--policy", "all", "--db", ":memory:", *flags, program=program)
+    return {result["policy"]: result for result in answer["results"]}
 
 
 def measure(program: Path, name: str, workload: str, rounds: int, flags: list[str]) -> Case:
@@ -100,7 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", help="files, or names such as grid:9x9")
     parser.add_argument("--only", choices=["given", "graphs", "models"], help="leave out the other workloads")
-    parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/loadline")
+    parser.add_argument("--program", type=Path, default=PROGRAM)
     parser.add_argument("--device", default="host")
     parser.add_argument("--threads")
     parser.add_argument("--rounds", type=int, default=3)

@@ -20,7 +20,8 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
+from program import PROGRAM
+
 FORMATS = ("f16", "bf16", "fp8", "fp8-block", "int8", "int4", "nvfp4", "mxfp4")
 E4M3, E2M1 = ml_dtypes.float8_e4m3fn, ml_dtypes.float4_e2m1fn
 MODULE, SIDE = "model.layers.0.mlp.down_proj", 256

@@ -17,7 +17,8 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+from program import PROGRAM, ask
+
 PROMPT, GENERATED = 512, 64
 KEYS = (
     "model_type",
@@ -93,8 +94,8 @@ def time_loadline(config: Path, weights: str, threads: int) -> tuple[float, floa
 
     def latency_ms(inputs: int, outputs: int, figure: str) -> float:
         flags = f"""--weights {weights} --kv-cache-dtype f16 --threads {threads} --requests 1
-            --input-tokens {inputs} --output-tokens {outputs} --time-tolerance 1000 --db :memory: --json"""
-        answer = json.loads(output_of(BUILD / "loadline", "run", config, *flags.split()))
+            --input-tokens {inputs} --output-tokens {outputs} --time-tolerance 1000 --db :memory:"""
+        answer = ask("run", config, *flags.split())
         return float(answer["results"][0]["measured"][figure]["mean"])
 
     return 1000 * PROMPT / latency_ms(PROMPT, 1, "ttft_ms"), 1000 / latency_ms(1, GENERATED + 1, "tpot_ms")
@@ -112,12 +113,12 @@ def race(name: str, weights: str, options: argparse.Namespace, folder: Path) -> 
     write_gguf(model, name, weights)
     if weights in PEERS.values():
         config = model
-    plan = json.loads(output_of(BUILD / "loadline", "plan", config, "--weights", weights, "--json"))
+    plan = ask("plan", config, "--weights", weights)
     ours, bandwidths = [], []
     theirs: dict[str, list[tuple[float, float]]] = {program: [] for program in options.programs}
     for _ in range(options.rounds):
         ours.append(time_loadline(config, weights, options.threads))
-        bandwidths.append(float(output_of(BUILD / "bench_bandwidth", options.threads)))
+        bandwidths.append(float(output_of(PROGRAM.with_name("bench_bandwidth"), options.threads)))
         for program, times in theirs.items():
             times.append(time_llama_cpp(program, model, options.threads))
     prefill, decode = medians(ours)

@@ -20,7 +20,8 @@ import ml_dtypes
 import numpy as np
 from safetensors.numpy import save_file
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
+from program import PROGRAM
+
 LAYERS, HIDDEN, INNER, HEADS, VOCABULARY = 18, 2048, 8192, 16, 256
 
 

@@ -5,8 +5,6 @@ Needs torch and transformers. Exits 1 if a token differs.
 """
 
 import argparse
-import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,7 +13,8 @@ import numpy as np
 import torch
 import transformers
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
+from program import ask
+
 GENERATED = 64
 PROMPTS = (
     "The load line of a ship marks",
@@ -36,8 +35,8 @@ def compare(name: str, logits_file: Path) -> bool:
         )
         given = ids["input_ids"][0].tolist()
         flags = ["--tokens", ",".join(map(str, given)), "--output-tokens", str(GENERATED)]
-        flags += ["--logits", str(logits_file), "--db", ":memory:", "--json"]
-        answer = json.loads(subprocess.check_output([str(PROGRAM), "run", name, *flags]))
+        flags += ["--logits", str(logits_file), "--db", ":memory:"]
+        answer = ask("run", name, *flags)
         equal = answer["results"][0]["generated_tokens"] == theirs.sequences[0, len(given) :].tolist()
         want = torch.cat(theirs.logits).numpy()
         off = np.abs(np.fromfile(logits_file, "<f4").reshape(want.shape) - want).max() / np.abs(want).max()
