@@ -19,7 +19,9 @@ static const char run_sql[] =
     "SELECT r.*, p.ttft_ms_mean AS predicted_ttft_ms, p.tpot_ms_mean AS predicted_tpot_ms,\n"
     "  json_extract(file, '$.usd_per_hour') AS usd_per_hour, json_extract(file, '$.scaled_from') AS scaled_from,\n"
     "  json_extract(file, '$.expected_error.tpot') AS tpot_error,\n"
-    "  json_extract(file, '$.expected_error.ttft') AS ttft_error\n"
+    "  json_extract(file, '$.expected_error.ttft') AS ttft_error,\n"
+    "  iif(json_extract(options, '$.policy') IS NULL, NULL, (SELECT avg(ttft_ms + coalesce(tpot_ms, 0) *\n"
+    "    (output_tokens - 1)) FROM requests WHERE run_id = ?1)) AS request_ms\n"
     "FROM runs r LEFT JOIN device\n"
     "  LEFT JOIN summaries p ON p.run_id = r.run_id AND side = 'predicted' AND command = 'run'\n"
     "WHERE r.run_id = ?1";

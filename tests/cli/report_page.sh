@@ -58,6 +58,7 @@ has 1 'Keeps up' '<h1>&lt;/script&gt;&lt;img' '60 requests' 'layers.*.experts_do
 for section in answer memory arena latency load topologies policies frontier checks runs recipe; do
     has 1 "<section id=\"$section\""
 done
+has 1 'a request</'
 has 3 'vLLM' '<section id="arena"'
 has 4 'queue of up to'
 has 5 '1 request over'

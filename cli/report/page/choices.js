@@ -34,17 +34,18 @@ const opens = run => other => ({class: other === run ? "chosen" : "link", onclic
 function drawPolicies(run) {
     const setup = one =>
         JSON.stringify([one.command, one.device, {...one.flags, policy: null, record: null}]);
-    const rivals = groupBy(
-        [run, ...runs].filter(other => setup(other) === setup(run) && other.busy_ms),
-        other => other.policy,
-    )
+    const alike = [run, ...runs].filter(other => setup(other) === setup(run) && other.busy_ms);
+    // Where requests arrive at their own pace, a slow server and a fast one can both be busy throughout.
+    const byRequest = isOpenLoop(run) && alike.every(other => other.request_ms);
+    const ms = rival => (byRequest ? rival.request_ms : rival.busy_ms);
+    const rivals = groupBy(alike, other => other.policy)
         .map(([, repeats]) => repeats[0])
-        .sort((a, b) => a.refused - b.refused || a.busy_ms - b.busy_ms || a.run_id - b.run_id);
+        .sort((a, b) => a.refused - b.refused || ms(a) - ms(b) || a.run_id - b.run_id);
     if (rivals.length < 2) return;
     const [best] = rivals;
     const slowest = most(rivals.map(rival => rival.busy_ms));
     const tied = rivals
-        .filter(rival => rival.refused === best.refused && rival.busy_ms < 1.0005 * best.busy_ms)
+        .filter(rival => rival.refused === best.refused && ms(rival) < 1.0005 * ms(best))
         .map(rival => rival.policy);
     const partsOf = rival => {
         const parts = topologyTimes(rival);
@@ -64,7 +65,8 @@ function drawPolicies(run) {
         [
             ["policy", rival => rival.policy],
             ["busy", rival => time(rival.busy_ms), "r"],
-            ["over the fastest", rival => signed(rival.busy_ms / best.busy_ms - 1), "r"],
+            ...(byRequest ? [["a request", rival => time(rival.request_ms), "r"]] : []),
+            ["over the fastest", rival => signed(ms(rival) / ms(best) - 1), "r"],
             ...(run.executed ? [["predicted", rival => time(rival.predicted_busy_ms), "r"]] : []),
             ...(run.serves
                 ? [
