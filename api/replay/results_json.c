@@ -12,7 +12,7 @@ static const ll_field identity_fields[] = {
     LL_FIELD_AS("refused", ll_results, tally.decisions[LL_TOPOLOGY_REFUSED]),
     LL_FIELD_AS("switches", ll_results, tally.switches),
     LL_FIELD(ll_results, regret),
-    LL_FIELD_AS("peak_device_bytes", ll_results, predicted.device_bytes),
+    LL_FIELD_AS("device_bytes", ll_results, predicted.device_bytes),
     LL_FIELD_AS("kv_pool_tokens", ll_results, plan.kv_pool_tokens),
     LL_END_OF_FIELDS,
 };

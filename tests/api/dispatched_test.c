@@ -72,8 +72,8 @@ static void a_dispatch_over_budget_is_refused_and_earns_nothing(void)
     CHECK_TEXT(test_sql("tight.db", TOPOLOGIES "1"), "sparse refused refused");
     CHECK_CONTAINS(test_sql("tight.db", TOPOLOGIES "2"), " memory-constrained refused");
     CHECK_EQUAL(figure(results, 0, "refused"), 2);
-    CHECK_EQUAL(figure(results, 0, "peak_device_bytes"), 100 + 16 * 1024);
-    CHECK_EQUAL(figure(results, 1, "peak_device_bytes"), 100 + 16 * 3000);
+    CHECK_EQUAL(figure(results, 0, "device_bytes"), 100 + 16 * 1024);
+    CHECK_EQUAL(figure(results, 1, "device_bytes"), 100 + 16 * 3000);
     CHECK(figure(results, 0, "regret") >= 0);
     ll_results_destroy(results);
 }
