@@ -4,7 +4,14 @@
 #include "base/size.h"
 #include "ops/rounding.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+/* A clone is chosen while the program is loaded, which is before ThreadSanitizer is ready. */
+#ifdef __has_feature
+#define SANITIZES_THREADS __has_feature(thread_sanitizer)
+#else
+#define SANITIZES_THREADS 0
+#endif
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && !SANITIZES_THREADS
 #define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDEST_VECTORS
