@@ -78,7 +78,6 @@ if(LOADLINE_TESTS)
 
     enable_testing()
     add_subdirectory(tests)
-    add_subdirectory(tests/fuzz)
     add_subdirectory(tests/package)
     foreach(name bandwidth fit_memory gpu_kernels kernels)
         add_executable(bench_${name} bench/${name}.c)

@@ -104,7 +104,9 @@ def checkpoint(count: int, _: random.Random) -> None:
 
 def log(count: int, draw: random.Random) -> None:
     start = ["INFO non-default args: {'model': 'llama-3.1-8b'}", "INFO Model loading took 14.99 GiB memory"]
-    line = "INFO Engine 000: Avg generation throughput: {:.1f} tokens/s, Running: 8 reqs, GPU KV cache usage: 4%"
+    line = (
+        "INFO Engine 000: Avg generation throughput: {:.1f} tokens/s, Running: 8 reqs, GPU KV cache usage: 4%"
+    )
     write("vllm.log", [*start, *(line.format(2000 * draw.random()) for _ in range(count))])
 
 
@@ -115,7 +117,12 @@ def nothing(_count: int, _draw: random.Random) -> None:
 # What is counted, its usual number, what writes the input, and commands, where {} is that number.
 Case = tuple[str, int, Callable[[int, random.Random], None], list[str]]
 CASES: list[Case] = [
-    ("requests in CSV", 50_000, csv_trace, [f"sim {SERVED} --trace trace.csv", "report", "export --view requests"]),
+    (
+        "requests in CSV",
+        50_000,
+        csv_trace,
+        [f"sim {SERVED} --trace trace.csv", "report", "export --view requests"],
+    ),
     ("requests in JSON Lines", 10_000, json_trace, [f"sim {SERVED} --trace trace.jsonl"]),
     ("hints", 200_000, hints, ["sim --trace hints.csv --device h100-sxm --policy all"]),
     ("edges in a list", 300_000, edge_list, ["sim graph.el --device h100-sxm"]),

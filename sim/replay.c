@@ -3,12 +3,14 @@
 #include "sim/replay.h"
 
 #include "base/array.h"
+#include "base/host.h"
 #include "base/size.h"
 #include "sim/serving/cluster.h"
 
 enum {
-    LOOKS = 128,   /* that a watcher gets */
-    REPORTS = 1000 /* of progress in a simulation, since a listener may read the clock */
+    BYTES_PER_REQUEST = 112, /* its outcome, its place in the cluster, and the summary's sorting */
+    LOOKS = 128,             /* that a watcher gets */
+    REPORTS = 1000           /* of progress in a simulation, since a listener may read the clock */
 };
 
 typedef struct loop {
@@ -77,6 +79,9 @@ static ll_status log_dispatch(loop *l, const ll_server *server, ll_stride taken,
                               ll_error *error)
 {
     ll_replay *replay = l->replay;
+    if (replay->dispatch_count == replay->dispatch_capacity)
+        LL_TRY(ll_host_admit(replay->dispatch_count * sizeof(ll_dispatch_log), "recording more dispatches",
+                             error));
     if (!LL_RESERVE(replay->dispatches, replay->dispatch_capacity, replay->dispatch_count + 1))
         return LL_NO_MEMORY(error);
     ll_rows rows = ll_step_rows(&server->step);
@@ -197,7 +202,9 @@ static ll_status serve(loop *l, ll_error *error)
 
 ll_status ll_replay_run(const ll_replay_setup *setup, ll_replay *replay, ll_error *error)
 {
-    *replay = (ll_replay){.outcomes = ll_array(setup->traffic->count, sizeof *replay->outcomes)};
+    *replay = (ll_replay){0};
+    LL_TRY(ll_host_admit(setup->traffic->count * BYTES_PER_REQUEST, "replaying the requests", error));
+    replay->outcomes = ll_array(setup->traffic->count, sizeof *replay->outcomes);
     if (!replay->outcomes)
         return LL_NO_MEMORY(error);
     loop l = {.setup = setup, .replay = replay, .hinter = setup->hinter};

@@ -10,6 +10,12 @@ set_source_files_properties(support/released_store.c PROPERTIES
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 list(FILTER suites EXCLUDE REGEX "^(cuda|faults)/")
+if(CMAKE_C_FLAGS MATCHES sanitize OR CMAKE_CROSSCOMPILING)
+    list(REMOVE_ITEM suites limits/large_test.c)
+endif()
+# These start threads, and so are the ones for ThreadSanitizer.
+set(threaded "^(api_(calibrate|dispatched|run|threads)|exec_|kernels_(conformance|frontier|thread_pool)|planner_hub)")
+add_custom_target(threaded_suites)
 foreach(suite ${suites})
     string(REGEX REPLACE "_test\\.c$" "" name ${suite})
     string(REPLACE "/" "_" name ${name})
@@ -17,7 +23,12 @@ foreach(suite ${suites})
     target_link_libraries(test_${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    if(name MATCHES "${threaded}")
+        set_tests_properties(${name} PROPERTIES LABELS threads)
+        add_dependencies(threaded_suites test_${name})
+    endif()
 endforeach()
+target_compile_definitions(test_api_run PRIVATE SANITIZED=$<BOOL:$<FILTER:${CMAKE_C_FLAGS},INCLUDE,sanitize>>)
 
 # The program as tests start it. In a cross build that is a script, which puts the emulator in front.
 set(program $<TARGET_FILE:loadline_program>)
@@ -31,6 +42,7 @@ endif()
 add_dependencies(test_cli_program loadline_program)
 target_compile_definitions(test_cli_program PRIVATE PROGRAM="${program}")
 
+add_subdirectory(fuzz)
 if(LOADLINE_CUDA)
     add_subdirectory(cuda)
 endif()

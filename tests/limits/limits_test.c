@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "api/grid/grid.h"
+#include "api/sizing/sizing.h"
 #include "base/array.h"
 #include "base/size.h"
 #include "planner/sources/gguf_header.h"
@@ -63,6 +64,9 @@ static void a_trace_is_refused_past_its_limits(void)
     };
     check_all(simulate, "trace=", cases, LL_COUNT(cases));
     CHECK_FAILS(simulate("trace=", "/dev/zero"), LL_BAD_INPUT, "not text");
+    const char wide_window[] = "\x28\xb5\x2f\xfd\0\x90\1\0\0"; /* a zstd frame that asks for 256 MiB */
+    CHECK_FAILS(simulate("trace=", test_write_bytes("t", wide_window, sizeof wide_window - 1)), LL_BAD_INPUT,
+                "too much memory");
 }
 
 static void a_config_is_refused_past_its_limits(void)
@@ -141,6 +145,13 @@ static void a_header_is_refused_for_what_it_promises(void)
                                     "1048577 keys", "more than 256 MiB"};
     for (size_t i = 0; i < LL_COUNT(headers); i++)
         CHECK_FAILS(read_header(headers[i], sizeof *headers), LL_BAD_INPUT, messages[i]);
+    const char rank[] =
+        "\x40\0\0\0\0\0\0\0{\"t\": {\"dtype\": \"U8\", \"shape\": [1, 1, 1, 1, 1, 1, 1, 1, 1]}}    ";
+    CHECK_FAILS(read_header(rank, sizeof rank), LL_BAD_INPUT, "a shape of at most 8 sizes");
+    /* A key without a name, whose value is an array of one array of one array, and so on. */
+    const uint32_t nested[] = {0x46554747, 3, 0, 0, 1, 0, 0, 0, 9, 9, 1, 0,
+                               9,          1, 0, 9, 1, 0, 9, 1, 0, 9, 1, 0};
+    CHECK_FAILS(read_header(nested, sizeof nested), LL_BAD_INPUT, "nest more than 4 deep");
     repeated_write("m/config.json", (repeated){LLAMA, "", 0, "'a': 1}"});
     repeated_write("m/" LL_SAFETENSORS_INDEX,
                    (repeated){"{'weight_map': {", "'t': 's#',", 4096, "'t': 's'}}"});
@@ -158,6 +169,24 @@ static void a_sweep_is_refused_past_a_million_points(void)
         ll_options *options = test_listed_options(cases[i][0]);
         CHECK_FAILS(ll_grid_make(options, NULL, &grid, &test_error), LL_BAD_INPUT, cases[i][1]);
         ll_grid_free(&grid);
+        ll_options_destroy(options);
+    }
+}
+
+static void a_search_is_refused_past_its_limits(void)
+{
+    static const char *const cases[][2] = {
+        {"max-num-seqs=1..17", "up to 16 values"},
+        {"tp=1 weights=bf16 block-size=1..60 gpu-memory-utilization=0.5..0.9:0.001",
+         "more than 20,000 kinds of server"},
+    };
+    for (size_t i = 0; i < LL_COUNT(cases); i++) {
+        static ll_sizing sizing;
+        char words[256] = "model=smollm2-135m device=l4 rate=1 input-tokens=9 output-tokens=9 db=:memory: ";
+        ll_append(words, sizeof words, "%s", cases[i][0]);
+        ll_options *options = test_listed_options(words);
+        CHECK_FAILS(ll_size(options, &sizing, &test_error), LL_BAD_INPUT, cases[i][1]);
+        ll_sizing_free(&sizing);
         ll_options_destroy(options);
     }
 }
@@ -180,18 +209,15 @@ static void work_that_memory_cannot_hold_is_not_started(void)
     const char *traffic = "input-tokens=9 output-tokens=9 rate=1 requests=";
     CHECK_FAILS(simulate(traffic, "100m"), LL_ENVIRONMENT,
                 "making the requests takes 2.24 GiB of memory, and 100.0 MiB is available");
+    CHECK_FAILS(simulate(traffic, "1m"), LL_ENVIRONMENT, "replaying the requests takes 106.8 MiB");
     CHECK_FAILS(plan("workload=", "kronecker:24"), LL_ENVIRONMENT, "building the graph takes");
     CHECK(setrlimit(RLIMIT_RSS, &before) == 0);
 }
 
 const test_case tests[] = {
-    TEST(a_trace_is_refused_past_its_limits),
-    TEST(a_config_is_refused_past_its_limits),
-    TEST(a_graph_is_refused_past_its_limits),
-    TEST(what_is_within_the_limits_is_read),
-    TEST(a_header_is_refused_for_what_it_promises),
-    TEST(a_sweep_is_refused_past_a_million_points),
-    TEST(the_packer_refuses_too_many_buffers_unread),
-    TEST(work_that_memory_cannot_hold_is_not_started),
-    END_OF_TESTS,
+    TEST(a_trace_is_refused_past_its_limits),          TEST(a_config_is_refused_past_its_limits),
+    TEST(a_graph_is_refused_past_its_limits),          TEST(what_is_within_the_limits_is_read),
+    TEST(a_header_is_refused_for_what_it_promises),    TEST(a_sweep_is_refused_past_a_million_points),
+    TEST(a_search_is_refused_past_its_limits),         TEST(the_packer_refuses_too_many_buffers_unread),
+    TEST(work_that_memory_cannot_hold_is_not_started), END_OF_TESTS,
 };
