@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/path.h"
+#include "planner/sources/gguf.h"
 #include "planner/sources/head.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/calls.h"
@@ -128,7 +129,13 @@ static void sow_index(void)
 static ll_status read_gguf(fuzz_case given)
 {
     save_head("gguf/model.gguf" LL_HEAD_SUFFIX, given.bytes, given.size);
-    return plan_model("gguf", given);
+    char *config = NULL;
+    ll_checkpoint checkpoint;
+    ll_status status = ll_gguf_read("gguf/model.gguf", &config, &checkpoint, &test_error);
+    ll_checkpoint_free(&checkpoint);
+    free(config);
+    CHECK(status != LL_OK || plan_model("gguf", given) != LL_ENVIRONMENT);
+    return status;
 }
 
 /* Without the data, which is zeros from where the last tensor's offset ends. */
@@ -142,8 +149,41 @@ static void sow_gguf_header(const char *keys, const gguf_tensor *tensors, size_t
     free(bytes);
 }
 
+/* These have keys of their own. With a Llama's tensors, they get as far as a config. */
+static void sow_gguf_architectures(void)
+{
+    static const char *const names[] = {"llama4", "granite", "qwen3moe",  "qwen3next", "qwen35moe",
+                                        "gemma2", "gemma3",  "gemma4",    "gpt-oss",   "deepseek2",
+                                        "olmo2",  "phi3",    "nemotron_h"};
+    static const char *const keys[] = {"block_count=2",
+                                       "context_length=512",
+                                       "embedding_length=256",
+                                       "feed_forward_length=256",
+                                       "expert_count=4",
+                                       "expert_used_count=2",
+                                       "attention.head_count=4",
+                                       "attention.sliding_window=64",
+                                       "ssm.inner_size=128",
+                                       "ssm.state_size=16",
+                                       "attention.key_length=64",
+                                       "attention.value_length=32",
+                                       "ssm.group_count=2",
+                                       "ssm.conv_kernel=4",
+                                       "attention.kv_lora_rank=64",
+                                       "rope.dimension_count=16",
+                                       "ssm.time_step_rank=4"};
+    for (size_t i = 0; i < LL_COUNT(names); i++) {
+        char text[1024] = "general.architecture=";
+        ll_append(text, sizeof text, "%s", names[i]);
+        for (size_t j = 0; j < LL_COUNT(keys); j++)
+            ll_append(text, sizeof text, " %s.%s", names[i], keys[j]);
+        sow_gguf_header(text, gguf_llama, GGUF_LLAMA_TENSORS);
+    }
+}
+
 static void sow_gguf(void)
 {
+    sow_gguf_architectures();
     sow_gguf_header(GGUF_LLAMA_KEYS "tokenizer.ggml.tokens=[2 general.alignment=32 llama.rope.freq_base=500. "
                                     "llama.rope.scaling.type=yarn llama.rope.scaling.factor=4. "
                                     "llama.rope.scaling.original_context_length=128",
