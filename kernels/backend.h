@@ -84,7 +84,7 @@ typedef struct ll_backend {
     /* Fails, naming what it lacks, if the backend has no kernel for this operation in these formats. */
     ll_status (*supports)(const ll_op *op, ll_error *error);
 
-    /* Zeroed, resident, and aligned to LL_ALIGNMENT. `bytes` is above 0. */
+    /* On return it is zeroed, resident, and aligned to LL_ALIGNMENT. `bytes` is above 0. */
     ll_status (*allocate)(ll_context *context, uint64_t bytes, void **address, ll_error *error);
     void (*release)(ll_context *context, void *address, uint64_t bytes);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/environment.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -35,8 +36,8 @@ static ll_path own_folder(void)
 
 static ll_status find_module(ll_path *path, ll_error *error)
 {
-    const char *named = getenv(MODULE_VARIABLE);
-    if (named && named[0]) {
+    const char *named = ll_environment(MODULE_VARIABLE);
+    if (named) {
         /* Given a bare name, dlopen would search the system's folders. */
         *path = ll_path_join(named[0] == '/' ? "" : ".", named + (named[0] == '/'));
         if (!ll_path_exists(path->text))
@@ -100,6 +101,5 @@ ll_status ll_cuda_backend(const ll_backend **backend, ll_error *error)
 
 bool ll_cuda_may_open(void)
 {
-    const char *named = getenv(MODULE_VARIABLE);
-    return (named && named[0]) || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
+    return ll_environment(MODULE_VARIABLE) || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
 }

@@ -3,8 +3,7 @@
  *
  * A tensor is row-major and dense, with a row for each token. A "qkv" row is `heads` queries, then
  * `kv_heads` keys, then `kv_heads` values, each `head_dim` wide. Query head h uses KV head
- * h / (heads / kv_heads). Below, x, x2 and x3 are the inputs, y is the output, and w and w2 are the weights.
- */
+ * h / (heads / kv_heads). Below, x, x2 and x3 are the inputs, y is the output, and w and w2 the weights. */
 #ifndef LL_OPS_OPERATION_H
 #define LL_OPS_OPERATION_H
 

@@ -174,9 +174,9 @@ static ll_status plan_kind(const ll_space *s, const ll_options *options, ll_serv
     settings.max_num_seqs = least_of(&s->sequences);
     settings.max_num_batched_tokens = (uint32_t)ll_max(least_of(&s->tokens), settings.max_num_seqs);
     LL_TRY(ll_policy_apply(options->policies.policies[0], &settings, error));
-    kind->tp = (uint32_t)ll_max(settings.tp, 1);
-    kind->pp = (uint32_t)ll_max(settings.pp, 1);
-    kind->dp = (uint32_t)ll_max(settings.dp, 1);
+    kind->tp = ll_settings_tp(&settings);
+    kind->pp = ll_settings_pp(&settings);
+    kind->dp = ll_settings_dp(&settings);
     kind->ep = ll_settings_expert_ranks(&settings);
     kind->weights = settings.weights;
     if (!is_usual(s, kind, &settings) || ll_settings_gpus(&settings) > s->most_gpus)

@@ -1,5 +1,4 @@
-/* The vector kernels take quantized rows that are whole runs of 32. Any other goes through the plain decoder.
- */
+/* The vector kernels take quantized rows that are whole runs of 32. Others go through the plain decoder. */
 #include "kernels/cpu/weights.h"
 
 enum {

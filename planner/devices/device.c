@@ -20,7 +20,7 @@ static const ll_field transfer_fields[] = {
     LL_END_OF_FIELDS,
 };
 
-const ll_field ll_device_fields[] = {
+static const ll_field device_fields[] = {
     LL_FIELD(ll_device, name),
     LL_FIELD_AS("sm", ll_device, processor.sm),
     LL_FIELD_AS("units", ll_device, processor.units),
@@ -147,7 +147,7 @@ static ll_status read_object(json_object *object, const char *path, ll_device *d
     ll_json_remove(object, "base");
     ll_copy(device->name, sizeof device->name, ll_path_name(path));
     LL_TRY(read_frontier(object, device, error));
-    LL_TRY(ll_json_read_record(object, ll_device_fields, device, error));
+    LL_TRY(ll_json_read_record(object, device_fields, device, error));
     return check(device, error);
 }
 
@@ -194,8 +194,10 @@ static void put_given(ll_json_writer *json, const ll_field *fields, const char *
             ll_json_put(json, field->name, ll_field_value(field, record));
             continue;
         }
-        (field->fields == ll_efficiency_fields ? ll_json_begin_line : ll_json_begin_object)(json,
-                                                                                            field->name);
+        if (field->fields == ll_efficiency_fields)
+            ll_json_begin_line(json, field->name);
+        else
+            ll_json_begin_object(json, field->name);
         put_given(json, field->fields, record + field->offset);
         ll_json_end(json);
     }
@@ -203,7 +205,7 @@ static void put_given(ll_json_writer *json, const ll_field *fields, const char *
 
 void ll_device_put(ll_json_writer *json, const ll_device *device)
 {
-    put_given(json, ll_device_fields, (const char *)device);
+    put_given(json, device_fields, (const char *)device);
     if (device->frontier.calibrated)
         ll_json_put_record(json, "frontier", ll_frontier_rates_fields, &device->frontier);
 }

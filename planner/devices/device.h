@@ -42,8 +42,6 @@ typedef struct ll_device {
     ll_frontier_rates frontier; /* a file has them only once they are calibrated */
 } ll_device;
 
-extern const ll_field ll_device_fields[];
-
 /* A device of this kind with no memory, no peaks and no constants. */
 ll_device ll_device_blank(ll_processor processor);
 void ll_device_clear_constants(ll_device *device);

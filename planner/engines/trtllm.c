@@ -1,5 +1,4 @@
-/* TensorRT-LLM's PyTorch backend. It profiles a step, and the cache gets a fraction of what that left free.
- */
+/* TensorRT-LLM's PyTorch backend. It profiles a step, and the cache gets a fraction of what is left. */
 #include <math.h>
 
 #include "base/size.h"

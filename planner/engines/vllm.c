@@ -58,7 +58,7 @@ static uint32_t count_nodes(const ll_graph *graph, ll_family family)
 static void pad_sparse_caches(ll_memory_plan *plan)
 {
     ll_pool_shape *pool = &plan->pool;
-    if (plan->resolved.cache != LL_FP8 || plan->device.processor.sm >= 100 ||
+    if (plan->resolved.cache != LL_FP8 || plan->device.processor.sm >= LL_SM_BLACKWELL ||
         count_nodes(&plan->graph, LL_OP_INDEX) == 0)
         return;
     for (uint32_t i = 0; i < plan->graph.node_count; i++)
@@ -103,7 +103,7 @@ static void pool_states(ll_memory_plan *plan)
 static uint64_t sequence_blocks(const ll_memory_plan *plan)
 {
     const ll_pool_shape *pool = &plan->pool;
-    uint64_t steps = plan->settings.engine.version >= STEPS_OVERLAP ? ll_max(plan->settings.pp, 1) + 1 : 1;
+    uint64_t steps = plan->settings.engine.version >= STEPS_OVERLAP ? ll_settings_pp(&plan->settings) + 1 : 1;
     uint64_t blocks = pool->state_blocks;
     for (const ll_reach *group = pool->groups; group < pool->groups + pool->group_count; group++) {
         bool slides = group->window > 0 && !group->chunked;
@@ -181,7 +181,7 @@ static void add_command(const ll_memory_plan *plan, const char *model, ll_startu
     ll_startup_ranks(s, "--data-parallel-size", settings->dp);
     if (expert_ranks > 1)
         LL_COMMAND(s, " --enable-expert-parallel");
-    if (expert_ranks > 1 && expert_ranks != ll_settings_gpus(settings) / ll_max(settings->pp, 1))
+    if (expert_ranks > 1 && expert_ranks != ll_settings_stage_gpus(settings))
         LL_NOTE(s, "vLLM spreads experts over all tp x dp ranks or none, and cannot take --ep %u.",
                 expert_ranks);
     add_formats(plan, s);

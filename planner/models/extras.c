@@ -24,8 +24,11 @@ static uint64_t vision_parameters(json_object *vision, const ll_model *model)
     uint64_t depth = first_of(vision, "depth", "num_hidden_layers", "vt_num_hidden_layers");
     uint64_t inner = first_of(vision, "intermediate_size", "vt_intermediate_size", NULL);
     uint64_t merged = first_of(vision, "spatial_merge_size", NULL, NULL);
-    if (strcmp(model->model_type, "qwen2_vl") == 0) /* whose configs leave the tower at its defaults */
-        width = 1280, depth = 32, merged = 2;
+    if (strcmp(model->model_type, "qwen2_vl") == 0) { /* whose configs leave the tower at its defaults */
+        width = 1280;
+        depth = 32;
+        merged = 2;
+    }
     const char *activation = json_object_get_string(ll_json_member(vision, "hidden_act"));
     bool gated = (activation && strcmp(activation, "silu") == 0) || strcmp(model->model_type, "gemma4") == 0;
     uint64_t layer = width * (4 * width + (gated ? 3 : 2) * (inner ? inner : 4 * width));

@@ -14,8 +14,7 @@ typedef struct ll_buffer_file {
     uint64_t *lines; /* on which each is */
     size_t buffer_capacity, line_capacity;
     bool has_alignments, has_offsets;
-    char *other_cells; /* of the columns that mean nothing here: a string for the header, and one for each row
-                        */
+    char *other_cells; /* of columns that mean nothing here: a string for the header and for each row */
     size_t other_size;
 } ll_buffer_file;
 

@@ -105,8 +105,10 @@ INLINE void add_nibbles(vec sums[][DOT_OUTPUTS], const encoded_tile *tile, size_
         ll_prefetch(tile->w[i] + k / 2 + AHEAD_BYTES);
         unsigned_words codes = (unsigned_words)vec_load(tile->w[i] + k / 2, LL_F32);
         words w[] = {(words)(codes & 0x0f0f0f0f), (words)(codes >> 4 & 0x0f0f0f0f)};
-        if (type != LL_SCALE_F16)
-            w[0] = words_look_up(e2m1_offset_values, w[0]), w[1] = words_look_up(e2m1_offset_values, w[1]);
+        if (type != LL_SCALE_F16) {
+            w[0] = words_look_up(e2m1_offset_values, w[0]);
+            w[1] = words_look_up(e2m1_offset_values, w[1]);
+        }
         vec scale = vec_spread_scales(tile->scales[i] + (k >> tile->shift) * (type == LL_SCALE_F16 ? 2 : 1),
                                       type, tile->spread);
         UNROLL

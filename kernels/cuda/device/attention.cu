@@ -1,5 +1,4 @@
-/* Attention: the choice of kernels, the kernel that takes any shape and formats, and the merging of splits.
- */
+/* Attention: the choice of kernels, the kernel for any shape and formats, and the merging of splits. */
 #include "kernels/cuda/device/activation.cuh"
 #include "kernels/cuda/device/attention.cuh"
 #include "kernels/cuda/device/reduce.cuh"
@@ -17,11 +16,9 @@ template <uint32_t LANE_PACKS> struct team {
     pack query[LANE_PACKS] = {}, sums[LANE_PACKS] = {};
     float largest = -INFINITY, weight = 0;
 
-    __device__ team(span q, uint32_t head_dim) : lanes(1), width(head_dim)
+    __device__ team(span q, uint32_t head_dim)
+        : lanes(lanes_for(head_dim)), first_column(threadIdx.x % lanes * PACK), width(head_dim)
     {
-        while (lanes < WARP && lanes * PACK < width)
-            lanes *= 2;
-        first_column = threadIdx.x % lanes * PACK;
         each_pack([&](uint32_t p, uint32_t column) { query[p] = q.load(column, width); });
     }
 

@@ -57,8 +57,7 @@ struct attention_task : paged_task {
         return {begin, min(begin + split_length(all), all.end)};
     }
 
-    /* What a split leaves for a head: its weighted sum of values, its largest score, and its sum of weights.
-     */
+    /* What a split leaves for a head: its weighted sum of values, largest score, and sum of weights. */
     __host__ __device__ uint32_t partial_floats() const
     {
         return value_width + 2;

@@ -83,8 +83,7 @@ struct fp8 {
     }
 };
 
-/* A pack as it lies in memory. Loading and widening are apart, so that many loads can be under way at once.
- */
+/* A pack as it lies in memory. Loading and widening are apart, so that many loads can be under way. */
 template <typename Encoding> struct encoded {
     using code = typename Encoding::code;
     using vector = std::conditional_t<sizeof(code) == 1, uint2, uint4>;

@@ -8,8 +8,7 @@ namespace
 
 constexpr uint32_t WARPS = 4, THREADS = WARPS * WARP, SORTING_THREADS = 512;
 
-/* A warp takes four columns of one route. Where routes are combined, a block's warps share out one token's.
- */
+/* A warp takes four columns of one route. Where routes are combined, a block's warps share a token's. */
 template <typename Weights>
 __global__ void __launch_bounds__(THREADS, UNCROWDED) stream_routes(const __grid_constant__ product_task t)
 {
@@ -43,8 +42,7 @@ struct sorting {
     uint32_t places[LL_MOST_EXPERTS]; /* each expert's count of routes, and then where its next one goes */
 };
 
-/* One block lists the tiles and their routes. Their order differs from run to run, and no sum depends on it.
- */
+/* One block lists the tiles and their routes. Their order varies, and no sum depends on it. */
 __global__ void __launch_bounds__(SORTING_THREADS) sort_routes(const __grid_constant__ product_task t)
 {
     ptx::await_turn();

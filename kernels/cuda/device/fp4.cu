@@ -1,7 +1,6 @@
 /* What cuBLASLt's nvfp4 product reads besides the weights' elements: the input in nvfp4, and the scales of
  * both in its own layout. */
-#include "kernels/cuda/device/launch.cuh"
-#include "kernels/cuda/device/reduce.cuh"
+#include "kernels/cuda/device/rows.cuh"
 
 namespace
 {
@@ -36,12 +35,6 @@ __device__ uint32_t to_e2m1(float value)
     return uint32_t(code) | (value < 0 ? 8U : 0U);
 }
 
-__device__ float largest_in(const pack &values, float largest)
-{
-    each([&](uint32_t i) { largest = fmaxf(largest, fabsf(values.at[i])); });
-    return largest;
-}
-
 __device__ uint32_t encode_pack(const pack &values, float inverse)
 {
     uint32_t word = 0;
@@ -52,23 +45,18 @@ __device__ uint32_t encode_pack(const pack &values, float inverse)
 /* A block takes a row of the tiles. What pads them is zero. */
 __global__ void __launch_bounds__(MOST_THREADS) quantize_rows(const __grid_constant__ fp4_task t)
 {
-    constexpr float LEAST_SCALE = 0x1p-100F; /* for a row of zeros */
     ptx::await_turn();
     const uint32_t row = blockIdx.x, width = row < t.rows ? t.op.input_width : 0;
     const uint32_t groups = padded_groups(t.op.input_width);
     const span x = t.input_row(width ? row : 0);
-    float largest = 0;
-    for (uint32_t column = threadIdx.x * PACK; column < width; column += blockDim.x * PACK)
-        largest = largest_in(x.load(column, width), largest);
-    largest = across_block<largest_of>(largest, ptx::shared<block_scratch<float>>());
-    const float row_scale = fmaxf(largest / (LARGEST_E2M1 * fp8::LARGEST), LEAST_SCALE);
+    const float row_scale = scale_of_row(x, width, LARGEST_E2M1 * fp8::LARGEST);
     if (threadIdx.x == 0 && width)
         t.row_scales[row] = row_scale;
     for (uint32_t group = threadIdx.x; group < groups; group += blockDim.x) {
         fp8::code scale = 0;
         if (group * GROUP < width) {
             const pack low = x.load(group * GROUP, width), high = x.load(group * GROUP + PACK, width);
-            scale = fp8::narrow(largest_in(low, largest_in(high, 0)) / LARGEST_E2M1 / row_scale);
+            scale = fp8::narrow(peak_of(low, peak_of(high)) / LARGEST_E2M1 / row_scale);
             const float inverse = scale ? 1 / (fp8::widen(scale) * row_scale) : 0;
             reinterpret_cast<uint2 *>(t.codes + size_t{row} * width / 2)[group] =
                 uint2{encode_pack(low, inverse), encode_pack(high, inverse)};

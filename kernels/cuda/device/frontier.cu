@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(THREADS) choose_kernel(const __grid_constant__
         const uint64_t bits = ll_open_nodes(&t.memory, word);
         open += uint32_t(__popc(uint32_t(bits)) + __popc(uint32_t(bits >> 32)));
     }
-    open = across_block<total_of>(open, ptx::shared<block_scratch<uint32_t>>());
+    open = across_block<sum_of>(open, ptx::shared<block_scratch<uint32_t>>());
     if (threadIdx.x == 0 && ll_block_pulls(&t.memory.graph, blockIdx.x, open, t.from.edges))
         atomicOr(&t.next().pulled, wide{1} << blockIdx.x);
 }

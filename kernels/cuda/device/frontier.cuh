@@ -57,16 +57,9 @@ __device__ inline uint32_t all_threads()
     return gridDim.x * blockDim.x;
 }
 
-struct total_of {
-    template <typename Value> __device__ Value operator()(Value a, Value b) const
-    {
-        return a + b;
-    }
-};
-
 __device__ inline void add_across_warp(uint32_t value, uint32_t *to)
 {
-    value = across_lanes<total_of>(value);
+    value = across_lanes<sum_of>(value);
     if (value && threadIdx.x % WARP == 0)
         atomicAdd(to, value);
 }
@@ -74,7 +67,7 @@ __device__ inline void add_across_warp(uint32_t value, uint32_t *to)
 /* A pass examines an edge at most once, so a warp's sum fits 32 bits. */
 __device__ inline void add_examined(uint32_t examined, counts &next)
 {
-    examined = across_lanes<total_of>(examined);
+    examined = across_lanes<sum_of>(examined);
     if (examined && threadIdx.x % WARP == 0)
         atomicAdd(&next.examined, wide{examined});
 }

@@ -9,15 +9,20 @@ namespace
 constexpr uint32_t COLUMNS = 4, WARPS = 4;
 constexpr float LENGTH_EPSILON = 1e-6F; /* keeps the square of a head's length from 0 */
 
+/* Past 20 it is x itself in f32, and further on the exponential would overflow. */
+__device__ float softplus(float x)
+{
+    return x > 20 ? x : log1pf(expf(x));
+}
+
 struct recurrent_task : task {
     uint64_t slot_bytes;
-    uint32_t lanes = 1; /* that share a column of a head's state */
+    uint32_t lanes; /* that share a column of a head's state */
 
     explicit recurrent_task(const ll_cuda_job *job)
-        : task(job), slot_bytes(cache_stride_bytes ? cache_stride_bytes : ll_op_state_bytes(&op))
+        : task(job), slot_bytes(cache_stride_bytes ? cache_stride_bytes : ll_op_state_bytes(&op)),
+          lanes(lanes_for(op.head_dim))
     {
-        while (lanes < WARP && lanes * PACK < op.head_dim)
-            lanes *= 2;
     }
 
     __device__ span state_of(const ll_batch_sequence &sequence) const
@@ -127,8 +132,7 @@ template <uint32_t PACKS> struct team {
     /* S = decay S; S += k^T gain (v - k S), where a state space has no k S; y = q S + skip v. */
     __device__ void advance(const token &now, float rate, float step_bias, float skip, span y)
     {
-        const float raw = now.step + step_bias, step = raw > 20 ? raw : log1pf(expf(raw)),
-                    decay = expf(-rate * step);
+        const float step = softplus(now.step + step_bias), decay = expf(-rate * step);
         const float key_scale = is_delta() ? rsqrtf(dot(now.key, now.key) + LENGTH_EPSILON) : 1;
         const float query_scale =
             is_delta() ? rsqrtf((dot(now.query, now.query) + LENGTH_EPSILON) * float(t.op.head_dim)) : 1;

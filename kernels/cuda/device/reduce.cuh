@@ -7,7 +7,7 @@
 constexpr uint32_t ALL_LANES = 0xffffffff;
 
 struct sum_of {
-    __device__ float operator()(float a, float b) const
+    template <typename Value> __device__ Value operator()(Value a, Value b) const
     {
         return a + b;
     }
@@ -53,6 +53,15 @@ struct leader {
         return ~uint32_t(highest);
     }
 };
+
+/* The fewest lanes that hold `width` elements at a pack each: a power of two, and at most a warp. */
+__host__ __device__ inline uint32_t lanes_for(uint32_t width)
+{
+    uint32_t lanes = 1;
+    while (lanes < WARP && lanes * PACK < width)
+        lanes *= 2;
+    return lanes;
+}
 
 /* Over each run of `lanes` neighbours, a power of two. */
 template <typename Combine, typename Value>

@@ -1,9 +1,28 @@
-/* What several kernels do to a row or a head: normalizing it, and turning it by its position. */
+/* What several kernels do to a row or a head: finding its peak, normalizing it, and turning it by its
+ * position. */
 #ifndef LL_KERNELS_CUDA_DEVICE_ROWS_CUH
 #define LL_KERNELS_CUDA_DEVICE_ROWS_CUH
 
 #include "kernels/cuda/device/launch.cuh"
 #include "kernels/cuda/device/reduce.cuh"
+
+/* The largest of `peak` and the values' magnitudes. */
+__device__ inline float peak_of(const pack &values, float peak = 0)
+{
+    each([&](uint32_t i) { peak = fmaxf(peak, fabsf(values.at[i])); });
+    return peak;
+}
+
+/* The scale under which a row's peak is `reach`. The whole block calls it, with a block_scratch<float> for
+ * its shared memory. */
+__device__ inline float scale_of_row(span x, uint32_t width, float reach)
+{
+    constexpr float LEAST_SCALE = 0x1p-100F; /* for a row of zeros */
+    float peak = 0;
+    for (uint32_t column = threadIdx.x * PACK; column < width; column += blockDim.x * PACK)
+        peak = peak_of(x.load(column, width), peak);
+    return fmaxf(across_block<largest_of>(peak, ptx::shared<block_scratch<float>>()) / reach, LEAST_SCALE);
+}
 
 /* One thread's share of a row: every pack from `first` on, `stride` elements apart. */
 struct share {

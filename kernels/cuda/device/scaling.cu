@@ -1,6 +1,5 @@
 /* What comes before and after a product in cuBLASLt: rounding rows to fp8, and applying scales and a bias. */
-#include "kernels/cuda/device/launch.cuh"
-#include "kernels/cuda/device/reduce.cuh"
+#include "kernels/cuda/device/rows.cuh"
 
 namespace
 {
@@ -14,17 +13,10 @@ struct quantize_task : task {
 
 __global__ void __launch_bounds__(MOST_THREADS) quantize_rows(const __grid_constant__ quantize_task t)
 {
-    constexpr float LEAST_SCALE = 0x1p-100F; /* for a row of zeros */
     ptx::await_turn();
     const span x = t.input_row(blockIdx.x);
     const uint32_t width = t.op.input_width;
-    float largest = 0;
-    for (uint32_t column = threadIdx.x * PACK; column < width; column += blockDim.x * PACK) {
-        const pack values = x.load(column, width);
-        each([&](uint32_t i) { largest = fmaxf(largest, fabsf(values.at[i])); });
-    }
-    largest = across_block<largest_of>(largest, ptx::shared<block_scratch<float>>());
-    const float scale = fmaxf(largest / fp8::LARGEST, LEAST_SCALE), inverse = 1 / scale;
+    const float scale = scale_of_row(x, width, fp8::LARGEST), inverse = 1 / scale;
     if (threadIdx.x == 0)
         t.scales[blockIdx.x] = scale;
     for (uint32_t column = threadIdx.x * PACK; column < width; column += blockDim.x * PACK) {
@@ -48,8 +40,7 @@ __global__ void finish_product(const __grid_constant__ finish_task t)
     const span y = t.output_row(blockIdx.x);
     pack values = span(y.address, t.product_format).load(column, width);
     if (t.row_scales) {
-        /* Past the elements, fp8 has a scale for each row. nvfp4 has its groups' scales, and then one factor.
-         */
+        /* Past the elements, fp8 has a scale for each row. nvfp4 has its groups' scales, then a factor. */
         const size_t elements = size_t{width} * t.op.input_width;
         const bool is_fp4 = t.op.weight_formats[0] == LL_NVFP4;
         const size_t first = is_fp4 ? elements / 2 + elements / LL_FP4_GROUP : elements;

@@ -2,8 +2,7 @@
  *
  * A block's queries all share one KV head. They are numbered token by token, and within a token head by head,
  * so a key is read once for its whole group. In prefill a block is four warps with 64 queries. In decode it
- * is one warp, with one split of the context. Keys arrive while values are in use, and values while keys are.
- */
+ * is one warp, with one split of the context. Keys arrive while values are in use, and vice versa. */
 #include "kernels/cuda/device/softmax_tile.cuh"
 
 namespace
@@ -128,8 +127,7 @@ template <typename Encoding, uint32_t HEAD, uint32_t WARPS> struct block {
         fetch(shared.queries, queries, 0);
     }
 
-    /* Two groups of copies are always under way, of which the older is needed next. The last two are empty.
-     */
+    /* Two groups of copies are always under way, and the older is needed next. The last two are empty. */
     __device__ void attend(softmax &own) const
     {
         tiles &shared = ptx::shared<tiles>();

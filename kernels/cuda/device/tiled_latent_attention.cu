@@ -83,7 +83,8 @@ __global__ void __launch_bounds__(THREADS) tiled_latent_attention(const __grid_c
 #pragma unroll
     for (uint32_t half = 0; half < 2; half++) {
         const uint32_t head = first_head + half * 8 + threadIdx.x % WARP / LANES_IN_ROW;
-        own.write(half, t, {head<t.op.heads, row, head, t.splits> 1, sequence}, warp * VALUE_WIDTH / WARPS);
+        const bool exists = head < t.op.heads;
+        own.write(half, t, {exists, row, head, t.splits > 1, sequence}, warp * VALUE_WIDTH / WARPS);
     }
 }
 

@@ -137,9 +137,9 @@ struct quantized_weights {
             each([&](uint32_t i) { w.at[i] = fp8::widen(byte(i)); });
         else if (stack.bits == 8)
             each([&](uint32_t i) { w.at[i] = float(int8_t(byte(i))); });
-        else if (stack.format == LL_NVFP4 ||
-                 stack.format == LL_MXFP4) /* E2M1 is the low end of f16's range */
+        else if (stack.format == LL_NVFP4 || stack.format == LL_MXFP4)
             each([&](uint32_t i) {
+                /* E2M1 is the low end of f16's range. */
                 w.at[i] = f16::widen(uint16_t((nibble(i) & 8) << 12 | (nibble(i) & 7) << 9)) * 0x1p14F;
             });
         else

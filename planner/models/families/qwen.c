@@ -75,8 +75,8 @@ static void read_qwen3_5(ll_json_reader *config, ll_model *model)
     model->output_gate = true;
     model->gain_offset = 1;
     model->recurrent = (ll_recurrent_shape){
-        .heads = ll_config_size(config, "linear_num_value_heads", 4096),
-        .key_heads = ll_config_size(config, "linear_num_key_heads", 4096),
+        .heads = ll_config_size(config, "linear_num_value_heads", LL_MOST_SMALL_HEADS),
+        .key_heads = ll_config_size(config, "linear_num_key_heads", LL_MOST_SMALL_HEADS),
         .key_dim = ll_config_size(config, "linear_key_head_dim", LL_MOST_HEAD_DIM),
         .value_dim = ll_config_size(config, "linear_value_head_dim", LL_MOST_HEAD_DIM),
         .taps = ll_config_size(config, "linear_conv_kernel_dim", LL_MOST_TAPS),
