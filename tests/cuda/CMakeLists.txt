@@ -103,4 +103,4 @@ mutant(removed_barrier device/gemm.cu "__syncthreads();\n        each(" "each("
 mutant(swapped_leading_dimension blas.c "length, lines, length)" "length, lines, lines)"
        matmul_gives_the_product_worked_by_hand "leading dimension")
 mutant(missing_wait copier.c "cudaEventSynchronize(sent)" "cudaSuccess"
-       add_works_in_place "add of [0-9]+ to [0-9]+ wide: element")
+       uploads_in_a_row_each_keep_their_own_bytes "got.i. is")

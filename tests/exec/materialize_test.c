@@ -124,7 +124,8 @@ static void the_folder_has_shards_companions_and_a_config(void)
     float *gate = stored_bytes("a/b", "model.layers.0.mlp.gate_proj.weight_global_scale");
     float *up = stored_bytes("a/b", "model.layers.0.mlp.up_proj.weight_global_scale");
     CHECK(*gate == *up && fabs(*up - 448 * 6 / 0.25) < 2);
-    free(gate), free(up);
+    free(gate);
+    free(up);
     char *config = test_read("a/b/config.json", NULL);
     CHECK_CONTAINS(config, "\"format\": \"nvfp4-pack-quantized\"");
     CHECK_CONTAINS(config, "\"lm_head\"");

@@ -32,54 +32,35 @@ static void check_report(const ll_dense_pass_report *got, ll_dense_pass_report w
     CHECK(memcmp(got, &want, sizeof want) == 0);
 }
 
-/* A layer is (64 + 32 + 3 * 40) * 32 weights and two norms of 32, in bf16. The device has room for five and
- * the host for four. There is one prefill and three decodes. */
-static void the_counters_are_those_worked_by_hand(void)
+/* A report's counters, with bytes counted in layers. */
+typedef struct counted {
+    uint64_t forwards;
+    ll_cache_activity host, device;
+    uint64_t disk_to_host, disk_to_device, host_to_device;
+} counted;
+
+/* A layer is (64 + 32 + 3 * 40) * 32 weights and two norms of 32, in bf16. The host holds four, and the
+ * device five. */
+static void check_counted(const ll_dense_pass_report *got, counted want)
 {
     const uint64_t layer = UINT64_C(2) * (216 * 32 + 2 * 32);
+    want.host.evicted_bytes *= layer;
+    want.device.evicted_bytes *= layer;
+    check_report(got, (ll_dense_pass_report){want.forwards, want.host, want.device, 4, 4 * layer, 5,
+                                             5 * layer, want.disk_to_host * layer,
+                                             want.disk_to_device * layer, want.host_to_device * layer});
+}
+
+/* There is one prefill and three decodes. */
+static void the_counters_are_those_worked_by_hand(void)
+{
     resident_run run = resident(test_config(NINE_LAYERS), "");
     ll_dense_passes pin = check_streamed(&run, 5 * run.largest_bytes, 4 * run.largest_bytes, "pin");
-    check_report(&pin.prefill, (ll_dense_pass_report){1,
-                                                      {6, 0, 6, 0, 0},
-                                                      {9, 3, 6, 4, 4 * layer},
-                                                      4,
-                                                      4 * layer,
-                                                      5,
-                                                      5 * layer,
-                                                      4 * layer,
-                                                      2 * layer,
-                                                      4 * layer});
-    check_report(&pin.decode, (ll_dense_pass_report){3,
-                                                     {18, 12, 6, 0, 0},
-                                                     {27, 9, 18, 18, 18 * layer},
-                                                     4,
-                                                     4 * layer,
-                                                     5,
-                                                     5 * layer,
-                                                     0,
-                                                     6 * layer,
-                                                     12 * layer});
+    check_counted(&pin.prefill, (counted){1, {6, 0, 6, 0, 0}, {9, 3, 6, 4, 4}, 4, 2, 4});
+    check_counted(&pin.decode, (counted){3, {18, 12, 6, 0, 0}, {27, 9, 18, 18, 18}, 0, 6, 12});
     ll_dense_passes lru = check_streamed(&run, 5 * run.largest_bytes, 4 * run.largest_bytes, "lru");
-    check_report(&lru.prefill, (ll_dense_pass_report){1,
-                                                      {9, 0, 9, 5, 5 * layer},
-                                                      {9, 0, 9, 4, 4 * layer},
-                                                      4,
-                                                      4 * layer,
-                                                      5,
-                                                      5 * layer,
-                                                      9 * layer,
-                                                      0,
-                                                      9 * layer});
-    check_report(&lru.decode, (ll_dense_pass_report){3,
-                                                     {27, 0, 27, 27, 27 * layer},
-                                                     {27, 0, 27, 27, 27 * layer},
-                                                     4,
-                                                     4 * layer,
-                                                     5,
-                                                     5 * layer,
-                                                     27 * layer,
-                                                     0,
-                                                     27 * layer});
+    check_counted(&lru.prefill, (counted){1, {9, 0, 9, 5, 5}, {9, 0, 9, 4, 4}, 9, 0, 9});
+    check_counted(&lru.decode, (counted){3, {27, 0, 27, 27, 27}, {27, 0, 27, 27, 27}, 27, 0, 27});
     free(run.logits);
 }
 
@@ -104,8 +85,7 @@ static void any_budgets_give_the_resident_logits_and_the_predicted_counters(void
     }
 }
 
-/* Between them they have fused, stacked, transposed, interleaved and converted weights, in one file or two.
- */
+/* They have fused, stacked, transposed, interleaved and converted weights, in one or two files. */
 static void every_layout_of_checkpoint_streams(void)
 {
     tiny_model *model = tiny_model_make("gpt2", LL_F16);

@@ -72,7 +72,11 @@ ON_EVERY_DEVICE(routing_chooses_among_hundreds_of_experts)
     double logits[200];
     for (size_t i = 0; i < LL_COUNT(logits); i++)
         logits[i] = -9;
-    logits[70] = 5, logits[199] = 3, logits[198] = 0, logits[100] = 2, logits[101] = 1;
+    logits[70] = 5;
+    logits[199] = 3;
+    logits[198] = 0;
+    logits[100] = 2;
+    logits[101] = 1;
     ll_op op = {LL_OP_ROUTE,
                 .input_width = 200,
                 .output_width = 6,

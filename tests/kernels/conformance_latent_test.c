@@ -1,5 +1,4 @@
-/* Latent attention's four kernels together, against attention over the keys and values that they never make.
- */
+/* Latent attention's four kernels together, against attention over the keys and values they never make. */
 #include <math.h>
 #include <string.h>
 
@@ -33,8 +32,10 @@ static rig_tensor launch(test_rig *rig, const layer *l, ll_family family, rig_te
     rig_tensor w2 = family == LL_OP_LATENT_WRITE || family == LL_OP_ABSORB ? l->table : (rig_tensor){0};
     op.weight_formats[0] = w.format;
     op.weight_formats[1] = w2.format;
-    if (family == LL_OP_ABSORB || family == LL_OP_EXPAND)
-        op.cache_format = LL_FORMAT_NONE, op.block_size = 0;
+    if (family == LL_OP_ABSORB || family == LL_OP_EXPAND) {
+        op.cache_format = LL_FORMAT_NONE;
+        op.block_size = 0;
+    }
     rig_tensor y = ll_op_in_place(&op) ? x : trial_output(rig, &op, rig->limits.tokens);
     rig_launch(rig,
                (ll_launch){op, {x.address}, {w.address, w2.address}, y.address, .cache = l->cache.address});
@@ -127,8 +128,13 @@ ON_EVERY_DEVICE(latent_attention_equals_attention_over_what_it_stands_for)
     for (size_t i = 0; i < LL_COUNT(shapes); i++) {
         const uint32_t *s = shapes[i];
         ll_op op = trial_op(rig, LL_OP_LATENT_ATTENTION, 0, s[0] * s[3]);
-        op.heads = s[0], op.kv_heads = 1, op.head_dim = s[1], op.rotary_dim = s[2];
-        op.value_dim = s[3], op.latent_dim = s[4], op.block_size = s[5];
+        op.heads = s[0];
+        op.kv_heads = 1;
+        op.head_dim = s[1];
+        op.rotary_dim = s[2];
+        op.value_dim = s[3];
+        op.latent_dim = s[4];
+        op.block_size = s[5];
         op.cache_format = op.input_format;
         op.interleaved = i % 2 == 0;
         op.epsilon = 0.01F;

@@ -131,7 +131,10 @@ ON_EVERY_DEVICE(the_delta_rule_and_the_state_space_follow_their_definitions)
     for (size_t i = 0; i < LL_COUNT(shapes); i++) {
         const uint32_t *s = shapes[i];
         ll_op op = trial_op(rig, LL_OP_DELTA_RULE, 2 * s[1] * s[2] + s[0] * s[3], s[0] * s[3]);
-        op.heads = s[0], op.kv_heads = s[1], op.head_dim = s[2], op.value_dim = s[3];
+        op.heads = s[0];
+        op.kv_heads = s[1];
+        op.head_dim = s[2];
+        op.value_dim = s[3];
         try_op(rig, op, (size_t)2 * op.heads, op.heads, op.heads);
         op.family = LL_OP_STATE_SPACE;
         try_op(rig, op, op.heads, (size_t)2 * op.heads, op.heads);

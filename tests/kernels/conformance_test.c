@@ -240,6 +240,18 @@ ON_EVERY_DEVICE(allocations_are_aligned_and_zeroed)
     backend->release(rig->context, address, sizeof words);
 }
 
+/* Nothing waits between them, and all come from the same place on the host. */
+ON_EVERY_DEVICE(uploads_in_a_row_each_keep_their_own_bytes)
+{
+    uint32_t got[16];
+    uint32_t *address = rig_upload(rig, LL_F32, LL_COUNT(got), NULL).address;
+    for (uint32_t i = 0; i < LL_COUNT(got); i++)
+        REQUIRE_OK(rig->device.backend->upload(rig->context, address + i, &i, sizeof i, &test_error));
+    rig_download(rig, got, address, sizeof got);
+    for (uint32_t i = 0; i < LL_COUNT(got); i++)
+        CHECK_EQUAL(got[i], i);
+}
+
 const test_case tests[] = {
     TEST(embedding_adds_positions_if_it_has_them),
     TEST(norms_match_at_any_width),
@@ -257,5 +269,6 @@ const test_case tests[] = {
     TEST(attention_decodes_long_contexts_and_large_batches),
     TEST(attention_gives_the_mixture_worked_by_hand),
     TEST(allocations_are_aligned_and_zeroed),
+    TEST(uploads_in_a_row_each_keep_their_own_bytes),
     END_OF_TESTS,
 };

@@ -37,15 +37,20 @@ static void opens_with_defaults_and_describes_itself(void)
     CHECK_EQUAL(try_to_open((ll_backend_settings){.kernels = info.kernels}), LL_OK);
 }
 
-/* The conformance suites skip a set that the processor lacks, so they would not miss this one. */
-static void arm_gets_neon_and_no_other_processor_does(void)
+/* The conformance suites skip a set that the processor seems to lack, so they would not miss one. */
+static void the_default_set_is_the_widest_that_the_processor_has(void)
 {
-#if defined(__aarch64__)
     ll_backend_info info;
     cpu->close(open_cpu(0, &info));
+#if defined(__aarch64__)
     CHECK_TEXT(info.kernels, "neon");
 #else
     CHECK_FAILS(try_to_open((ll_backend_settings){.kernels = "neon"}), LL_ENVIRONMENT, "cannot run the neon");
+#endif
+#if defined(__x86_64__)
+    const char *narrower = __builtin_cpu_supports("avx2") ? "avx2" : "reference";
+    CHECK_TEXT(info.kernels, __builtin_cpu_supports("avx512vl") ? "avx512" : narrower);
+    CHECK_EQUAL(try_to_open((ll_backend_settings){.kernels = narrower}), LL_OK);
 #endif
 }
 
@@ -144,7 +149,7 @@ static void an_impossible_allocation_is_an_error(void)
 
 const test_case tests[] = {
     TEST(opens_with_defaults_and_describes_itself),
-    TEST(arm_gets_neon_and_no_other_processor_does),
+    TEST(the_default_set_is_the_widest_that_the_processor_has),
     TEST(refuses_wrong_settings),
     TEST(names_the_kernel_that_it_lacks),
     TEST(refuses_a_workspace_planned_for_fewer_threads),

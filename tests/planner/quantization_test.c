@@ -24,11 +24,8 @@ static ll_status try_plan(ll_plan **plan, const char *quantization, const char *
 static uint64_t node_bytes(const char *node, const char *quantization, const char *options)
 {
     ll_plan *plan = NULL;
-    uint64_t stored = 0;
     REQUIRE_OK(try_plan(&plan, quantization, options));
-    for (uint32_t i = 0; i < plan->memory.graph.node_count; i++)
-        if (strcmp(plan->memory.graph.nodes[i].name, node) == 0)
-            stored = plan->memory.nodes[i].stored;
+    uint64_t stored = test_node_stored(plan, node);
     ll_plan_destroy(plan);
     return stored;
 }

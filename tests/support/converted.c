@@ -62,7 +62,8 @@ double logits_apart(const char *first, const char *second)
         difference = fabs((double)a[i] - b[i]) <= difference ? difference : fabs((double)a[i] - b[i]);
         largest = fmax(largest, fabsf(b[i]));
     }
-    free(a), free(b);
+    free(a);
+    free(b);
     return difference / largest;
 }
 
@@ -75,7 +76,8 @@ ll_stored_tensor stored_tensor(const char *folder, const char *name)
     REQUIRE(found);
     ll_stored_tensor tensor = *found;
     ll_copy(path.text, sizeof path.text, tensor.path);
-    tensor.name = NULL, tensor.path = path.text;
+    tensor.name = NULL;
+    tensor.path = path.text;
     ll_checkpoint_free(&checkpoint);
     return tensor;
 }

@@ -44,15 +44,20 @@ static void put_value(FILE *file, const char *value)
 {
     float real = strtof(value + (*value == '['), NULL);
     if (*value == '[') {
-        put(file, ARRAY, 4), put(file, STRING, 4), put(file, (uint64_t)real, 8);
+        put(file, ARRAY, 4);
+        put(file, STRING, 4);
+        put(file, (uint64_t)real, 8);
         for (uint64_t i = 0; i < (uint64_t)real; i++)
             put_text(file, "a token");
     } else if (isalpha(*value)) {
-        put(file, STRING, 4), put_text(file, value);
+        put(file, STRING, 4);
+        put_text(file, value);
     } else if (strchr(value, '.')) {
-        put(file, F32, 4), fwrite(&real, sizeof real, 1, file);
+        put(file, F32, 4);
+        fwrite(&real, sizeof real, 1, file);
     } else {
-        put(file, U32, 4), put(file, (uint64_t)real, 4);
+        put(file, U32, 4);
+        put(file, (uint64_t)real, 4);
     }
 }
 
@@ -70,16 +75,23 @@ const char *gguf_write(const char *path, const char *keys, const gguf_tensor *te
     size_t key_count = 0;
     for (const char *c = keys; *c; c++)
         key_count += *c == '=';
-    fputs("GGUF", file), put(file, 3, 4), put(file, count, 8), put(file, key_count, 8);
+    fputs("GGUF", file);
+    put(file, 3, 4);
+    put(file, count, 8);
+    put(file, key_count, 8);
     char name[128];
     char value[128];
-    for (int used = 0; sscanf(keys, " %127[^=]=%127s%n", name, value, &used) == 2; keys += used)
-        put_text(file, name), put_value(file, value);
+    for (int used = 0; sscanf(keys, " %127[^=]=%127s%n", name, value, &used) == 2; keys += used) {
+        put_text(file, name);
+        put_value(file, value);
+    }
     for (size_t i = 0, offset = 0; i < count; offset += ll_round_up(tensors[i++].bytes, ALIGNMENT)) {
         size_t rank = 1 + (size_t)(tensors[i].sides[1] > 0) + (tensors[i].sides[2] > 0);
-        put_text(file, tensors[i].name), put(file, rank, 4);
+        put_text(file, tensors[i].name);
+        put(file, rank, 4);
         fwrite(tensors[i].sides, 8, rank, file);
-        put(file, tensors[i].type, 4), put(file, offset, 8);
+        put(file, tensors[i].type, 4);
+        put(file, offset, 8);
     }
     for (size_t i = 0; i < count; i++) {
         pad(file);

@@ -37,8 +37,10 @@ bool scene_step(test_rig *rig, trial_scene *scene, bool contexts)
     scene->stepping_count = 0;
     for (uint32_t i = 0; i < scene->count; i++) {
         ll_sequence sequence = scene->sequences[i];
-        if (contexts)
-            sequence.new_tokens = sequence.context, sequence.context = 0;
+        if (contexts) {
+            sequence.new_tokens = sequence.context;
+            sequence.context = 0;
+        }
         if (sequence.new_tokens > 0)
             scene->stepping[scene->stepping_count++] = sequence;
     }

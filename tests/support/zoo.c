@@ -13,33 +13,35 @@
 #define ATTENTION(layers)                                                                                    \
     "model.layers." layers ".self_attn.{k,v}_proj.weight 16x32;"                                             \
     "model.layers." layers ".self_attn.o_proj.weight 32x32;"
+#define BOTH_ATTENTIONS ATTENTION("{0,1}")
+#define SECOND_ATTENTION ATTENTION("1")
 
 const zoo_model zoo[ZOO_COUNT] = {
     {SIZES "'model_type': 'mixtral', 'num_key_value_heads': 2, 'num_local_experts': 4, "
            "'num_experts_per_tok': 2}",
-     ENDS ATTENTION(
-         "{0,1}") "model.layers.{0,1}.self_attn.q_proj.weight 32x32; model.layers.{0,1}.block_sparse_moe.gate.weight 4x32;"
-                  "model.layers.{0,1}.block_sparse_moe.experts.{0,1,2,3}.{w1,w3}.weight 24x32;"
-                  "model.layers.{0,1}.block_sparse_moe.experts.{0,1,2,3}.w2.weight 32x24;",
+     ENDS BOTH_ATTENTIONS
+     "model.layers.{0,1}.self_attn.q_proj.weight 32x32; model.layers.{0,1}.block_sparse_moe.gate.weight 4x32;"
+     "model.layers.{0,1}.block_sparse_moe.experts.{0,1,2,3}.{w1,w3}.weight 24x32;"
+     "model.layers.{0,1}.block_sparse_moe.experts.{0,1,2,3}.w2.weight 32x24;",
      27552,
      {-0.291563, 0.489274, -0.264311, -0.504750}},
     {SIZES "'model_type': 'gpt_oss', 'num_key_value_heads': 2, 'head_dim': 8, 'num_local_experts': 4, "
            "'num_experts_per_tok': 2, 'sliding_window': 5, 'rope_scaling': {'rope_type': 'yarn', 'factor': "
            "4.0, 'original_max_position_embeddings': 16}}",
-     ENDS ATTENTION(
-         "{0,1}") "model.layers.{0,1}.self_attn.q_proj.weight 32x32; model.layers.{0,1}.self_attn.{q,o}_proj.bias 32;"
-                  "model.layers.{0,1}.self_attn.{k,v}_proj.bias 16; model.layers.{0,1}.{self_attn.sinks,mlp.router.bias} 4;"
-                  "model.layers.{0,1}.mlp.router.weight 4x32; model.layers.{0,1}.mlp.experts.gate_up_proj 4x32x48;"
-                  "model.layers.{0,1}.mlp.experts.gate_up_proj_bias 4x48; model.layers.{0,1}.mlp.experts.down_proj 4x24x32;"
-                  "model.layers.{0,1}.mlp.experts.down_proj_bias 4x32;",
+     ENDS BOTH_ATTENTIONS
+     "model.layers.{0,1}.self_attn.q_proj.weight 32x32; model.layers.{0,1}.self_attn.{q,o}_proj.bias 32;"
+     "model.layers.{0,1}.self_attn.{k,v}_proj.bias 16; model.layers.{0,1}.{self_attn.sinks,mlp.router.bias} 4;"
+     "model.layers.{0,1}.mlp.router.weight 4x32; model.layers.{0,1}.mlp.experts.gate_up_proj 4x32x48;"
+     "model.layers.{0,1}.mlp.experts.gate_up_proj_bias 4x48; model.layers.{0,1}.mlp.experts.down_proj 4x24x32;"
+     "model.layers.{0,1}.mlp.experts.down_proj_bias 4x32;",
      28400,
      {-0.385336, -0.397226, -0.186351, -1.100775}},
     {SIZES "'model_type': 'gemma3_text', 'num_key_value_heads': 2, 'head_dim': 8, 'sliding_window': 5, "
            "'tie_word_embeddings': false, 'layer_types': ['sliding_attention', 'full_attention']}",
-     ENDS ATTENTION(
-         "{0,1}") "model.layers.{0,1}.self_attn.q_proj.weight 32x32; model.layers.{0,1}.self_attn.{q,k}_norm.weight 8;"
-                  "model.layers.{0,1}.{pre,post}_feedforward_layernorm.weight 32;"
-                  "model.layers.{0,1}.mlp.{gate,up}_proj.weight 24x32; model.layers.{0,1}.mlp.down_proj.weight 32x24;",
+     ENDS BOTH_ATTENTIONS
+     "model.layers.{0,1}.self_attn.q_proj.weight 32x32; model.layers.{0,1}.self_attn.{q,k}_norm.weight 8;"
+     "model.layers.{0,1}.{pre,post}_feedforward_layernorm.weight 32;"
+     "model.layers.{0,1}.mlp.{gate,up}_proj.weight 24x32; model.layers.{0,1}.mlp.down_proj.weight 32x24;",
      13632,
      {0.399385, 0.722274, 0.699524, -0.909736}},
     {SIZES "'model_type': 'deepseek_v3', 'num_key_value_heads': 4, 'q_lora_rank': 20, 'kv_lora_rank': 12, "
@@ -62,15 +64,15 @@ const zoo_model zoo[ZOO_COUNT] = {
            "['linear_attention', 'full_attention'], 'linear_num_key_heads': 2, 'linear_num_value_heads': 4, "
            "'linear_key_head_dim': 4, 'linear_value_head_dim': 6, 'num_experts': 4, 'num_experts_per_tok': "
            "2, 'moe_intermediate_size': 24, 'shared_expert_intermediate_size': 24}",
-     ENDS ATTENTION(
-         "1") "model.layers.1.self_attn.q_proj.weight 64x32; model.layers.1.self_attn.{q,k}_norm.weight 8;"
-              "model.layers.0.linear_attn.in_proj_qkvz.weight 64x32; model.layers.0.linear_attn.in_proj_ba.weight 8x32;"
-              "model.layers.0.linear_attn.conv1d.weight 40x1x4; model.layers.0.linear_attn.{A_log,dt_bias} 4;"
-              "model.layers.0.linear_attn.norm.weight 6; model.layers.0.linear_attn.out_proj.weight 32x24;"
-              "model.layers.{0,1}.mlp.gate.weight 4x32; model.layers.{0,1}.mlp.shared_expert_gate.weight 1x32;"
-              "model.layers.{0,1}.mlp.shared_expert.{gate,up}_proj.weight 24x32;"
-              "model.layers.{0,1}.mlp.shared_expert.down_proj.weight 32x24;"
-              "model.layers.{0,1}.mlp.experts.gate_up_proj 4x48x32; model.layers.{0,1}.mlp.experts.down_proj 4x32x24;",
+     ENDS SECOND_ATTENTION
+     "model.layers.1.self_attn.q_proj.weight 64x32; model.layers.1.self_attn.{q,k}_norm.weight 8;"
+     "model.layers.0.linear_attn.in_proj_qkvz.weight 64x32; model.layers.0.linear_attn.in_proj_ba.weight 8x32;"
+     "model.layers.0.linear_attn.conv1d.weight 40x1x4; model.layers.0.linear_attn.{A_log,dt_bias} 4;"
+     "model.layers.0.linear_attn.norm.weight 6; model.layers.0.linear_attn.out_proj.weight 32x24;"
+     "model.layers.{0,1}.mlp.gate.weight 4x32; model.layers.{0,1}.mlp.shared_expert_gate.weight 1x32;"
+     "model.layers.{0,1}.mlp.shared_expert.{gate,up}_proj.weight 24x32;"
+     "model.layers.{0,1}.mlp.shared_expert.down_proj.weight 32x24;"
+     "model.layers.{0,1}.mlp.experts.gate_up_proj 4x48x32; model.layers.{0,1}.mlp.experts.down_proj 4x32x24;",
      33438,
      {2.051922, 1.993449, -0.192707, 1.353716}},
     {SIZES "'model_type': 'nemotron_h', 'num_key_value_heads': 2, 'hybrid_override_pattern': 'M-', "
