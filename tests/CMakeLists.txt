@@ -28,7 +28,9 @@ foreach(suite ${suites})
         add_dependencies(threaded_suites test_${name})
     endif()
 endforeach()
-target_compile_definitions(test_api_run PRIVATE SANITIZED=$<BOOL:$<FILTER:${CMAKE_C_FLAGS},INCLUDE,sanitize>>)
+if(CMAKE_C_FLAGS MATCHES sanitize)
+    target_compile_definitions(test_api_run PRIVATE SANITIZED)
+endif()
 
 # The program as tests start it. In a cross build that is a script, which puts the emulator in front.
 set(program $<TARGET_FILE:loadline_program>)

@@ -9,7 +9,7 @@
 #define TRAFFIC "workload=small.json requests=5 concurrency=2 input-tokens=30 output-tokens=4 "
 
 /* A sanitizer keeps memory of its own beside the program's. */
-#if SANITIZED
+#ifdef SANITIZED
 #define MEMORY "memory-tolerance=0.6 "
 #else
 #define MEMORY ""
