@@ -11,7 +11,6 @@ typedef struct emulator_control {
     uint64_t backward;   /* blocks, warps and lanes run from the last to the first */
     uint64_t integrated; /* it says that it shares the host's memory */
     uint64_t granularity_bytes;
-    uint64_t largest_allocation_bytes; /* a larger one fails, whatever is free */
     int gpus, driver_version;
     bool disguised;     /* its name does not start with "emulated", so that its runs count as measurements */
     bool no_code;       /* the module was built for other GPUs */

@@ -15,7 +15,6 @@ static emulator_control configured()
     c.units = 4;
     c.memory_bytes = uint64_t{1} << 31;
     c.granularity_bytes = 2 << 20;
-    c.largest_allocation_bytes = UINT64_MAX;
     c.gpus = 2;
     c.driver_version = CUDART_VERSION;
     const std::pair<std::string, uint64_t *> settings[] = {{"sm=", &c.sm},

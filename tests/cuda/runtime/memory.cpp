@@ -124,8 +124,7 @@ cudaError_t cudaMalloc(void **address, size_t bytes)
 {
     ENTER();
     DEMAND(outside_capture(), cudaErrorStreamCaptureUnsupported, "memory is allocated during a capture");
-    if (ll_round_up(bytes, control.granularity_bytes) > free_bytes() ||
-        bytes > control.largest_allocation_bytes)
+    if (ll_round_up(bytes, control.granularity_bytes) > free_bytes())
         return fail(cudaErrorMemoryAllocation);
     control.allocations++;
     return map(device, address, bytes, PROT_NONE);

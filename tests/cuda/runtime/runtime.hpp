@@ -18,8 +18,7 @@ inline emulator_control &control = loadline_emulator;
 /* Threads copy layers while another launches, and the double takes their calls one at a time. */
 inline std::recursive_mutex calling;
 
-/* Every call starts here, and learns whether it is to fail. One that frees something frees it all the same.
- */
+/* Every call starts here, and learns whether it is to fail. One that frees something still frees it. */
 cudaError_t enter();
 /* Both remember the error for cudaGetLastError, and return it. A refusal is the caller's fault. */
 cudaError_t fail(cudaError_t error);

@@ -166,14 +166,6 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
     return outcome();
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned)
-{
-    ENTER();
-    DEMAND_ALIVE(event);
-    DEMAND(outside_capture(), cudaErrorStreamCaptureIsolation, "a capture depends on work outside it");
-    return enqueue(stream, [target = event->latest] { reach(target); });
-}
-
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
 {
     ENTER();
