@@ -109,6 +109,7 @@ static ll_status parse(reader *r, ll_input *input)
     XML_SetCharacterDataHandler(r->parser, r->visitor->text ? on_text : NULL);
     XML_SetStartDoctypeDeclHandler(r->parser, on_document_type);
     XML_Index fed = 0;
+    XML_Index parsed = 0;
     for (size_t size = 1; size > 0; ll_input_skip(input, size)) {
         char *bytes = NULL;
         LL_TRY(ll_input_peek(input, 1, &bytes, &size, r->error));
@@ -116,8 +117,10 @@ static ll_status parse(reader *r, ll_input *input)
         if (XML_Parse(r->parser, bytes, (int)size, size == 0) != XML_STATUS_OK)
             return explain(r, input, size == 0);
         fed += (XML_Index)size;
-        XML_Index parsed = XML_GetCurrentByteIndex(r->parser);
-        if (parsed >= 0 && fed - parsed > MOST_TAG_BYTES)
+        /* Newer releases put off an unfinished tag until its bytes have doubled, and may give no index. */
+        if (XML_GetCurrentByteIndex(r->parser) > parsed)
+            parsed = XML_GetCurrentByteIndex(r->parser);
+        if (fed - parsed > 2 * (XML_Index)MOST_TAG_BYTES)
             return ll_at_line(
                 LL_REFUSE(r->error, "a tag or a comment is longer than %d MiB", MOST_TAG_BYTES >> 20), input,
                 line_of(r), r->error);

@@ -96,7 +96,7 @@ static void a_graph_is_refused_past_its_limits(void)
     static const excess cases[] = {
         {"g", {GRAPHML, "<a>", 255, ""}, "g:1: elements are nested more than 256 deep"},
         {"g", {GRAPHML, "<graph edgedefault='directed'>", 64, ""}, "nested more than 64 deep"},
-        {"g", {GRAPHML "<node id='", "a", 5 << 20, ""}, "a tag or a comment is longer than 4 MiB"},
+        {"g", {GRAPHML "<node id='", "a", 9 << 20, ""}, "a tag or a comment is longer than 4 MiB"},
         {"g", {"<!DOCTYPE graphml [<!ENTITY a 'b'>]>", "", 0, GRAPHML "&a;"}, "declares entities"},
         {"g",
          {"%%MatrixMarket matrix coordinate pattern general\n", "268435457 ", 2, "1\n"},
@@ -120,7 +120,9 @@ static void what_is_within_the_limits_is_read(void)
     const repeated text = {"<!DOCTYPE graphml SYSTEM 'graphml.dtd'>" GRAPHML "<data>", "text ", 1 << 20,
                            "</data></graph></graphml>"};
     const repeated object = {"{'input_tokens': 1, 'note': '", "{[,\\'", 2600000, "', 'output_tokens': 1}\n"};
+    const repeated comment = {GRAPHML "<!--", "a", (4 << 20) - 7, "--></graph></graphml>"};
     REQUIRE_OK(plan("workload=", repeated_write("g", text)));
+    REQUIRE_OK(plan("workload=", repeated_write("g", comment)));
     REQUIRE_OK(simulate("trace=", repeated_write("t", object)));
 }
 
