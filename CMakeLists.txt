@@ -43,6 +43,8 @@ target_include_directories(loadline_objects PRIVATE include .)
 target_compile_definitions(loadline_objects PRIVATE _GNU_SOURCE LL_VERSION="${PROJECT_VERSION}")
 target_compile_options(loadline_objects PRIVATE -ffp-contract=off)
 target_link_libraries(loadline_objects PRIVATE loadline_dependencies)
+# On Arm, gcc orders loads before it allots registers, and then spills a tile's sums.
+set_source_files_properties(kernels/cpu/neon.c PROPERTIES COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 
 # What the program, the tests and the benchmarks link: the static library, with its private headers.
 add_library(loadline_internal STATIC $<TARGET_OBJECTS:loadline_objects>)
