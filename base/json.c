@@ -7,9 +7,11 @@
 #include <string.h>
 
 #include "base/column.h"
+#include "base/json_room.h"
 #include "base/json_size.h"
 #include "base/lines.h"
 #include "base/signature.h"
+#include "base/size.h"
 
 size_t ll_json_filler_length(const char *text)
 {
@@ -57,17 +59,19 @@ ll_status ll_json_parse(const char *text, size_t length, const char *name, uint6
     json_tokener *tokener = json_tokener_new_ex(LL_MOST_JSON_DEPTH);
     if (!tokener)
         return LL_NO_MEMORY(error);
-    *object = json_tokener_parse_ex(tokener, text + start, (int)(length - start) + 1);
-    enum json_tokener_error code = json_tokener_get_error(tokener);
-    size_t end = start + json_tokener_get_parse_end(tokener);
+    ll_json_parsed parsed;
+    bool has_room = ll_json_feed(tokener, text + start, length - start + 1, false, &parsed);
     json_tokener_free(tokener);
+    if (!has_room)
+        return LL_NO_MEMORY(error);
 
-    end = end < length ? end : length;
-    end += code == json_tokener_success ? ll_json_filler_length(text + end) : 0;
-    const char *problem = problem_with(*object, code, end < length);
+    *object = parsed.value;
+    size_t end = ll_min(start + parsed.end, length);
+    end += parsed.code == json_tokener_success ? ll_json_filler_length(text + end) : 0;
+    const char *problem = problem_with(*object, parsed.code, end < length);
     if (!problem)
         return LL_OK;
-    if (code == json_tokener_success && !json_object_is_type(*object, json_type_object))
+    if (parsed.code == json_tokener_success && !json_object_is_type(*object, json_type_object))
         end = start;
     json_object_put(*object);
     *object = NULL;

@@ -10,8 +10,8 @@
 /* Starts as {text, text + length}. The text needs no NUL. */
 typedef struct ll_json_scan {
     const char *at, *end;
-    bool failed;
-    bool inside; /* an item of the open object or array has been read */
+    bool failed, lacks_memory; /* the second says why */
+    bool inside;               /* an item of the open object or array has been read */
 } ll_json_scan;
 
 /* Enters an object or an array, by its bracket. False, and no failure, if another value is next. */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/json_room.h"
 #include "base/json_size.h"
 #include "base/lines.h"
 #include "base/number.h"
@@ -85,30 +86,34 @@ static ll_status admit_object(ll_json_stream *stream, char **bytes, size_t *size
 }
 
 /* Most objects end within what has been read. One that does not is measured before the rest is parsed. */
-static ll_status parse_object(ll_json_stream *stream, ll_error *error)
+static ll_status parse_object(ll_json_stream *stream, bool follows_another, ll_error *error)
 {
     char *bytes = NULL;
     size_t size = 0;
-    size_t parsed = 0;
+    size_t taken = 0;
+    ll_json_parsed parsed;
     LL_TRY(ll_input_peek(stream->input, 1, &bytes, &size, error));
-    size_t first_size = ll_min(size, FIRST_PIECE_BYTES);
-    stream->object = json_tokener_parse_ex(stream->tokener, bytes, (int)first_size);
-    if (json_tokener_get_error(stream->tokener) == json_tokener_continue) {
-        parsed = first_size;
+    bool has_room =
+        ll_json_feed(stream->tokener, bytes, ll_min(size, FIRST_PIECE_BYTES), follows_another, &parsed);
+    if (has_room && parsed.code == json_tokener_continue) {
+        taken = parsed.end;
         LL_TRY(admit_object(stream, &bytes, &size, error));
-        stream->object = json_tokener_parse_ex(stream->tokener, bytes + parsed, (int)(size - parsed));
+        has_room = ll_json_feed(stream->tokener, bytes + taken, size - taken, false, &parsed);
     }
-    enum json_tokener_error code = json_tokener_get_error(stream->tokener);
-    if (code == json_tokener_continue)
+    if (!has_room)
+        return LL_NO_MEMORY(error);
+    stream->object = parsed.value;
+    if (parsed.code == json_tokener_continue)
         return refuse_at(stream, stream->line, "the file ends inside the object that starts here", error);
-    consume(stream, bytes, parsed + json_tokener_get_parse_end(stream->tokener));
-    return code == json_tokener_success
+    consume(stream, bytes, taken + parsed.end);
+    return parsed.code == json_tokener_success
                ? LL_OK
-               : refuse_at(stream, stream->line_breaks + 1, json_tokener_error_desc(code), error);
+               : refuse_at(stream, stream->line_breaks + 1, json_tokener_error_desc(parsed.code), error);
 }
 
 ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error)
 {
+    bool follows_another = stream->object != NULL;
     json_object_put(stream->object);
     stream->object = NULL;
     if (!stream->tokener)
@@ -117,7 +122,7 @@ ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error)
         return LL_NO_MEMORY(error);
     bool found = false;
     LL_TRY(find_object(stream, &found, error));
-    return found ? parse_object(stream, error) : LL_OK;
+    return found ? parse_object(stream, follows_another, error) : LL_OK;
 }
 
 void ll_json_stream_close(ll_json_stream *stream)

@@ -127,6 +127,8 @@ ll_status ll_safetensors_read(const ll_head *head, const char *path, ll_checkpoi
     size_t first = checkpoint->count;
     ll_json_scan scan = {.at = head->bytes + LENGTH_BYTES, .end = head->bytes + data_start};
     ll_status status = read_tensors(&scan, path, data_start, checkpoint, error);
+    if (scan.lacks_memory)
+        return LL_NO_MEMORY(error);
     if (status == LL_OK ? !ll_json_scan_finished(&scan) : scan.failed)
         return LL_REFUSE(error, "corrupt header: it is not valid JSON at byte %td", scan.at - head->bytes);
     LL_TRY(status);
@@ -170,6 +172,8 @@ static ll_status read_index(const char *text, size_t length, const char *folder,
             read_metadata(&scan, checkpoint);
         else
             ll_json_scan_skip(&scan);
+    if (scan.lacks_memory)
+        return LL_NO_MEMORY(error);
     scan.at += scan.failed ? 0 : ll_json_filler_length(scan.at);
     if (!ll_json_scan_finished(&scan))
         return LL_REFUSE(error, "not valid JSON on line %" PRIu64 ", at byte %td",
