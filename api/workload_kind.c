@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/array.h"
 #include "base/input.h"
 #include "base/json_stream.h"
 #include "base/path.h"
@@ -11,7 +10,7 @@
 #include "traces/graphs/graph.h"
 
 /* A model's file is JSON or binary, so any other text is taken for a graph. */
-static bool holds_other_text(const char *path)
+static ll_status detect_other_text(const char *path, bool *is_other, ll_error *error)
 {
     enum {
         LOOKAHEAD_BYTES = 64
@@ -20,29 +19,46 @@ static bool holds_other_text(const char *path)
     char *start = NULL;
     size_t size = 0;
     bool is_json = false;
-    bool is_text =
-        ll_input_open(path, &input, NULL) == LL_OK && ll_json_stream_detect(input, &is_json, NULL) == LL_OK &&
-        ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, NULL) == LL_OK && strlen(start) == size;
+    ll_status status = ll_input_open(path, &input, error);
+    if (status == LL_OK)
+        status = ll_json_stream_detect(input, &is_json, error);
+    if (status == LL_OK)
+        status = ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, error);
+    *is_other = status == LL_OK && strlen(start) == size && !is_json;
     ll_input_close(input);
-    return is_text && !is_json;
+    return status == LL_ENVIRONMENT ? status : LL_OK;
 }
 
-static bool is_graph(const char *workload)
+static bool ends_with_any(const char *workload, const char *const *endings)
 {
-    static const char *const graphs[] = {".el", ".edges", ".mtx", ".graphml"};
-    static const char *const models[] = {".json", ".safetensors", ".gguf", ".bin", ".pth"};
-    if (ll_path_is_folder(workload))
-        return false;
-    for (size_t i = 0; i < LL_COUNT(graphs); i++)
-        if (ll_ends_with(workload, graphs[i]))
-            return true;
-    for (size_t i = 0; i < LL_COUNT(models); i++)
-        if (ll_ends_with(workload, models[i]))
-            return false;
+    while (*endings && !ll_ends_with(workload, *endings))
+        endings++;
+    return *endings != NULL;
+}
+
+static ll_status detect_graph(const char *workload, bool *is_graph, ll_error *error)
+{
+    static const char *const graphs[] = {".el", ".edges", ".mtx", ".graphml", NULL};
+    static const char *const models[] = {".json", ".safetensors", ".gguf", ".bin", ".pth", NULL};
+    *is_graph = !ll_path_is_folder(workload) && ends_with_any(workload, graphs);
+    if (*is_graph || ends_with_any(workload, models))
+        return LL_OK;
+    if (!ll_path_exists(workload))
+        *is_graph = strcmp(workload, "-") == 0 || ll_is_generated_graph(workload);
     /* A pipe can be read only once, so it is not looked into. */
-    if (ll_path_exists(workload))
-        return ll_path_is_file(workload) && holds_other_text(workload);
-    return strcmp(workload, "-") == 0 || ll_is_generated_graph(workload);
+    return ll_path_is_file(workload) ? detect_other_text(workload, is_graph, error) : LL_OK;
+}
+
+static ll_status detect_kind(const char *workload, ll_workload_kind *kind, ll_error *error)
+{
+    bool is_one = false;
+    *kind = LL_WORKLOAD_OPERATORS;
+    LL_TRY(ll_detect_operator_file(workload, &is_one, error));
+    if (is_one)
+        return LL_OK;
+    LL_TRY(detect_graph(workload, &is_one, error));
+    *kind = is_one ? LL_WORKLOAD_GRAPH : LL_WORKLOAD_MODEL;
+    return LL_OK;
 }
 
 static bool has_effect(const ll_option *option, ll_workload_kind kind)
@@ -61,10 +77,8 @@ ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind,
         [LL_WORKLOAD_OPERATORS] = "an operator graph, which only plan takes",
         [LL_WORKLOAD_HINTS] = "a trace of hints; for a trace of requests, name a model",
     };
-    if (options->workload && ll_is_operator_file(options->workload))
-        *kind = LL_WORKLOAD_OPERATORS;
-    else if (options->workload)
-        *kind = is_graph(options->workload) ? LL_WORKLOAD_GRAPH : LL_WORKLOAD_MODEL;
+    if (options->workload)
+        LL_TRY(detect_kind(options->workload, kind, error));
     else
         *kind = options->trace ? LL_WORKLOAD_HINTS : LL_WORKLOAD_MODEL;
     if (!options->workload && !options->trace)

@@ -22,9 +22,11 @@ enum {
 typedef struct ll_filter {
     const char *name;
     void *(*open)(void);                            /* NULL means no memory */
-    const char *(*run)(void *state, ll_flow *flow); /* NULL, or what is wrong with the data */
+    const char *(*run)(void *state, ll_flow *flow); /* NULL, what is wrong with the data, or the next */
     void (*close)(void *state);
 } ll_filter;
+
+extern const char ll_filter_lacks_memory[];
 
 /* The decoders read any number of frames or members, one after another. */
 extern const ll_filter ll_zstd_decoder, ll_zstd_encoder, ll_gzip_decoder, ll_gzip_encoder;

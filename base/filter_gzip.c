@@ -22,6 +22,8 @@ static const char *run(z_stream *stream, int (*step)(z_stream *, int), int flush
     stream->next_out = (Bytef *)flow->out;
     stream->avail_out = out_size;
     int code = step(stream, flush);
+    if (code == Z_MEM_ERROR)
+        return ll_filter_lacks_memory;
     if (code != Z_OK && code != Z_STREAM_END && code != Z_BUF_ERROR)
         return stream->msg ? stream->msg : zError(code);
     ll_flow_advance(flow, in_size - stream->avail_in, out_size - stream->avail_out);

@@ -2,12 +2,14 @@
 #include "base/filter.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* libzstd answers with an error, with 0 at the end of a frame, or with how much it has left to do. */
 static const char *account(ll_flow *flow, size_t answer, size_t taken, size_t made)
 {
     if (ZSTD_isError(answer))
-        return ZSTD_getErrorName(answer);
+        return ZSTD_getErrorCode(answer) == ZSTD_error_memory_allocation ? ll_filter_lacks_memory
+                                                                         : ZSTD_getErrorName(answer);
     ll_flow_advance(flow, taken, made);
     flow->complete = answer == 0;
     return NULL;

@@ -28,6 +28,7 @@ struct ll_http {
     __typeof__(curl_easy_setopt) *set;
     __typeof__(curl_easy_perform) *perform;
     __typeof__(curl_easy_getinfo) *get;
+    __typeof__(curl_easy_strerror) *explain;
     CURL *handle;
     char problem[CURL_ERROR_SIZE];
 };
@@ -59,7 +60,8 @@ static bool load(ll_http *c)
            bind_symbol(library, "curl_easy_cleanup", &c->cleanup) &&
            bind_symbol(library, "curl_easy_setopt", &c->set) &&
            bind_symbol(library, "curl_easy_perform", &c->perform) &&
-           bind_symbol(library, "curl_easy_getinfo", &c->get);
+           bind_symbol(library, "curl_easy_getinfo", &c->get) &&
+           bind_symbol(library, "curl_easy_strerror", &c->explain);
 }
 
 static size_t take_body(const char *bytes, size_t one, size_t size, void *argument)
@@ -188,7 +190,8 @@ static ll_status get_once(ll_http *c, const char *url, transfer t, ll_error *err
         return LL_REFUSE(error, "%.800s is larger than %s", request->url,
                          ll_show_bytes(request->most_bytes).text);
     if (code != CURLE_OK && !t.overflowed)
-        return LL_FAIL(error, LL_ENVIRONMENT, "cannot fetch from %.*s: %s", origin, url, c->problem);
+        return LL_FAIL(error, LL_ENVIRONMENT, "cannot fetch from %.*s: %s", origin, url,
+                       c->problem[0] ? c->problem : c->explain(code));
     t.response->whole_bytes = whole_bytes(c, &t, code == CURLE_OK);
     return LL_OK;
 }

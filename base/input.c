@@ -97,6 +97,8 @@ static ll_status fill_from_below(ll_input *input, ll_error *error)
         return LL_OK;
     ll_flow flow = {.in = bytes, .in_size = size, .out = input->buffer + input->end, .out_size = CHUNK_BYTES};
     const char *problem = input->decoder->run(input->state, &flow);
+    if (problem == ll_filter_lacks_memory)
+        return LL_NO_MEMORY(error);
     if (problem)
         return LL_REFUSE(error, "%s: the %s data is damaged: %s", input->name, input->decoder->name, problem);
     input->complete = flow.complete;

@@ -23,6 +23,7 @@ typedef struct sink {
     FILE *target;
     const ll_filter *encoder;
     void *state;
+    off64_t received_bytes;
     int failure; /* an errno */
 } sink;
 
@@ -58,12 +59,20 @@ static ssize_t receive(void *cookie, const char *bytes, size_t size)
         encode(to, (ll_flow){.in = bytes, .in_size = size});
     else
         put(to, bytes, size);
+    to->received_bytes += (off64_t)size;
     return to->failure ? 0 : (ssize_t)size;
+}
+
+static int tell(void *cookie, off64_t *offset, int whence)
+{
+    bool only_asks = whence == SEEK_CUR && *offset == 0;
+    *offset = ((const sink *)cookie)->received_bytes;
+    return only_asks ? 0 : -1;
 }
 
 static ll_status write_to_sink(const job *work, sink *to, ll_error *error)
 {
-    FILE *stream = fopencookie(to, "w", (cookie_io_functions_t){.write = receive});
+    FILE *stream = fopencookie(to, "w", (cookie_io_functions_t){.write = receive, .seek = tell});
     if (!stream)
         return LL_NO_MEMORY(error);
     ll_status status = work->write(work->source, stream, error);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 /* Writes to `stream`, and need not check its writes: whoever opened the stream does. A long writer may stop,
- * and return LL_OK, once the stream has an error. */
+ * and return LL_OK, once the stream has an error. It may ask ftell, and cannot seek. */
 typedef ll_status ll_write_fn(void *source, FILE *stream, ll_error *error);
 
 /* "-" is standard output. A name that ends in .zst or .gz is compressed. A device or a pipe is written in
@@ -21,7 +21,7 @@ ll_status ll_check_writable(const char *path, ll_error *error);
 bool ll_is_standard_output(const char *path);
 
 /* As ll_write_file, into memory, followed by a NUL. `name` selects the compression. The caller frees `bytes`.
- */
+ * Use this and not open_memstream, whose stream does not record that memory ran out. */
 ll_status ll_write_memory(const char *name, ll_write_fn *write, void *source, char **bytes, size_t *size,
                           ll_error *error);
 

@@ -3,15 +3,33 @@
 
 #include <string.h>
 
-void ll_shell_write(FILE *stream, const char *word)
+#include "base/text.h"
+
+#define APOSTROPHE "'\\''"
+
+static const char *quote_for(const char *word)
 {
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./:+@,";
-    const char *quote = *word && word[strspn(word, plain)] == '\0' ? "" : "'";
+    return *word && word[strspn(word, plain)] == '\0' ? "" : "'";
+}
+
+void ll_shell_write(FILE *stream, const char *word)
+{
+    const char *quote = quote_for(word);
     fputs(quote, stream);
     for (; *word; word++)
         if (*word == '\'')
-            fputs("'\\''", stream);
+            fputs(APOSTROPHE, stream);
         else
             fputc(*word, stream);
     fputs(quote, stream);
+}
+
+void ll_shell_append(char *text, size_t size, const char *word)
+{
+    const char *quote = quote_for(word);
+    ll_append(text, size, "%s", quote);
+    for (; *word; word++)
+        ll_append(text, size, "%s", *word == '\'' ? APOSTROPHE : (char[]){*word, '\0'});
+    ll_append(text, size, "%s", quote);
 }

@@ -33,7 +33,9 @@ static bool allocate(ll_adjacency *rows, uint32_t node_count, size_t edge_count)
 {
     rows->starts = ll_array((size_t)node_count + 2, sizeof *rows->starts);
     rows->nodes = ll_array(edge_count, sizeof *rows->nodes);
-    return rows->starts && rows->nodes;
+    if (!rows->starts || !rows->nodes)
+        release(rows);
+    return rows->nodes != NULL;
 }
 
 static void accumulate(ll_adjacency rows, uint32_t node_count)

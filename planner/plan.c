@@ -208,9 +208,10 @@ ll_judgement ll_memory_plan_judge(const ll_workload *workload, const ll_device *
                                   const ll_plan_settings *settings)
 {
     ll_memory_plan plan;
-    ll_judgement judgement = {.verdict = LL_FAILS, .refused = true};
-    if (plan_fullest_stage(workload, device, settings, true, &plan, NULL) == LL_OK)
-        judgement = (ll_judgement){plan.verdict, false, least_margin(&plan).low};
+    ll_status status = plan_fullest_stage(workload, device, settings, true, &plan, NULL);
+    ll_judgement judgement = {.verdict = LL_FAILS, .refused = true, .lacks_memory = status == LL_ENVIRONMENT};
+    if (status == LL_OK)
+        judgement = (ll_judgement){.verdict = plan.verdict, .margin_bytes = least_margin(&plan).low};
     ll_memory_plan_free(&plan);
     return judgement;
 }

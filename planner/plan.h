@@ -76,6 +76,7 @@ typedef struct ll_judgement {
     ll_verdict verdict;
     bool refused;        /* the settings make no plan, which counts as failing */
     double margin_bytes; /* the least that it may be */
+    bool lacks_memory;   /* so that it is refused, and nothing is known */
 } ll_judgement;
 
 /* The verdict that the plan would have, for less work. */

@@ -59,9 +59,11 @@ static ll_status set_engine(const ll_observation *seen, const ll_options *given,
     char name[96] = "";
     ll_engine stored = {0};
     ll_append(name, sizeof name, "%s@%s", seen->engine, seen->version);
-    if (ll_options_given(given, "engine") ||
-        (seen->version[0] && ll_options_set(options, "engine", name, NULL) == LL_OK))
+    if (ll_options_given(given, "engine"))
         return LL_OK;
+    ll_status status = seen->version[0] ? ll_options_set(options, "engine", name, error) : LL_BAD_INPUT;
+    if (status != LL_BAD_INPUT)
+        return status;
     LL_TRY(ll_options_set(options, "engine", seen->engine, error));
     if (run)
         LL_TRY(stored_engine(given, run, &stored, error));

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/blanks.h"
 #include "base/lines.h"
+#include "base/output.h"
 #include "base/path.h"
 
 typedef struct reading {
@@ -32,23 +33,31 @@ static char *bare(char *text)
     return text;
 }
 
+typedef struct file_list {
+    ll_path folder;
+    const ll_axis *axis;
+} file_list;
+
 /* A name that is a file beside the scenario means that file, wherever the command is run. */
-static ll_status set_files(reading *r, const ll_axis *axis, ll_error *error)
+static ll_status write_files(void *argument, FILE *stream, ll_error *error)
 {
-    ll_path folder = ll_path_folder(r->given->search.scenario);
-    char *list = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&list, &size);
-    if (!stream)
-        return LL_NO_MEMORY(error);
-    for (uint32_t i = 0; i < axis->values.count; i++) {
-        const char *name = axis->values.names[i];
-        ll_path beside = ll_path_join(folder.text, name);
-        bool is_beside = *name != '/' && strcmp(folder.text, ".") != 0 && ll_path_exists(beside.text);
+    const file_list *files = argument;
+    (void)error;
+    for (uint32_t i = 0; i < files->axis->values.count; i++) {
+        const char *name = files->axis->values.names[i];
+        ll_path beside = ll_path_join(files->folder.text, name);
+        bool is_beside = *name != '/' && strcmp(files->folder.text, ".") != 0 && ll_path_exists(beside.text);
         fprintf(stream, "%s%s", i ? "," : "", is_beside ? beside.text : name);
     }
-    ll_status status = fclose(stream) == 0 ? ll_options_set(r->options, axis->option->name, list, error)
-                                           : LL_NO_MEMORY(error);
+    return LL_OK;
+}
+
+static ll_status set_files(reading *r, const ll_axis *axis, ll_error *error)
+{
+    file_list files = {ll_path_folder(r->given->search.scenario), axis};
+    char *list = NULL;
+    LL_TRY(ll_write_memory("a list of files", write_files, &files, &list, &(size_t){0}, error));
+    ll_status status = ll_options_set(r->options, axis->option->name, list, error);
     free(list);
     return status;
 }

@@ -118,7 +118,7 @@ ll_status ll_plan_model(const ll_options *options, ll_plan *plan, ll_error *erro
     plan->questions = options->questions;
     for (uint32_t question = 0; question < LL_QUESTION_COUNT; question++)
         if (plan->questions >> question & 1)
-            plan->answers[question] = ll_answer_question(&plan->memory, question);
+            LL_TRY(ll_answer_question(&plan->memory, question, &plan->answers[question], error));
     /* The answers are the advice that was asked for. */
     if (plan->questions)
         ll_explain_verdict(&plan->memory, plan->advice.cause, sizeof plan->advice.cause);

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/output.h"
+
 /* Each part stops at the first run that takes the text past its mark. So, with the page, it stays in 2 MB. */
 enum {
     COMPARISONS_MARK = 100000,
@@ -150,8 +152,10 @@ static ll_status put_details(ll_json_writer *json, const report_source *source, 
     return LL_OK;
 }
 
-static ll_status put_all(ll_json_writer *json, report_source *source, ll_error *error)
+static ll_status write_data(void *argument, FILE *stream, ll_error *error)
 {
+    report_source *source = argument;
+    ll_json_writer *json = &(ll_json_writer){.stream = stream};
     selection comparisons = {"comparisons", comparisons_sql, source->runs, source->count, COMPARISONS_MARK};
     selection runs = {"runs", run_sql, source->runs, source->count, RUNS_MARK};
     ll_json_begin_line(json, NULL);
@@ -172,13 +176,5 @@ static ll_status put_all(ll_json_writer *json, report_source *source, ll_error *
 
 ll_status report_data(report_source *source, char **json, ll_error *error)
 {
-    size_t size = 0;
-    *json = NULL;
-    ll_json_writer writer = {.stream = open_memstream(json, &size)};
-    if (!writer.stream)
-        return LL_NO_MEMORY(error);
-    ll_status status = put_all(&writer, source, error);
-    bool failed = ferror(writer.stream) != 0;
-    failed |= fclose(writer.stream) != 0;
-    return failed && status == LL_OK ? LL_NO_MEMORY(error) : status;
+    return ll_write_memory("the report", write_data, source, json, &(size_t){0}, error);
 }

@@ -82,8 +82,9 @@ static void try_fewer_sequences(const ll_memory_plan *plan, ll_advice *advice)
 {
     if (plan->settings.concurrency <= 1)
         return;
-    ll_answer answer = ll_answer_question(plan, LL_MOST_SEQUENCES);
-    add_remedy(advice, &answer.flags);
+    ll_answer answer;
+    if (ll_answer_question(plan, LL_MOST_SEQUENCES, &answer, NULL) == LL_OK)
+        add_remedy(advice, &answer.flags);
 }
 
 /* For an engine that wants a block for each sequence of a step. */

@@ -11,6 +11,11 @@ enum {
     MOST_SINGLE_NODES = 8 /* past so many, the nodes double */
 };
 
+typedef struct inquiry {
+    const ll_memory_plan *plan;
+    bool lacks_memory; /* for one of its trials, which then says nothing of what fits */
+} inquiry;
+
 /* One value that was tried. */
 typedef struct probe {
     uint32_t count;
@@ -18,11 +23,13 @@ typedef struct probe {
     ll_judgement judgement;
 } probe;
 
-typedef probe probe_fn(const ll_memory_plan *plan, uint32_t count);
+typedef probe probe_fn(inquiry *q, uint32_t count);
 
-static probe judged(const ll_trial *trial, uint32_t count)
+static probe judged(inquiry *q, const ll_trial *trial, uint32_t count)
 {
-    return (probe){count, trial->flags, ll_trial_judge(trial)};
+    probe p = {count, trial->flags, ll_trial_judge(trial)};
+    q->lacks_memory |= p.judgement.lacks_memory;
+    return p;
 }
 
 static bool fits(const probe *p)
@@ -43,12 +50,12 @@ static ll_answer answer_of(const probe *last, const probe *next, const char *lim
 
 /* The margin is nearly linear, so interpolating finds its zero in a few plans. Each guess keeps further from
  * the ends than the last, which turns into bisection where the margin moves in steps. */
-static ll_answer find_most(const ll_memory_plan *plan, probe_fn *try_count, uint32_t most, const char *limit)
+static ll_answer find_most(inquiry *q, probe_fn *try_count, uint32_t most, const char *limit)
 {
-    probe high = try_count(plan, most);
+    probe high = try_count(q, most);
     if (fits(&high))
         return answer_of(&high, &(probe){0}, limit);
-    probe low = try_count(plan, 1);
+    probe low = try_count(q, 1);
     if (!fits(&low))
         return answer_of(&(probe){0}, &low, NULL);
     for (uint64_t reach = 1; high.count - low.count > 1; reach = ll_mul(reach, 4)) {
@@ -56,7 +63,7 @@ static ll_answer find_most(const ll_memory_plan *plan, probe_fn *try_count, uint
         double above = low.judgement.margin_bytes;
         double guess = width * above / (above + fmax(-high.judgement.margin_bytes, 1));
         double clear = fmin((double)reach, floor(width / 2));
-        probe middle = try_count(plan, low.count + (uint32_t)fmin(fmax(guess, clear), width - clear));
+        probe middle = try_count(q, low.count + (uint32_t)fmin(fmax(guess, clear), width - clear));
         if (fits(&middle))
             low = middle;
         else
@@ -65,29 +72,29 @@ static ll_answer find_most(const ll_memory_plan *plan, probe_fn *try_count, uint
     return answer_of(&low, &high, NULL);
 }
 
-static probe try_length(const ll_memory_plan *plan, uint32_t tokens)
+static probe try_length(inquiry *q, uint32_t tokens)
 {
-    ll_trial t = ll_trial_of(plan);
+    ll_trial t = ll_trial_of(q->plan);
     ll_trial_set_count(&t, "max-model-len", &t.settings.max_model_len, tokens);
-    return judged(&t, tokens);
+    return judged(q, &t, tokens);
 }
 
-static ll_answer longest_context(const ll_memory_plan *plan)
+static ll_answer longest_context(inquiry *q)
 {
-    return find_most(plan, try_length, plan->workload->model.max_length, "the model's own limit");
+    return find_most(q, try_length, q->plan->workload->model.max_length, "the model's own limit");
 }
 
-static probe try_sequences(const ll_memory_plan *plan, uint32_t sequences)
+static probe try_sequences(inquiry *q, uint32_t sequences)
 {
-    ll_trial t = ll_trial_of(plan);
+    ll_trial t = ll_trial_of(q->plan);
     ll_trial_set_count(&t, "concurrency", &t.settings.concurrency, sequences);
-    return judged(&t, sequences);
+    return judged(q, &t, sequences);
 }
 
 /* Limits that the user left alone rise with the concurrency. */
-static ll_answer most_sequences(const ll_memory_plan *plan)
+static ll_answer most_sequences(inquiry *q)
 {
-    const ll_plan_settings *settings = &plan->settings;
+    const ll_plan_settings *settings = &q->plan->settings;
     uint64_t each = LL_MOST_STEP_SEQUENCES;
     const char *limit = "the most that a step can have";
     if (settings->max_num_seqs || settings->max_num_batched_tokens) {
@@ -96,23 +103,22 @@ static ll_answer most_sequences(const ll_memory_plan *plan)
         limit = settings->max_num_seqs ? "all that --max-num-seqs allows"
                                        : "all that --max-num-batched-tokens allows";
     }
-    return find_most(plan, try_sequences, (uint32_t)ll_min(each * ll_settings_dp(settings), INT32_MAX),
-                     limit);
+    return find_most(q, try_sequences, (uint32_t)ll_min(each * ll_settings_dp(settings), INT32_MAX), limit);
 }
 
 /* The best split of one data-parallel rank's GPUs: the widest tp that fits. It has no flags if the model
  * cannot be split so. A --pp that the user gave stays. Only an unstaged model has tp across nodes. */
-static probe try_gpus(const ll_memory_plan *plan, uint32_t gpus)
+static probe try_gpus(inquiry *q, uint32_t gpus)
 {
-    const ll_plan_settings *settings = &plan->settings;
+    const ll_plan_settings *settings = &q->plan->settings;
     probe best = {.judgement.verdict = LL_FAILS};
     for (uint32_t tp = gpus; tp > 0 && !fits(&best); tp--) {
         uint32_t pp = gpus / tp;
-        if (gpus % tp || (settings->pp ? pp != settings->pp : pp > 1 && tp > plan->device.gpus_per_node))
+        if (gpus % tp || (settings->pp ? pp != settings->pp : pp > 1 && tp > q->plan->device.gpus_per_node))
             continue;
-        ll_trial t = ll_trial_of(plan);
+        ll_trial t = ll_trial_of(q->plan);
         ll_trial_set_ranks(&t, tp, pp);
-        probe p = judged(&t, ll_settings_gpus(&t.settings));
+        probe p = judged(q, &t, ll_settings_gpus(&t.settings));
         if (!p.judgement.refused && (best.count == 0 || p.judgement.verdict < best.judgement.verdict))
             best = p;
     }
@@ -120,10 +126,10 @@ static probe try_gpus(const ll_memory_plan *plan, uint32_t gpus)
 }
 
 /* Any number within a node, and then whole nodes: one by one at first, then doubling and halving back. */
-static ll_answer fewest_gpus(const ll_memory_plan *plan)
+static ll_answer fewest_gpus(inquiry *q)
 {
-    uint32_t stages = ll_settings_pp(&plan->settings);
-    uint32_t node = (uint32_t)ll_min(ll_max(plan->device.gpus_per_node, 1), MOST_GPUS);
+    uint32_t stages = ll_settings_pp(&q->plan->settings);
+    uint32_t node = (uint32_t)ll_min(ll_max(q->plan->device.gpus_per_node, 1), MOST_GPUS);
     probe fewer = {0};
     probe enough = {0};
     for (uint32_t low = 0, high = 0;;) {
@@ -132,7 +138,7 @@ static ll_answer fewest_gpus(const ll_memory_plan *plan)
             step = (high - low) / node / 2 * node;
         if (step == 0 || (low + step) * stages > MOST_GPUS)
             break;
-        probe p = try_gpus(plan, (low + step) * stages);
+        probe p = try_gpus(q, (low + step) * stages);
         if (fits(&p)) {
             enough = p;
             high = low + step;
@@ -146,17 +152,17 @@ static ll_answer fewest_gpus(const ll_memory_plan *plan)
 }
 
 /* As stored, and then each narrower format. */
-static ll_answer widest_format(const ll_memory_plan *plan)
+static ll_answer widest_format(inquiry *q)
 {
     static const ll_format formats[] = {LL_FORMAT_NONE, LL_BF16, LL_FP8, LL_NVFP4, LL_MXFP4, LL_INT4};
-    ll_format stored = ll_model_weights(&plan->workload->model);
+    ll_format stored = ll_model_weights(&q->plan->workload->model);
     probe wider = {0};
     for (size_t i = 0; i < LL_COUNT(formats); i++) {
         if (formats[i] && ll_format_bits(formats[i]) >= ll_format_bits(stored))
             continue;
-        ll_trial t = ll_trial_of(plan);
+        ll_trial t = ll_trial_of(q->plan);
         ll_trial_set_format(&t, "weights", &t.settings.weights, formats[i]);
-        probe p = judged(&t, 0);
+        probe p = judged(q, &t, 0);
         if (fits(&p)) {
             ll_answer answer = answer_of(&p, &wider, "as it is stored; a wider format adds nothing");
             answer.format = ll_format_name(formats[i] ? formats[i] : stored);
@@ -169,7 +175,7 @@ static ll_answer widest_format(const ll_memory_plan *plan)
 
 static const struct {
     const char *name;
-    ll_answer (*answer)(const ll_memory_plan *plan);
+    ll_answer (*answer)(inquiry *q);
 } questions[] = {
     [LL_LONGEST_CONTEXT] = {"context", longest_context},
     [LL_MOST_SEQUENCES] = {"sequences", most_sequences},
@@ -183,7 +189,10 @@ ll_names ll_question_names(void)
     return LL_NAMES(questions);
 }
 
-ll_answer ll_answer_question(const ll_memory_plan *plan, ll_question question)
+ll_status ll_answer_question(const ll_memory_plan *plan, ll_question question, ll_answer *answer,
+                             ll_error *error)
 {
-    return questions[question].answer(plan);
+    inquiry q = {.plan = plan};
+    *answer = questions[question].answer(&q);
+    return q.lacks_memory ? LL_NO_MEMORY(error) : LL_OK;
 }

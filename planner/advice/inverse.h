@@ -24,6 +24,7 @@ typedef struct ll_answer {
 
 /* Indexed by ll_question, and then "all". */
 ll_names ll_question_names(void);
-ll_answer ll_answer_question(const ll_memory_plan *plan, ll_question question);
+ll_status ll_answer_question(const ll_memory_plan *plan, ll_question question, ll_answer *answer,
+                             ll_error *error);
 
 #endif

@@ -24,11 +24,7 @@ char *ll_startup_next_note(ll_startup *startup)
 void ll_startup_word(ll_startup *startup, const char *word)
 {
     LL_COMMAND(startup, " %s", *word == '-' ? "./" : "");
-    FILE *stream = fmemopen(startup->command, sizeof startup->command, "a");
-    if (!stream)
-        return;
-    ll_shell_write(stream, word);
-    fclose(stream);
+    ll_shell_append(startup->command, sizeof startup->command, word);
 }
 
 void ll_startup_ranks(ll_startup *startup, const char *flag, uint32_t count)

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/input.h"
 #include "base/path.h"
@@ -33,18 +32,17 @@ static bool lists_nodes(const char *start)
     return nodes[strspn(nodes, SPACES ":")] == '[';
 }
 
-bool ll_is_operator_file(const char *path)
+ll_status ll_detect_operator_file(const char *path, bool *is_one, ll_error *error)
 {
-    struct stat facts;
     ll_input *input = NULL;
     char *start = NULL;
     size_t size = 0;
-    bool is_one = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
-                  ll_input_open(path, &input, NULL) == LL_OK &&
-                  ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, NULL) == LL_OK &&
-                  (is_json(start) ? lists_nodes(start) : ll_graphml_has_operators(start));
+    ll_status status = ll_path_is_file(path) ? ll_input_open(path, &input, error) : LL_BAD_INPUT;
+    if (status == LL_OK)
+        status = ll_input_peek(input, LOOKAHEAD_BYTES, &start, &size, error);
+    *is_one = status == LL_OK && (is_json(start) ? lists_nodes(start) : ll_graphml_has_operators(start));
     ll_input_close(input);
-    return is_one;
+    return status == LL_ENVIRONMENT ? status : LL_OK;
 }
 
 ll_status ll_operators_read(const char *path, ll_operator_graph *graph, ll_error *error)

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/csv.h"
+#include "base/output.h"
 #include "planner/pack/pack.h"
 
 typedef enum role {
@@ -162,8 +163,11 @@ static ll_status add_buffer(reader *r, const ll_buffer *buffer, ll_error *error)
     return LL_OK;
 }
 
-static ll_status read_rows(reader *r, ll_error *error)
+/* An ll_write_fn, whose stream takes the other cells. */
+static ll_status read_rows(void *argument, FILE *other_cells, ll_error *error)
 {
+    reader *r = argument;
+    r->other_cells = other_cells;
     size_t places[LL_COUNT(columns)];
     LL_TRY(ll_csv_columns(r->csv, LL_NAMES(columns), places, error));
     LL_TRY(ll_csv_at_row(assign_roles(r, places, error), r->csv, error));
@@ -173,7 +177,7 @@ static ll_status read_rows(reader *r, ll_error *error)
         ll_buffer buffer = {0};
         LL_TRY(ll_csv_next(r->csv, &more, error));
         if (!more)
-            return ferror(r->other_cells) ? LL_NO_MEMORY(error) : LL_OK;
+            return LL_OK;
         LL_TRY(read_numbers(r, &buffer, error));
         LL_TRY(ll_csv_at_row(add_buffer(r, &buffer, error), r->csv, error));
         keep_other_cells(r, false);
@@ -183,14 +187,13 @@ static ll_status read_rows(reader *r, ll_error *error)
 ll_status ll_buffer_file_read(ll_input *input, ll_buffer_file *file, ll_error *error)
 {
     *file = (ll_buffer_file){0};
-    reader r = {.file = file, .other_cells = open_memstream(&file->other_cells, &file->other_size)};
-    if (!r.other_cells)
-        return LL_NO_MEMORY(error);
+    reader r = {.file = file};
     ll_status status = ll_csv_open(input, is_header, ADVICE, &r.csv, error);
     if (status == LL_OK)
-        status = read_rows(&r, error);
+        status =
+            ll_write_memory("the other columns", read_rows, &r, &file->other_cells, &file->other_size, error);
     ll_csv_close(r.csv);
-    return fclose(r.other_cells) == 0 ? status : LL_NO_MEMORY(error);
+    return status;
 }
 
 void ll_buffer_file_free(ll_buffer_file *file)

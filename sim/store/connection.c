@@ -78,11 +78,12 @@ static ll_status check_newest_run(ll_store *store, ll_error *error)
     ll_store file = {.path = store->path, .schema = store->schema};
     ll_query newest = {0};
     uint64_t is_kept = 1;
-    ll_status status = LL_OK;
-    if (connect(&file, &file_only, NULL) == LL_OK &&
-        ll_db_query(&file, "SELECT uid FROM run ORDER BY run_id DESC LIMIT 1", NULL, &newest, NULL) ==
-            LL_OK &&
-        newest.has_row)
+    ll_status status = connect(&file, &file_only, error);
+    if (status == LL_OK)
+        status = ll_db_query(&file, "SELECT uid FROM run ORDER BY run_id DESC LIMIT 1", NULL, &newest, error);
+    if (status == LL_BAD_INPUT)
+        status = LL_OK;
+    if (newest.has_row)
         status = ll_db_apply(store, "SELECT count(*) FROM run WHERE uid = ?",
                              (ll_value[]){ll_query_value(&newest, 0)}, &is_kept, error);
     ll_query_close(&newest);

@@ -97,6 +97,29 @@ static void the_name_picks_the_compression(void)
     }
 }
 
+static ll_status write_and_tell(void *unused, FILE *stream, ll_error *error)
+{
+    (void)unused, (void)error;
+    for (long written = 0; written < 30000; written += fprintf(stream, "%777s", ""))
+        CHECK_EQUAL(ftell(stream), written);
+    return LL_OK;
+}
+
+static void a_writer_can_ask_how_much_it_has_written(void)
+{
+    REQUIRE_OK(ll_write_file("told.gz", write_and_tell, NULL, &test_error));
+}
+
+static void a_check_changes_nothing(void)
+{
+    REQUIRE_OK(ll_check_writable(test_write("kept", "earlier"), &test_error));
+    REQUIRE_OK(ll_check_writable("new", &test_error));
+    CHECK_FAILS(ll_check_writable("absent/file", &test_error), LL_BAD_INPUT, "cannot write absent/file");
+    CHECK_FAILS(ll_check_writable(".", &test_error), LL_BAD_INPUT, "directory");
+    CHECK(access("new", F_OK) != 0);
+    check_holds("kept", "earlier");
+}
+
 const test_case tests[] = {
     TEST(a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode),
     TEST(a_link_is_followed_even_to_a_file_not_yet_there),
@@ -105,5 +128,7 @@ const test_case tests[] = {
     TEST(a_device_is_written_in_place),
     TEST(a_wrong_path_is_bad_input),
     TEST(the_name_picks_the_compression),
+    TEST(a_writer_can_ask_how_much_it_has_written),
+    TEST(a_check_changes_nothing),
     END_OF_TESTS,
 };

@@ -167,7 +167,8 @@ ll_status describe_operators(const char *path, FILE *out)
 {
     ll_operator_graph graph;
     ll_status status = ll_operators_read(path, &graph, &test_error);
-    CHECK(status != LL_OK || ll_is_operator_file(path));
+    bool is_detected = false;
+    CHECK(status != LL_OK || (ll_detect_operator_file(path, &is_detected, NULL) == LL_OK && is_detected));
     for (uint32_t i = 0; status == LL_OK && i < graph.count; i++)
         fprintf(out, "%s %" PRIu64 " after %u; ", graph.names.names[i], graph.nodes[i].bytes[0],
                 graph.nodes[i].link_count);
