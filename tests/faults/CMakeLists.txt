@@ -2,17 +2,22 @@
 add_library(failing_allocator OBJECT allocator.c)
 target_include_directories(failing_allocator PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(failing_allocator PRIVATE _GNU_SOURCE)
-target_compile_options(failing_allocator PRIVATE -fno-sanitize=all -fno-builtin)
+# With tail calls, LeakSanitizer still sees which allocations are the dynamic loader's own.
+target_compile_options(failing_allocator PRIVATE -fno-sanitize=all -fno-builtin -O2)
 
 add_executable(starved_program $<TARGET_OBJECTS:loadline_program>)
 target_link_libraries(starved_program PRIVATE failing_allocator loadline_internal)
 add_dependencies(starved_program loadline_program)
 
-add_library(fault_support STATIC child.c holdings.c jobs.c)
+add_library(fault_support STATIC child.c holdings.c jobs.c sample.c)
 target_link_libraries(fault_support PUBLIC test_support)
 target_compile_definitions(fault_support PRIVATE
-    PROGRAM="$<TARGET_FILE:loadline_program>" STARVED_PROGRAM="$<TARGET_FILE:starved_program>"
-    SANITIZED=$<BOOL:$<FILTER:${CMAKE_C_FLAGS},INCLUDE,sanitize>>)
+    PROGRAM="$<TARGET_FILE:loadline_program>" STARVED_PROGRAM="$<TARGET_FILE:starved_program>")
+if(CMAKE_C_FLAGS MATCHES sanitize)
+    target_compile_definitions(fault_support PUBLIC SANITIZED=1)
+else()
+    target_compile_definitions(fault_support PUBLIC SANITIZED=0)
+endif()
 add_dependencies(fault_support starved_program)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
@@ -26,3 +31,4 @@ foreach(suite ${suites})
         set_tests_properties(${name} PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
     endif()
 endforeach()
+target_link_libraries(test_faults_calls PRIVATE failing_allocator)

@@ -1,10 +1,10 @@
 /* This file is compiled without sanitizers, since they allocate before they are ready. */
 #include "tests/faults/allocator.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +29,12 @@ NEXT(void *, memalign, size_t, size_t);
 extern const char program_start[] __asm__("__executable_start");
 extern const char program_end[] __asm__("etext");
 
+typedef struct range {
+    uintptr_t start, end;
+} range;
+
 static atomic_uint_fast64_t made;
+static range spared[2];
 static uint64_t first_to_fail, last_to_fail;
 static int list = -1;
 static _Thread_local bool is_busy;
@@ -41,9 +46,24 @@ void fail_allocation(uint64_t number, bool and_later_ones)
     last_to_fail = number && and_later_ones ? UINT64_MAX : number;
 }
 
-uint64_t allocations_made(void)
+void list_allocations(const char *path)
 {
-    return made;
+    if (list >= 0)
+        close(list);
+    list = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+}
+
+/* Neither survives a failure. base/json_room.h keeps json-c from one, and has a test of its own. */
+static int note_if_spared(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    static const char *const names[] = {"/libjson-c.", "/ld-linux"};
+    (void)size, (void)unused;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        for (size_t h = 0; h < library->dlpi_phnum && strstr(library->dlpi_name, names[i]); h++)
+            if (library->dlpi_phdr[h].p_type == PT_LOAD)
+                spared[i] = (range){library->dlpi_addr, library->dlpi_addr + library->dlpi_phdr[h].p_vaddr +
+                                                            library->dlpi_phdr[h].p_memsz};
+    return 0;
 }
 
 __attribute__((constructor)) static void take_order(void)
@@ -51,50 +71,53 @@ __attribute__((constructor)) static void take_order(void)
     const char *order = getenv("LOADLINE_ALLOCATOR");
     void *frame = NULL;
     backtrace(&frame, 1); /* its first call loads a library */
+    dl_iterate_phdr(note_if_spared, NULL);
     if (order && strcmp(order, "list") == 0)
-        list = open("../allocations", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+        list_allocations("../allocations");
     fail_allocation(order ? strtoull(order, NULL, 10) : 0, order && strchr(order, '+'));
 }
 
-/* Only the lowest bits of an address are the same wherever its library is loaded. */
-static uint64_t place_of(void *const *frames, int count)
+static bool is_in(range code, const void *address)
 {
-    uint64_t place = (uintptr_t)frames[0] % PAGE_BYTES;
-    for (int i = 0, own = 0; i < count && own < OWN_FRAMES; i++) {
-        uintptr_t address = (uintptr_t)frames[i];
-        if (address >= (uintptr_t)program_start && address < (uintptr_t)program_end) {
-            place = place * 1000003 + (address - (uintptr_t)program_start);
+    return (uintptr_t)address >= code.start && (uintptr_t)address < code.end;
+}
+
+/* 0 if it is spared. Only the lowest bits of an address are the same wherever its library is loaded. */
+static uint64_t place_of(const void *caller)
+{
+    void *frames[MOST_FRAMES];
+    range program = {(uintptr_t)program_start, (uintptr_t)program_end};
+    uint64_t place = 1 + (uintptr_t)caller % PAGE_BYTES;
+    int count = backtrace(frames, MOST_FRAMES);
+    int i = 0;
+    while (i < count && frames[i] != caller)
+        i++;
+    for (int own = 0; i < count && own < OWN_FRAMES; i++) {
+        if (is_in(spared[0], frames[i]) || is_in(spared[1], frames[i]))
+            return 0;
+        if (is_in(program, frames[i])) {
+            place = place * 1000003 + ((uintptr_t)frames[i] - program.start);
             own++;
         }
     }
     return place;
 }
 
-static void record(uint64_t number, const void *caller)
-{
-    void *frames[MOST_FRAMES];
-    int count = backtrace(frames, MOST_FRAMES);
-    int first = 0;
-    while (first + 1 < count && frames[first] != caller)
-        first++;
-    allocation entry = {number, place_of(frames + first, count - first)};
-    if (write(list, &entry, sizeof entry) < 0)
-        abort();
-}
-
 static bool fails(const void *caller)
 {
     if (is_busy)
         return false;
-    uint64_t number = ++made;
     int usual = errno;
+    allocation entry = {++made, 0};
+    bool is_due = entry.number >= first_to_fail && entry.number <= last_to_fail;
     is_busy = true;
-    if (list >= 0)
-        record(number, caller);
+    if (is_due || list >= 0)
+        entry.place = place_of(caller);
     is_busy = false;
-    bool is_failed = number >= first_to_fail && number <= last_to_fail;
-    errno = is_failed ? ENOMEM : usual;
-    return is_failed;
+    if (list >= 0 && entry.place && write(list, &entry, sizeof entry) < 0)
+        abort();
+    errno = is_due && entry.place ? ENOMEM : usual;
+    return is_due && entry.place;
 }
 
 #define FAILS() fails(__builtin_return_address(0))

@@ -1,5 +1,5 @@
 /* An allocator that fails when it is told to. It stands before the C library's or the sanitizer's, so it also
- * serves the C library itself, SQLite, igraph, json-c, Expat, libcsv, zlib and zstd.
+ * serves the C library itself, SQLite, igraph, Expat, libcsv, zlib and zstd.
  *
  * A program takes its order from LOADLINE_ALLOCATOR: "N" fails the Nth allocation, "N+" every one from there
  * on, and "list" appends a record of each to the file ../allocations. */
@@ -16,6 +16,7 @@ typedef struct allocation {
 
 /* Counts from 1 again. A `number` of 0 fails none. */
 void fail_allocation(uint64_t number, bool and_later_ones);
-uint64_t allocations_made(void);
+/* Appends a record of each to the file from now on, or to none for NULL. */
+void list_allocations(const char *path);
 
 #endif

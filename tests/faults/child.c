@@ -232,5 +232,6 @@ const ending *run_child(const char *line, harm to_do)
     close(c.streams[0]);
     take_stream(c.streams[1], result.out, sizeof result.out);
     take_stream(c.streams[2], result.err, sizeof result.err);
+    test_check(!strstr(result.err, "Sanitizer") && !strstr(result.err, "runtime error"), result.err, HERE);
     return &result;
 }

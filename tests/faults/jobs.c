@@ -10,7 +10,6 @@
 
 #include "base/output.h"
 #include "base/path.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "tests/support/server.h"
 #include "tests/support/test.h"
@@ -28,7 +27,7 @@ const job jobs[] = {
     {SWEEP " --jobs 1", true},
     {SWEEP " --jobs 2", false},
     {SWEEP " --jobs 2 --db :memory:", false},
-    {SWEEP " --slurm out", true},
+    {"sweep --scenario ../in/a.scenario --slurm out" TRAFFIC, true},
     {"merge ../in/other.db", true},
     {COMPARE " --save-correction out", true},
     {"compare 1 2", true},
@@ -56,6 +55,7 @@ static const char *const inputs[][2] = {
     {"in/buffers.csv", "id,lower,upper,size,note\na,0,5,1,x\nb,4,8,1,y\nc,7,10,1,z\nd,9,14,1,\n"},
     {"in/kernels.csv", "op,format,m,n,k,latency_us\ngemm,bf16,32,4096,4096,130\ngemm,bf16,512,4096,4096,210\n"
                        "gemm,bf16,2048,4096,4096,790\ngemm,bf16,4096,4096,4096,1500\n"},
+    {"in/a.scenario", "model = model\ndevice = l4, t4\n"},
     {"in/server.log", "Model loading took 0.24 GiB\nAvailable KV cache memory: 19 GiB\n"},
     {"in/result.json",
      "{\"backend\": \"vllm\", \"completed\": 4, \"total_input_tokens\": 200, \"duration\": 1, "
@@ -154,16 +154,4 @@ void check_outcome(const model_attempt *model, const ending *harmed, const char 
     ll_append(text, sizeof text, "%s, after %s: %.500s; it exited %d: %.900s", model->job->line, harm_done,
               fault ? fault : "", harmed->status, harmed->err);
     test_check(!fault, text, HERE);
-}
-
-bool wants_all_faults(void)
-{
-    const char *wanted = getenv("LOADLINE_FAULTS");
-    return wanted && strcmp(wanted, "all") == 0;
-}
-
-bool is_sampled(size_t index, size_t count, size_t most)
-{
-    ll_random random = {index << 32 | count};
-    return wants_all_faults() || ll_random_next(&random) % count < (SANITIZED ? most / 3 : most);
 }

@@ -37,9 +37,4 @@ const model_attempt *attempt_unharmed(const job *job, harm conditions);
 void check_outcome(const model_attempt *model, const ending *harmed, const char *harm_done,
                    const char *cause);
 
-/* All of `count` if LOADLINE_FAULTS is "all". Otherwise a seeded choice of about `most`, a third of that
- * under a sanitizer. */
-bool is_sampled(size_t index, size_t count, size_t most);
-bool wants_all_faults(void);
-
 #endif

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "sim/store/schema.h"
 #include "tests/faults/jobs.h"
+#include "tests/faults/sample.h"
 #include "tests/support/calls.h"
 #include "tests/support/released_store.h"
 #include "tests/support/test.h"
@@ -108,11 +109,12 @@ static void a_spoilt_page_ends_no_command_badly(void)
     char *bytes = test_read(STORE, NULL);
     ll_random random = {1};
     for (size_t i = 0, pages = size / 4096; i < 8 * pages; i++) {
-        char *page = bytes + 4096 * (i % pages);
+        uint8_t *page = (uint8_t *)bytes + 4096 * (i % pages);
         bool is_wiped = i < pages;
         memcpy(bytes, sound, size);
         for (size_t flips = 0; flips < 6; flips++) /* a page fills from its end */
-            page[4095 - ll_random_between(&random, 0, 400)] ^= (char)(1 << ll_random_between(&random, 0, 6));
+            page[4095 - ll_random_between(&random, 0, 400)] ^=
+                (uint8_t)(1U << ll_random_between(&random, 0, 6));
         if (is_wiped)
             memset(page, 0, 4096);
         for (size_t c = 0; c < LL_COUNT(readers) && is_sampled(i, 8 * pages, 24); c++) {

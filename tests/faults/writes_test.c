@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "tests/faults/jobs.h"
+#include "tests/faults/sample.h"
 #include "tests/support/test.h"
 
 /* Within a stretch of writes to one file, one moment is much like another. */
