@@ -4,34 +4,15 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "base/array.h"
 #include "planner/models/builtin.h"
 #include "sim/store/query.h"
-
-/* A model that was tuned for chat has its base's shape. */
-static const char *builtin_for(const char *model)
-{
-    static const char *const endings[] = {"", "-instruct", "-it", "-chat"};
-    const char *name = ll_path_name(model);
-    name += strncasecmp(name, "meta-", strlen("meta-")) == 0 ? strlen("meta-") : 0;
-    ll_names names = ll_builtin_names();
-    for (size_t i = 0; i < names.count; i++)
-        for (size_t e = 0; e < LL_COUNT(endings); e++) {
-            char tuned[96] = "";
-            ll_append(tuned, sizeof tuned, "%s%s", ll_name_at(names, i), endings[e]);
-            if (ll_same_name(tuned, name))
-                return ll_name_at(names, i);
-        }
-    return NULL;
-}
 
 static ll_status set_model(const char *model, ll_options *options, ll_error *error)
 {
     if (!*model)
         return LL_REFUSE(error, "no file names the model; give --model, or a stored run first");
-    const char *builtin = ll_path_exists(model) ? NULL : builtin_for(model);
+    const char *builtin = ll_path_exists(model) ? NULL : ll_builtin_twin(model);
     if (!builtin && !ll_path_exists(model) && (*model == '/' || !strchr(model, '/')))
         return LL_REFUSE(error, "the server's model, %.800s, is not on this machine; name it with --model",
                          model);
