@@ -183,6 +183,8 @@ ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error)
     LL_TRY(load(sizing, counts_requests, error));
     const ll_traffic *traffic = &sizing->scenario.traffic;
     sizing->seeks_rate = traffic->requests[traffic->count - 1].arrival_ns == 0;
+    if (traffic->count == 1 && !sizing->is_given)
+        return LL_REFUSE(error, "one request has no rate to size for; give more of them");
     if (sizing->seeks_rate && !sizing->is_given)
         return LL_REFUSE(
             error, "the requests all arrive at once; give --rate R, or --replicas N for the highest rate");

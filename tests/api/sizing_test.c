@@ -149,6 +149,7 @@ static void a_question_without_an_answer_says_why(void)
         {LENGTHS, LL_BAD_INPUT, "name the model"},
         {MODEL LENGTHS "rate=1,2", LL_BAD_INPUT, "--rate: size takes one value"},
         {MODEL LENGTHS "device=l4,l40s", LL_BAD_INPUT, "give --rate"},
+        {MODEL LENGTHS "rate=1 requests=1", LL_BAD_INPUT, "one request has no rate"},
         {MODEL "rate=1 input-tokens=5000 output-tokens=1", LL_BAD_INPUT, "longer than 2,048 tokens"},
     };
     for (size_t i = 0; i < LL_COUNT(cases); i++) {
