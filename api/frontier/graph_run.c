@@ -1,6 +1,7 @@
 /* Simulating a graph's traversal under each policy, and for `run` executing that schedule and comparing. */
 #include <math.h>
 
+#include "api/calibration/local.h"
 #include "api/devices.h"
 #include "api/frontier/dispatched.h"
 #include "api/frontier/graph_plan.h"

@@ -1,7 +1,7 @@
 /* Replaying a trace of hints. It is read once, a block at a time, and every policy takes each block. */
 #include <math.h>
 
-#include "api/devices.h"
+#include "api/calibration/local.h"
 #include "api/frontier/dispatched.h"
 #include "base/array.h"
 

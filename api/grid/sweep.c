@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "api/devices.h"
+#include "api/calibration/local.h"
 #include "api/replay/results.h"
 #include "base/array.h"
 #include "base/number.h"

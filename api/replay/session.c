@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "api/calibration/local.h"
 #include "api/devices.h"
 #include "api/frontier/dispatched.h"
 #include "api/planning/streaming.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/calibration/local.h"
 #include "api/devices.h"
 #include "api/sizing/stand.h"
 #include "base/array.h"

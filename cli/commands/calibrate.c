@@ -1,8 +1,8 @@
 /* loadline calibrate: fits the cost model to microbenchmarks, run here or read from a table. */
 #include <math.h>
 
+#include "api/calibration/local.h"
 #include "api/calibration/table_fit.h"
-#include "api/devices.h"
 #include "base/output.h"
 #include "cli/command.h"
 #include "cli/print/serving_fit.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/devices.h"
+#include "api/calibration/local.h"
 #include "api/replay/results.h"
 #include "base/array.h"
 #include "base/output.h"
