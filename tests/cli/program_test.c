@@ -1,7 +1,5 @@
 /* The program as a script sees it: its output, its messages and its exit status. */
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -10,51 +8,9 @@
 #include "base/array.h"
 #include "base/json.h"
 #include "tests/support/calls.h"
+#include "tests/support/program.h"
 #include "tests/support/test.h"
 #include "tests/support/tiny_model.h"
-
-#define TRAFFIC " --requests 4 --input-tokens 20 --output-tokens 3"
-
-/* Standard input is the file `in`, and standard error the file `err`. */
-static pid_t start(const char *line, const char *out)
-{
-    char copy[512];
-    char *words[32] = {PROGRAM};
-    ll_copy(copy, sizeof copy, line);
-    char *rest = copy;
-    for (size_t i = 1; rest && i + 1 < LL_COUNT(words); i++)
-        words[i] = strsep(&rest, " ");
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "in", O_RDONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t child = 0;
-    int failure = posix_spawn(&child, PROGRAM, &files, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&files);
-    REQUIRE(failure == 0);
-    return child;
-}
-
-static int finish(pid_t child)
-{
-    int status = 0;
-    CHECK(waitpid(child, &status, 0) == child);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
-
-static void check_file(const char *path, const char *part)
-{
-    char *text = test_read(path, NULL);
-    CHECK_CONTAINS(text, part);
-    free(text);
-}
-
-static void check_command(const char *line, int status, const char *part)
-{
-    CHECK_EQUAL(finish(start(line, "out")), status);
-    check_file(status < 2 ? "out" : "err", part);
-}
 
 /* 14.96 GiB of weights are 51 of the 80 columns of 23.52 GiB. */
 static void a_plan_is_charted_and_its_questions_answered(void)
@@ -113,7 +69,7 @@ static void json_is_one_object_whatever_the_answer(void)
     };
     test_config("");
     for (size_t i = 0; i < LL_COUNT(cases); i++) {
-        CHECK_EQUAL(finish(start(cases[i].line, "out")), cases[i].status);
+        CHECK_EQUAL(test_finish(test_start(cases[i].line, "out")), cases[i].status);
         size_t size = 0;
         char *text = test_read("out", &size);
         json_object *object = NULL;
@@ -141,16 +97,8 @@ static void mistakes_exit_2_and_a_failing_machine_3(void)
     check_command("sim gpt2 --device l4 --trace bad.csv", 2, "bad.csv:2: ContextTokens is \"12O4\"");
     check_command("runs --db absent.db", 2, "there is no store at absent.db");
     check_command("run gpt2 --device cuda:999" TRAFFIC, 3, "cuda:999: ");
-    CHECK_EQUAL(finish(start("plan gpt2 --device l4 --json", "/dev/full")), 3);
+    CHECK_EQUAL(test_finish(test_start("plan gpt2 --device l4 --json", "/dev/full")), 3);
     check_file("err", "No space left");
-}
-
-static void a_name_stays_text_in_a_spreadsheet(void)
-{
-    test_write("formula.json", "{\"base\": \"l4\", \"name\": \"=1+\\\"2\\\",3\"}");
-    check_command("sim gpt2 --device formula.json --db names.db" TRAFFIC, 0, "simulated");
-    check_command("export --db names.db", 0, ",\"'=1+\"\"2\"\",3\",");
-    check_command("export --db names.db --out ./names.db", 2, "would replace the store");
 }
 
 static void an_output_never_replaces_an_input(void)
@@ -170,13 +118,13 @@ static void a_killed_run_leaves_its_prediction_and_a_whole_store(void)
     test_write("cpu.json",
                "{\"sm\": 0, \"memory_bytes\": 1e9, \"f32_flops\": 1e9, \"memory_bytes_per_s\": 1e9}");
     check_command("sim gpt2 --device l4 --db killed.db" TRAFFIC, 0, "Stored as run 1");
-    pid_t child = start(
+    pid_t child = test_start(
         "run small.json --device cpu.json --db killed.db --requests 2000 --input-tokens 500 --output-tokens 500",
         "out");
     while (strcmp(test_sql("killed.db", "SELECT count(*) FROM runs"), "2") != 0 &&
            waitpid(child, NULL, WNOHANG) == 0)
         usleep(2000);
-    CHECK(kill(child, SIGKILL) == 0 && finish(child) == -1);
+    CHECK(kill(child, SIGKILL) == 0 && test_finish(child) == -1);
     CHECK_TEXT(test_sql("killed.db", "PRAGMA integrity_check"), "ok");
     CHECK_TEXT(
         test_sql(
@@ -190,57 +138,10 @@ static void processes_that_start_together_share_a_new_store(void)
 {
     pid_t children[6];
     for (size_t i = 0; i < LL_COUNT(children); i++)
-        children[i] = start("sim gpt2 --device l4 --db together.db" TRAFFIC, "out");
+        children[i] = test_start("sim gpt2 --device l4 --db together.db" TRAFFIC, "out");
     for (size_t i = 0; i < LL_COUNT(children); i++)
-        CHECK_EQUAL(finish(children[i]), 0);
+        CHECK_EQUAL(test_finish(children[i]), 0);
     CHECK_TEXT(test_sql("together.db", "SELECT count(DISTINCT run_id), count(*) FROM requests"), "6|24");
-}
-
-#define BUFFERS "id,lower,upper,size"
-
-static void pack_writes_checks_and_draws_a_packing(void)
-{
-    test_write("in",
-               "Buffer_ID;start;end;size;note\r\n\"a,<b>\";0;1;100;x\r\n=b;1;2;50;\r\nc;2;3;120;\"y;z\"\r\n");
-    check_command("pack - --out placed.csv --svg placed.svg", 0, "proven optimal");
-    check_file("placed.csv", BUFFERS ",note,offset\n\"a,<b>\",0,2,100,x,");
-    check_file("placed.csv", "\n=b,1,3,50,,");
-    check_file("placed.svg", "<title>a,&#60;b&#62;: 100 B");
-    check_command("pack placed.csv --check --json", 0, "\"arena_bytes\": 170");
-    check_command("pack placed.csv --check --capacity 169", 1, "exceeds the capacity");
-    check_command("pack placed.csv --check --align 64", 1, "is not aligned");
-    check_command("pack - --align 64 --json", 0, "\"arena_bytes\": 178");
-    check_command("pack - --capacity 169", 1,
-                  "proven that no packing fits 169 bytes, since 170 are alive at time 2");
-    check_command("pack - --capacity 177 --align 64", 1, "proven that no packing fits 177 bytes");
-    test_write("in", BUFFERS ",offset\na,0,2,10,0\nb,1,3,10,9\n");
-    check_command("pack - --check", 1,
-                  "\"b\" (line 3, bytes 9 to 19) overlaps \"a\" (line 2, bytes 0 to 10) at time 1");
-    /* The first answer stacks b, c and d. */
-    test_write("in", BUFFERS "\na,0,5,1\nb,4,8,1\nc,7,10,1\nd,9,14,1\n");
-    check_command("pack - --capacity 2 --timeout 0", 1, "the time ran out");
-    check_command("pack - --capacity 2", 0, "proven optimal");
-}
-
-static void pack_refuses_a_bad_row_by_its_line(void)
-{
-    static const struct {
-        const char *text, *message;
-    } cases[] = {
-        {BUFFERS "\na,0,1,1\n\na,1,2,1\n", "bad.csv:4: the id \"a\" is a duplicate of the one on line 2"},
-        {BUFFERS "\na,3,3,1\n", "bad.csv:2: the lifetime is empty"},
-        {BUFFERS "\na,0,2,9223372036854775807\nb,1,2,1\n", "bad.csv:3: the sum of the sizes overflows"},
-        {BUFFERS "\na,0,2,-4\n", "bad.csv:2: size is \"-4\""},
-        {BUFFERS ",gaps\na,0,9,4,2-3\n", "bad.csv:2: gaps are not supported"},
-        {BUFFERS ",offset\na,0,9,4,\nb,0,9,4,8\n", "bad.csv:3: only some buffers have an offset"},
-        {BUFFERS "\na,0,1,4\nb,1,2,5\nTotal,1,3,9\n", "bad.csv:4: this row holds totals"},
-        {"id,lower,size\na,0,4\n", "bad.csv:1: the header lacks upper"},
-    };
-    for (size_t i = 0; i < LL_COUNT(cases); i++) {
-        test_write("bad.csv", cases[i].text);
-        check_command("pack bad.csv", 2, cases[i].message);
-    }
-    check_command("pack bad.csv --svg bad.csv", 2, "would replace");
 }
 
 static void plan_takes_an_operator_graph(void)
@@ -254,82 +155,6 @@ static void plan_takes_an_operator_graph(void)
     check_command("plan ops.json --device l4 --budget 2.9GiB --keep-order", 1, "does not fit");
     check_command("plan ops.json --tp 2", 2, "--tp has no effect on an operator graph");
     check_command("sim ops.json", 2, "only plan takes");
-}
-
-static json_object *parse_between(const char *path, const char *before, const char *after)
-{
-    char *text = test_read(path, NULL);
-    char *start = strstr(text, before);
-    char *end = start && *after ? strstr(start, after) : text + strlen(text);
-    json_object *object = NULL;
-    REQUIRE(start && end);
-    start += strlen(before);
-    *end = '\0';
-    REQUIRE_OK(ll_json_parse(start, strlen(start), path, 1, &object, &test_error));
-    free(text);
-    return object;
-}
-
-static json_object *at(json_object *object, const char *pointer)
-{
-    json_object *found = NULL;
-    REQUIRE(json_pointer_get(object, pointer, &found) == 0);
-    return found;
-}
-
-static void a_report_counts_every_request_and_does_not_grow_with_them(void)
-{
-    size_t size = 0;
-    check_command("sim gpt2 --device l4 --requests 30000 --rate 300 --input-tokens 90 --output-tokens 9 "
-                  "--range-ratio 0.3 --db many.db",
-                  0, "run 1");
-    check_command("report --db many.db --title </script><b>", 0, "Wrote 1 run to report.html");
-    free(test_read("report.html", &size));
-    CHECK(size < 100000);
-    json_object *data = parse_between("report.html", "application/json\">", "</script>");
-    CHECK_TEXT(json_object_get_string(at(data, "/title")), "</script><b>");
-    json_object *bins = at(data, "/details/0/ttft_ms/bins");
-    int64_t counted = 0;
-    for (size_t i = 0; i < json_object_array_length(bins); i++)
-        counted += json_object_get_int64(at(json_object_array_get_idx(bins, i), "/1"));
-    CHECK_EQUAL(counted, 30000);
-    CHECK_NEAR(json_object_get_double(at(data, "/details/0/ttft_ms/p99")),
-               strtod(test_sql("many.db", "SELECT ttft_ms_p99 FROM runs"), NULL), 1e-3);
-    json_object_put(data);
-    check_command("report 1-2 --db many.db", 2, "has no run 2");
-    check_command("report out.html --db many.db", 2, "a file goes after --out");
-    check_command("report --db many.db --out many.db", 2, "would replace the store");
-}
-
-/* Two replicas of two stages, so that dispatches overlap as well as requests. */
-static void a_timeline_has_every_request_and_no_slices_that_cross(void)
-{
-    check_command("sim gpt2 --device l4 --requests 50 --rate 900 --input-tokens 90 --output-tokens 9 --pp 2 "
-                  "--replicas 2 --record dispatches --db line.db",
-                  0, "run 1");
-    check_command("export 1 --db line.db --perfetto line.json", 0, "events to line.json");
-    json_object *trace = parse_between("line.json", "", "");
-    json_object *events = at(trace, "/traceEvents");
-    double free_us[5][64] = {{0}};
-    uint64_t slices[5] = {0};
-    for (size_t i = 0; i < json_object_array_length(events); i++) {
-        json_object *event = json_object_array_get_idx(events, i);
-        if (!ll_json_member(event, "dur"))
-            continue;
-        int process = json_object_get_int(at(event, "/pid"));
-        int lane = json_object_get_int(at(event, "/tid")) & 0xffff;
-        double start_us = json_object_get_double(at(event, "/ts"));
-        REQUIRE(process < 5 && lane < 64);
-        CHECK(start_us > free_us[process][lane] - 1e-4);
-        free_us[process][lane] = start_us + json_object_get_double(at(event, "/dur"));
-        slices[process] += strcmp(json_object_get_string(at(event, "/name")), "queue") != 0;
-    }
-    CHECK_EQUAL(slices[2], 100);
-    CHECK_EQUAL(slices[3] + slices[4],
-                strtoull(test_sql("line.db", "SELECT dispatches FROM runs"), NULL, 10));
-    json_object_put(trace);
-    check_command("export --db line.db --perfetto line.json", 2, "takes one run");
-    check_command("export 1 --db line.db --perfetto line.db", 2, "would replace the store");
 }
 
 static void compare_exits_1_beyond_its_tolerance(void)
@@ -362,18 +187,13 @@ static void policies_are_compared_without_misleading(void)
 }
 
 const test_case tests[] = {
-    TEST(a_report_counts_every_request_and_does_not_grow_with_them),
-    TEST(a_timeline_has_every_request_and_no_slices_that_cross),
     TEST(compare_exits_1_beyond_its_tolerance),
     TEST(policies_are_compared_without_misleading),
     TEST(plan_takes_an_operator_graph),
-    TEST(pack_writes_checks_and_draws_a_packing),
-    TEST(pack_refuses_a_bad_row_by_its_line),
     TEST(a_newcomers_commands_do_what_they_say),
     TEST(a_plan_is_charted_and_its_questions_answered),
     TEST(json_is_one_object_whatever_the_answer),
     TEST(mistakes_exit_2_and_a_failing_machine_3),
-    TEST(a_name_stays_text_in_a_spreadsheet),
     TEST(an_output_never_replaces_an_input),
     TEST(a_killed_run_leaves_its_prediction_and_a_whole_store),
     TEST(processes_that_start_together_share_a_new_store),
