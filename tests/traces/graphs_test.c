@@ -74,6 +74,25 @@ static void a_bad_edge_is_refused_with_its_line(void)
     check_refused("bad.el", "# nothing\n", "it has no nodes");
 }
 
+#define INDEXED "0 5 1\n1 5 2\n2 4 0\n4 3 1\n5 7 2\n6 2 9\n8 1 3\n9 3 0\n"
+
+static void a_column_that_numbers_the_rows_is_never_taken_for_nodes(void)
+{
+    static const char *const texts[] = {
+        ",a,b\n1,10,2\n0,2,7\n",        "\"\";\"Quelle\";\"Ziel\"\n\"1\";10;2\n",
+        "Unnamed: 0\tu\tv\n0\t10\t2\n", INDEXED,
+        ("   source target\n" INDEXED),
+    };
+    for (size_t i = 0; i < LL_COUNT(texts); i++)
+        check_refused("edges.txt", texts[i], "edges.txt: the first column may number the rows");
+    CHECK_TEXT(edges_of("e", ",source,target\n0,10,2\n1,2,7\n"), "2>7 10>2");
+    CHECK_TEXT(edges_of("e", ",Edges,March\nsource,target,weight\n10,2,1\n"), "10>2");
+    CHECK_TEXT(edges_of("e", "source target weight\n" INDEXED), "0>5 1>5 2>4 4>3 5>7 6>2 8>1 9>3");
+    CHECK_TEXT(edges_of("e", INDEXED "9 4 1\n"), "0>5 1>5 2>4 4>3 5>7 6>2 8>1 9>3 9>4");
+    CHECK_TEXT(edges_of("e", "0 1 9\n1 2 9\n2 3 9\n3 4 9\n4 5 9\n5 6 9\n6 7 9\n7 0 9\n"),
+               "0>1 1>2 2>3 3>4 4>5 5>6 6>7 7>0");
+}
+
 #define BANNER "%%MatrixMarket matrix coordinate "
 
 static void a_matrix_has_an_edge_for_each_entry_off_its_diagonal(void)
@@ -142,6 +161,7 @@ static void generated_graphs_have_their_shapes(void)
 const test_case tests[] = {
     TEST(an_edge_list_reads_alike_however_it_was_saved),
     TEST(a_bad_edge_is_refused_with_its_line),
+    TEST(a_column_that_numbers_the_rows_is_never_taken_for_nodes),
     TEST(a_matrix_has_an_edge_for_each_entry_off_its_diagonal),
     TEST(graphml_follows_each_edges_direction),
     TEST(a_source_is_found_by_its_id),

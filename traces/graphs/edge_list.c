@@ -12,6 +12,7 @@
 #include "base/decimal.h"
 #include "base/number.h"
 #include "traces/format.h"
+#include "traces/graphs/edge_index.h"
 #include "traces/graphs/edge_rows.h"
 #include "traces/hints.h"
 
@@ -23,6 +24,7 @@ enum {
 
 typedef struct reader {
     ll_edge_rows rows;
+    ll_edge_index index;
     ll_graph_draft *draft;
     size_t from, to; /* columns */
     size_t header_width;
@@ -187,8 +189,12 @@ static ll_status take_row(reader *r, ll_names cells, ll_error *error)
         forget_title(r);
         r->numbered = true;
     }
-    if (!r->numbered)
+    if (!r->numbered) {
+        ll_edge_index_note_title(&r->index, cells);
         return take_names(r, cells, numbers, error);
+    }
+    if (!r->index.is_ruled_out)
+        ll_edge_index_note_edge(&r->index, cells, r->has_header && cells.count <= r->header_width);
     if (numbers[0] && numbers[1])
         return add_edge(r, numbers[0], numbers[1], error);
     return refuse_id(cell(cells, numbers[0] ? r->to : r->from), error);
@@ -219,6 +225,12 @@ static ll_status read_rows(reader *r, ll_error *error)
         r->rows.is_settled = r->has_header || r->numbered || r->named;
         r->rows.has_names = r->named;
     }
+    if (ll_edge_index_is_likely(&r->index))
+        return LL_REFUSE(
+            error,
+            "%s: the first column may number the rows, and not be a node; remove it if so, or give "
+            "a header that names every column, with source and target for the ends",
+            ll_input_name(r->rows.lines.input));
     return check_names(r, error);
 }
 
