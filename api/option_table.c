@@ -64,7 +64,7 @@ const ll_option ll_option_table[] = {
      .help = "the server whose memory, scheduling and defaults are predicted (default: native, which is "
              "loadline's own)"},
     {"weights", "FORMAT", LL_ABOUT_WORKLOAD, MODELLED | LL_FOR_MATERIALIZE, ll_as_format, AT(plan.weights),
-     .alias = "dtype", .choices = ll_format_names, .mistaken_for = "quantization,quant,precision",
+     .choices = ll_format_names, .mistaken_for = "dtype,quantization,quant,precision",
      .help = "the format of the weights (default: the checkpoint's)"},
     {"expert-weights", "FORMAT", LL_ABOUT_WORKLOAD, MODELLED, ll_as_format, AT(plan.expert_weights),
      .suggestions = ll_format_names,

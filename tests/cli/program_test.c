@@ -90,6 +90,7 @@ static void mistakes_exit_2_and_a_failing_machine_3(void)
     check_command("plan gpt2 --rate 3", 2, "plan does not take --rate, which is for sim, run, size,");
     check_command("size gpt2 --concurrency 3", 2, "size does not take --concurrency");
     check_command("plan gpt2 --quantization fp8", 2, "did you mean --weights?");
+    check_command("plan gpt2 --dtype half", 2, "unknown flag --dtype");
     check_command("plan gpt2 --gpu l4", 2, "did you mean --device?");
     check_command("plan -- --help", 2, "unknown model or path \"--help\"");
     check_command("plan gpt2 --engine vlm", 2, "did you mean vllm?");
