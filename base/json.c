@@ -26,10 +26,16 @@ size_t ll_json_filler_length(const char *text)
     }
 }
 
+const char *ll_json_problem(enum json_tokener_error code)
+{
+    _Static_assert(LL_MOST_JSON_DEPTH == 64, "the message has the limit");
+    return code == json_tokener_error_depth ? "it nests more than 64 deep" : json_tokener_error_desc(code);
+}
+
 static const char *problem_with(json_object *object, enum json_tokener_error code, bool trailing)
 {
     if (code != json_tokener_success)
-        return json_tokener_error_desc(code);
+        return ll_json_problem(code);
     if (!json_object_is_type(object, json_type_object))
         return "an object must start with {";
     return trailing ? "text follows the closing }" : NULL;

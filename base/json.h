@@ -17,6 +17,9 @@ enum {
  * lines of comment, and the fence round a block pasted from Markdown. */
 size_t ll_json_filler_length(const char *text);
 
+/* What json-c's code means, with the limit if it met one. */
+const char *ll_json_problem(enum json_tokener_error code);
+
 /* Parses one object, which the caller frees with json_object_put. `text` ends with a NUL.
  * Errors start with `name` and the line, counted from `first_line`. */
 ll_status ll_json_parse(const char *text, size_t length, const char *name, uint64_t first_line,

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/number.h"
+
 void ll_json_refuse(ll_json_reader *reader, const char *format, ...)
 {
     if (reader->status != LL_OK)
@@ -25,10 +27,13 @@ static json_object *next_member(ll_json_reader *reader, const char *key)
 
 static void refuse_value(ll_json_reader *reader, const char *key, const char *wanted)
 {
-    ll_json_refuse(reader, "%s is %.60s, not %s", key,
-                   json_object_to_json_string_ext(ll_json_member(reader->object, key),
-                                                  JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE),
-                   wanted);
+    json_object *value = ll_json_member(reader->object, key);
+    bool is_quoted = json_object_is_type(value, json_type_string) &&
+                     ll_parse_real(json_object_get_string(value), &(double){0});
+    ll_json_refuse(
+        reader, "%s is %.60s, not %s%s", key,
+        json_object_to_json_string_ext(value, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE),
+        wanted, is_quoted ? "; a number takes no quotes" : "");
 }
 
 void ll_json_require(ll_json_reader *reader, const char *key)

@@ -108,7 +108,7 @@ static ll_status parse_object(ll_json_stream *stream, bool follows_another, ll_e
     consume(stream, bytes, taken + parsed.end);
     return parsed.code == json_tokener_success
                ? LL_OK
-               : refuse_at(stream, stream->line_breaks + 1, json_tokener_error_desc(parsed.code), error);
+               : refuse_at(stream, stream->line_breaks + 1, ll_json_problem(parsed.code), error);
 }
 
 ll_status ll_json_stream_next(ll_json_stream *stream, ll_error *error)

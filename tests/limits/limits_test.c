@@ -58,7 +58,7 @@ static void a_trace_is_refused_past_its_limits(void)
         {"t", {"", "a title\n", 1000, HEADER "1,1"}, "no known header"},
         {"t", {HEADER, "\n", 1 << 22, "1,1"}, "4,194,304 rows have held no data"},
         {"t", {HEADER, "", 0, "4294967296,1"}, "above the limit of 4,294,967,295"},
-        {"t", {"{'a': ", "[", 64, ""}, "nesting too deep"},
+        {"t", {"{'a': ", "[", 64, ""}, "nests more than 64 deep"},
         {"t", {"{'a': [", "{},", 2500000, "0]}"}, "t:1: the JSON has more than 2,500,000 objects"},
         {"t", {"{'input_tokens': 1, 'output_tokens': 1}", " ", 17 << 20, "{}"}, "have held no object"},
     };
@@ -73,7 +73,7 @@ static void a_config_is_refused_past_its_limits(void)
 {
     static const excess cases[] = {
         {"c.json", {LLAMA, " ", 16 << 20, "}"}, "larger than 16.00 MiB"},
-        {"c.json", {LLAMA "'a': ", "{'a':", 64, ""}, "nesting too deep"},
+        {"c.json", {LLAMA "'a': ", "{'a':", 64, ""}, "nests more than 64 deep"},
         {"c.json", {LLAMA "'a': [", "{},", 2500000, "0]}"}, "more than 2,500,000 objects"},
         {"c.json", {LLAMA, "", 0, "'num_hidden_layers': 1025}"}, "from 1 to 1024"},
         {"c.json", {LLAMA, "", 0, "'vocab_size': 16777217}"}, "from 1 to 16777216"},

@@ -25,6 +25,7 @@ static void a_wrong_config_names_its_cause(void)
         {"\"hidden_size\": null", "the key hidden_size is missing"},
         {"\"hidden_size\": \"256\"", "hidden_size is \"256\", not a whole number"},
         {"\"num_attention_heads\": 0", "num_attention_heads is 0"},
+        {"\"vocab_size\": \"64\"", "; a number takes no quotes"},
         {"\"vocab_size\": 1e30", "vocab_size is 1e30, not a whole number from 1 to"},
         {"\"vocab_size\": 99999999999999999999", "vocab_size overflows"},
         {"\"num_key_value_heads\": 3", "8 attention heads cannot share 3 KV heads"},
