@@ -137,3 +137,10 @@ ll_shown ll_show_real(double value)
     }
     return shown;
 }
+
+ll_shown ll_show_rate(double rate)
+{
+    ll_shown shown;
+    snprintf(shown.text, sizeof shown.text, rate < 100 ? "%.3g" : "%.0f", rate);
+    return shown;
+}

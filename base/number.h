@@ -24,5 +24,6 @@ ll_shown ll_show_bytes(uint64_t bytes); /* 131.4 GiB */
 ll_shown ll_show_enough_bytes(uint64_t bytes);
 ll_shown ll_show_count(uint64_t count); /* 1,048,576 */
 ll_shown ll_show_real(double value);    /* digits enough to read back the same value */
+ll_shown ll_show_rate(double rate);     /* three digits, or all before the point: 2.57, 7820 */
 
 #endif

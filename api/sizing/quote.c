@@ -21,7 +21,7 @@ ll_quote ll_finalist_quote(const ll_sizing *sizing, const ll_finalist *finalist)
     double span_s = (double)traffic->requests[traffic->count - 1].arrival_ns / (double)LL_NS_PER_S;
     double rate = results->scenario.options->rate;
     ll_quote quote = {.usd_per_hour = results->plan.device.usd_per_hour * (double)summary->gpus,
-                      .rate = rate > 0 ? rate : (double)traffic->count / span_s,
+                      .rate = rate > 0 ? rate : (double)(traffic->count - 1) / span_s,
                       .headroom = headroom->factor - 1};
     double output_tokens = (double)summary->output_tokens / (double)summary->requests;
     quote.usd_per_million_tokens = ll_usd_per_million(quote.usd_per_hour, summary->output_tokens_per_s);

@@ -177,8 +177,9 @@ ll_status ll_size(const ll_options *given, ll_sizing *sizing, ll_error *error)
                        ll_options_given(options, "prefill-replicas") ||
                        (!has_trace && !ll_options_given(options, "rate"));
     if (sizing->is_given && !ll_options_given(options, "device"))
-        return LL_REFUSE(error,
-                         "give --rate R to search for a deployment, or --device D for one's highest rate");
+        return LL_REFUSE(
+            error,
+            "give --trace FILE or --rate R to search for a deployment, or --device D for the highest rate of one");
     LL_TRY(ll_space_default_devices(options, error));
     LL_TRY(load(sizing, counts_requests, error));
     const ll_traffic *traffic = &sizing->scenario.traffic;

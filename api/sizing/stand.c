@@ -5,13 +5,6 @@
 
 #include "base/array.h"
 
-ll_shown ll_show_rate(double rate)
-{
-    ll_shown shown;
-    snprintf(shown.text, sizeof shown.text, rate < 100 ? "%.3g" : "%.0f", rate);
-    return shown;
-}
-
 ll_status ll_stand_open(ll_stand *stand, const ll_scenario *scenario, ll_options *options,
                         const ll_device *device, ll_error *error)
 {

@@ -25,7 +25,4 @@ ll_status ll_stand_headroom(ll_stand *stand, const ll_goals *goals, bool passes,
 /* Simulates it in full, and stores the run in `db`. */
 ll_status ll_stand_confirm(ll_stand *stand, const char *db, ll_error *error);
 
-/* To the three digits in which rates are tried and shown. */
-ll_shown ll_show_rate(double rate);
-
 #endif

@@ -54,7 +54,8 @@ static ll_status print_summary(const ll_trace_summary *s, double span_s, ll_erro
     add_tokens(&t, "input tokens", s->input_tokens, s->requests, s->longest_input);
     add_tokens(&t, "output tokens", s->output_tokens, s->requests, s->longest_output);
     if (span_s > 0)
-        table_add(&t, "span\t%.1f s\t%.3g requests a second", span_s, (double)(s->requests - 1) / span_s);
+        table_add(&t, "span\t%.*f s\t%s requests a second", span_s < 1 ? 3 : 1, span_s,
+                  ll_show_rate((double)(s->requests - 1) / span_s).text);
     else
         table_add(&t, "span\t-\t%s", s->timed ? "all arrive at once" : "no arrival times");
     if (s->empty_requests)

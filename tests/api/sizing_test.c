@@ -107,6 +107,15 @@ static void the_highest_rate_meets_the_goals_and_a_higher_one_does_not(void)
     ll_sizing_free(&sizing);
 }
 
+static void a_traces_rate_counts_the_gaps_between_its_requests(void)
+{
+    ll_sizing sizing;
+    test_write("three.csv", "arrival_s,input_tokens,output_tokens\n0,9,9\n1,9,9\n4,9,9\n");
+    REQUIRE_OK(size(&sizing, MODEL LIMITS GOALS "db=:memory: device=l40s replicas=1 trace=three.csv"));
+    CHECK_NEAR(ll_finalist_quote(&sizing, sizing.finalists).rate, 0.5, 1e-9);
+    ll_sizing_free(&sizing);
+}
+
 /* Long prompts keep a GPU's units busy, and decodes its memory, where most of this deployment's time goes. */
 static void the_limit_of_two_fleets_is_that_of_the_one_that_misses(void)
 {
@@ -177,6 +186,7 @@ const test_case tests[] = {
     TEST(two_fleets_cost_what_an_exhaustive_search_finds),
     TEST(prompts_that_come_in_lumps_are_not_ruled_out),
     TEST(the_highest_rate_meets_the_goals_and_a_higher_one_does_not),
+    TEST(a_traces_rate_counts_the_gaps_between_its_requests),
     TEST(the_limit_of_two_fleets_is_that_of_the_one_that_misses),
     TEST(impossible_goals_get_the_nearest_deployment),
     TEST(a_question_without_an_answer_says_why),

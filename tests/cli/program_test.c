@@ -41,6 +41,8 @@ static void a_newcomers_commands_do_what_they_say(void)
     check_command("trace make --rate 5 --out made.jsonl.gz" TRAFFIC, 0, "Wrote 4 requests");
     check_command("trace convert made.jsonl.gz --limit 3 --out in", 0, "Wrote 3 requests");
     check_command("trace info - --json", 0, "\"input_tokens\": 60");
+    test_write("burst.csv", "arrival_s,input_tokens,output_tokens\n0,1,1\n0.001,1,1\n0.001,1,1\n");
+    check_command("trace info burst.csv", 0, "0.001 s  2000 requests a second");
     check_command("sim gpt2 --device l4 --trace -", 0, "3 of 3 requests completed");
     check_command("runs", 0, "simulated");
     check_command("runs 1", 0, "loadline sim --repeat 1");
