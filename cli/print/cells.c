@@ -35,7 +35,7 @@ ll_shown percent_cell(double share)
 {
     ll_shown shown = {"-"};
     if (isfinite(share))
-        snprintf(shown.text, sizeof shown.text, "%+.1f%%", 100 * share);
+        snprintf(shown.text, sizeof shown.text, "%+.1f%%", round(1000 * share) == 0 ? 0 : 100 * share);
     return shown;
 }
 

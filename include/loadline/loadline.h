@@ -53,7 +53,8 @@ ll_status ll_simulate(const ll_options *options, ll_results **results, ll_error 
 ll_status ll_run(const ll_options *options, ll_results **results, ll_error *error);
 
 size_t ll_results_count(const ll_results *results);
-/* "simulated", "confirmed", "refuted" or "unjudged". NULL past the last result. */
+/* "simulated", "confirmed", "refuted" or "unjudged"; "emulated" for a run on an emulated GPU, and "refused"
+ * for a graph that is over budget. NULL past the last result. */
 const char *ll_results_verdict(const ll_results *results, size_t index);
 /* A figure by its path in a result's JSON: "ttft_ms.p99", "measured.device_bytes". NaN where that is null. */
 ll_status ll_results_figure(const ll_results *results, size_t index, const char *path, double *value,
