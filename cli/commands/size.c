@@ -102,6 +102,10 @@ static void print_answer(const ll_sizing *sizing)
     else
         printf("It sustains %s %s.\n", first->headroom.is_open ? "at least" : "up to",
                rate_phrase(quote.highest_rate).text);
+    if (summary->rejected_too_long)
+        print_coloured(YELLOW, "That holds only for the requests that are short enough to be served.\n");
+    if (summary->rejected)
+        print_requests(&first->stand.results, summary);
 }
 
 static void print_commands(const ll_finalist *finalist)
@@ -139,8 +143,6 @@ static void print_caveats(const ll_sizing *sizing)
         if (f == first || f->stand.results.plan.correction)
             print_correction(&f->stand.results.plan);
     }
-    if (results->predicted.summary.rejected)
-        print_requests(results, &results->predicted.summary);
     if (is_brief)
         print_coloured(YELLOW,
                        "The traffic is too brief for queues to settle; more requests may need more GPUs.\n");

@@ -43,6 +43,9 @@ static void a_newcomers_commands_do_what_they_say(void)
     check_command("trace info - --json", 0, "\"input_tokens\": 60");
     test_write("burst.csv", "arrival_s,input_tokens,output_tokens\n0,1,1\n0.001,1,1\n0.001,1,1\n");
     check_command("trace info burst.csv", 0, "0.001 s  2000 requests a second");
+    test_write("long.csv", "arrival_s,input_tokens,output_tokens\n0,9,9\n1,2000,9\n");
+    check_command("size gpt2 --device l4 --replicas 1 --trace long.csv --db :memory:", 0,
+                  "short enough to be served.\n1 of 2 requests completed");
     check_command("sim gpt2 --device l4 --trace -", 0, "3 of 3 requests completed");
     check_command("runs", 0, "simulated");
     check_command("runs 1", 0, "loadline sim --repeat 1");
