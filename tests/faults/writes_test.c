@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "tests/faults/jobs.h"
 #include "tests/faults/sample.h"
+#include "tests/support/calls.h"
 #include "tests/support/test.h"
 
 /* Within a stretch of writes to one file, one moment is much like another. */
@@ -130,6 +131,37 @@ static void a_result_that_cannot_be_stored_is_still_printed(void)
     }
 }
 
+/* It first times kernels for a second or two, and far longer under a sanitizer. */
+static void so_is_a_calibration(void)
+{
+    if (SANITIZED)
+        return;
+    set_scene();
+    const ending *e =
+        run_child("calibrate --calibration-seconds 0.1 --threads 1", (harm){.at = 1, .error = ENOSPC});
+    CHECK_EQUAL(e->status, 3);
+    CHECK_CONTAINS(e->out, "GFLOP/s");
+    CHECK(!strstr(e->out, "Saved as"));
+    CHECK_CONTAINS(e->err, "is not stored: cannot create");
+}
+
+/* So that after Ctrl-C the file can be copied without its log. */
+static void while_a_run_executes_its_prediction_is_in_the_file_itself(void)
+{
+    const ending *whole = &attempt_unharmed(&(job){RUN, false}, (harm){0})->ending;
+    bool is_in_the_file = false;
+    for (size_t i = whole->change_count; i-- > 0 && !is_in_the_file;) {
+        if (!is_a_turning_point(whole, i))
+            continue;
+        set_scene();
+        run_child(RUN, (harm){.at = i + 1, .signal = SIGKILL});
+        is_in_the_file = ll_path_bytes("work/loadline.db-wal") == 0 &&
+                         strcmp(test_sql("work/loadline.db", "SELECT status FROM runs WHERE run_id = 3"),
+                                "unfinished") == 0;
+    }
+    CHECK(is_in_the_file);
+}
+
 static void a_store_on_a_full_disk_can_be_read(void)
 {
     set_scene();
@@ -162,6 +194,8 @@ const test_case tests[] = {
     TEST(an_interrupt_leaves_no_temporary_file),
     TEST(a_sweep_says_that_a_worker_was_killed),
     TEST(a_result_that_cannot_be_stored_is_still_printed),
+    TEST(so_is_a_calibration),
+    TEST(while_a_run_executes_its_prediction_is_in_the_file_itself),
     TEST(a_store_on_a_full_disk_can_be_read),
     TEST(a_closed_pipe_is_named_and_loses_nothing),
     END_OF_TESTS,
