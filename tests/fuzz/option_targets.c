@@ -1,14 +1,16 @@
-/* Targets in what users type: flags, lists and ranges in scenario files, and hub ids. */
+/* Targets in what users type: flags, lists and ranges in scenario files, token ids and hub ids. */
 #include <string.h>
 
 #include "api/grid/grid.h"
+#include "api/replay/traffic.h"
 #include "base/array.h"
 #include "planner/sources/hub.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/calls.h"
 
 enum {
-    MOST_TEXT = 1024
+    MOST_TEXT = 1024,
+    VOCABULARY = 1000
 };
 
 /* "NAME=VALUE", with spaces between them. */
@@ -99,6 +101,28 @@ static void sow_scenarios(void)
         "policy all\nenforce-eager\nbudget=1GiB..2GiB:x2\nthresholds = hysteresis_bps=1;fusable_edges=2\n");
 }
 
+static ll_status read_tokens(fuzz_case given)
+{
+    ll_options *options = test_options("");
+    ll_traffic traffic = {0};
+    uint32_t *ids = NULL;
+    uint32_t count = 0;
+    ll_status status = ll_options_set(options, "tokens", given.bytes, &test_error);
+    if (status == LL_OK)
+        status = ll_traffic_from_tokens(options, VOCABULARY, &ids, &count, &traffic, &test_error);
+    for (uint32_t i = 0; status == LL_OK && i < count; i++)
+        CHECK(ids[i] < VOCABULARY);
+    free(ids);
+    ll_traffic_free(&traffic);
+    ll_options_destroy(options);
+    return status;
+}
+
+static void sow_tokens(void)
+{
+    fuzz_seed_text("[5, 9,2]");
+}
+
 /* An id becomes a path in the cache, and so must not lead out of it. */
 static ll_status read_hub_id(fuzz_case given)
 {
@@ -119,6 +143,7 @@ static void sow_hub_ids(void)
 const fuzz_target fuzz_option_targets[] = {
     {"flags", follow_flags, NULL, sow_flags},
     {"scenario", read_scenario, NULL, sow_scenarios},
+    {"tokens", read_tokens, NULL, sow_tokens},
     {"hub-id", read_hub_id, NULL, sow_hub_ids},
     {NULL, NULL, NULL, NULL},
 };
