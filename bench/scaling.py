@@ -2,7 +2,7 @@
 """Runs each command on a generated input of a usual size, and on one of ten times that size.
 
 Prints a Markdown table of the whole command's CPU time and peak resident set, which needs GNU time.
-It fails if either grows more than 15 times: sorting and caches account for up to that.
+It fails if either grows more than 30 times. Outgrowing a cache can double the ten, and a square makes 100.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
-MOST_GROWTH = 15
+MOST_GROWTH = 30
 SERVED = "llama-3.1-8b --device h100-sxm --engine vllm"
 EXPERTS = 384
 
