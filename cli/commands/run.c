@@ -89,7 +89,7 @@ const command run_command = {
     .use = LL_FOR_RUN,
     .summary = "predict a run, execute it, and compare the two",
     .examples = "run smollm2-135m --requests 8 --concurrency 4 --input-tokens 128 --output-tokens 32\n"
-                "run openai-community/gpt2 --trace requests.csv --limit 20\n"
+                "run qwen2.5-0.5b --trace requests.csv --limit 20\n"
                 "run ./my-checkpoint --tokens 464,3290,318 --output-tokens 20 --logits logits.f32",
     .notes = "It takes traffic as sim does, and runs on this machine's first GPU, or else on its CPU. A "
              "model without a checkpoint gets seeded weights. The first run calibrates the machine. It "
