@@ -20,7 +20,7 @@ answers() {
 
 for side in 0 1; do
     mkdir $side
-    (cd $side && answers "${programs[side]}" >answers)
+    (cd $side && answers "${programs[side]}" >printed.txt)
 done
 diff -r 0 1
 echo "Both builds give the same $(cat 0/* | wc -c) bytes"
