@@ -6,9 +6,11 @@
 
 #include "api/calibration/machine.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "kernels/module.h"
 #include "ops/gpu_set.h"
 #include "planner/devices/catalog.h"
+#include "planner/devices/device_file.h"
 
 static bool is_host(const char *name)
 {

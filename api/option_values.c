@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "planner/advice/inverse.h"
 #include "planner/devices/prices.h"
 

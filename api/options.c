@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/json_writer.h"
 #include "base/output.h"
+#include "base/text.h"
 
 const char *ll_version(void)
 {

@@ -6,6 +6,7 @@
 #include "base/input.h"
 #include "base/json_stream.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "planner/operators/file.h"
 #include "traces/graphs/graph.h"
 

@@ -5,6 +5,7 @@
 
 #include "base/decimal.h"
 #include "base/lines.h"
+#include "base/text.h"
 
 enum {
     LEAST_TELLING_LETTERS = 6 /* a shorter name is a letter or two away from too many others */

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/names.h"
 
 #define LL_NO_COLUMN SIZE_MAX
 

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/csv_dialect.h"
 #include "base/number.h"
+#include "base/text.h"
 
 enum {
     MOST_IDLE_ROWS = 1 << 22, /* one after another: four times a spreadsheet's height */

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "base/lines.h"
-#include "base/text.h"
+#include "base/names.h"
 
 enum {
     LL_MOST_COLUMNS = 16384 /* as in spreadsheets */

@@ -12,6 +12,7 @@
 #include "base/lines.h"
 #include "base/signature.h"
 #include "base/size.h"
+#include "base/text.h"
 
 size_t ll_json_filler_length(const char *text)
 {

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/decimal.h"
-#include "base/text.h"
+#include "base/names.h"
 
 enum {
     LL_MOST_JSON_DEPTH = 64

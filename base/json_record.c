@@ -1,6 +1,7 @@
 /* Reading a JSON object into a struct. */
 #include "base/json_record.h"
 
+#include "base/names.h"
 #include "base/text.h"
 
 static void read_chars(ll_json_reader *reader, const char *key, char *chars, size_t size)

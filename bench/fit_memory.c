@@ -9,6 +9,7 @@
 #include "base/csv.h"
 #include "base/size.h"
 #include "base/statistics.h"
+#include "base/text.h"
 #include "planner/engines/profile.h"
 #include "sim/fitting/least_squares.h"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 
 extern const command plan_command, sim_command, run_command, size_command, sweep_command, calibrate_command,
     trace_info_command, trace_make_command, trace_convert_command, runs_command, compare_command,

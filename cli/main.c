@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "api/outputs.h"
+#include "base/text.h"
 #include "cli/command_table.h"
 #include "cli/help/page.h"
 #include "cli/print/terminal.h"

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/names.h"
 
 typedef enum ll_format {
     LL_FORMAT_NONE,

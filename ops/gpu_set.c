@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/names.h"
 #include "base/text.h"
 
 /* The choices follow from each chip's proportions; none has been tuned on hardware. Our GEMV multiplies

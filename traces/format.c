@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/column.h"
+#include "base/text.h"
 
 #define CSV(unit) .syntax = LL_TRACE_CSV, .clock = (unit)
 #define JSON(unit) .syntax = LL_TRACE_JSON, .clock = (unit)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/decimal.h"
-#include "base/text.h"
+#include "base/names.h"
 
 typedef enum ll_trace_syntax {
     LL_TRACE_CSV,

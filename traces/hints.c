@@ -9,6 +9,7 @@
 #include "base/json_numbers.h"
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "ops/topology.h"
 #include "traces/format.h"
 

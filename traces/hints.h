@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/input.h"
-#include "base/text.h"
+#include "base/names.h"
 
 typedef struct ll_hints_record {
     ll_workload_hints hints;

@@ -7,6 +7,7 @@
 #include "base/column.h"
 #include "base/json_stream.h"
 #include "base/lines.h"
+#include "base/text.h"
 
 enum {
     MOST_KEYS = 512 /* looked at to tell the format */

@@ -7,8 +7,10 @@
 
 #include "base/clock.h"
 #include "base/output.h"
+#include "base/text.h"
 #include "exec/microbench/microbench.h"
 #include "planner/devices/catalog.h"
+#include "planner/devices/device_file.h"
 #include "sim/fitting/efficiencies.h"
 
 /* A modest core, for a host that has not been measured. */

@@ -6,7 +6,9 @@
 
 #include "api/devices.h"
 #include "base/array.h"
+#include "base/json_writer.h"
 #include "base/statistics.h"
+#include "base/text.h"
 #include "sim/cost/builtin.h"
 
 static const char *const grouping_names[LL_GROUPING_COUNT] = {"all", "engine", "device", "model", "setup"};

@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/size.h"
+#include "base/text.h"
 
 enum {
     MOST_ROWS = 100000,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/devices.h"
+#include "base/text.h"
 #include "planner/devices/catalog.h"
 #include "sim/fitting/efficiencies.h"
 #include "sim/fitting/kernel_table.h"

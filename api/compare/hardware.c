@@ -6,6 +6,7 @@
 #include "api/outputs.h"
 #include "base/array.h"
 #include "base/size.h"
+#include "planner/devices/device_file.h"
 
 static ll_status observe(const char *const *files, size_t count, ll_observation *seen, ll_comparison *c,
                          ll_error *error)

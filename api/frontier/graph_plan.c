@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "sim/policy/hot_windows.h"
 
 static void plan_each_policy(ll_graph_plan *plan, const ll_device *device)

@@ -8,6 +8,7 @@
 #include "api/replay/gpu_run.h"
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "exec/traverser.h"
 #include "traces/graphs/oracle.h"
 

@@ -9,6 +9,7 @@
 #include "base/decimal.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/text.h"
 
 /* A range includes an end that it misses by this share of a step, as 0.1..0.3:0.1 does in binary. */
 #define ROUNDING 1e-9

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/size.h"
+#include "base/text.h"
 
 enum {
     USUAL_TASKS = 16

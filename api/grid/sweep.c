@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "base/workers.h"
 
 /* A larger file is known by so much of its start, and its size. */

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "api/replay/session.h"
+#include "base/text.h"
+#include "planner/devices/device_file.h"
 
 ll_status ll_session_open_store(ll_session *session, ll_error *error)
 {

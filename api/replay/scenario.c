@@ -6,6 +6,7 @@
 
 #include "api/devices.h"
 #include "api/replay/traffic.h"
+#include "planner/devices/device_file.h"
 #include "planner/devices/prices.h"
 #include "sim/store/inputs.h"
 #include "sim/store/query.h"

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "traces/hints.h"
 
 static ll_status refuse_any(const ll_options *options, const char *const *names, const char *why,

@@ -24,7 +24,7 @@ typedef struct searcher {
 } searcher;
 
 /* A candidate that cannot be planned at its own limits misses every goal. */
-static ll_status attempt(void *self, ll_offer offer, ll_attempt *result, ll_error *error)
+static ll_status attempt(void *self, ll_offer offer, ll_grade *result, ll_error *error)
 {
     searcher *s = self;
     if (s->standing != offer.candidate) {
@@ -32,7 +32,7 @@ static ll_status attempt(void *self, ll_offer offer, ll_attempt *result, ll_erro
         s->standing = offer.candidate;
         s->opened = ll_candidates_open(&s->candidates, offer, &s->stand, error);
     }
-    *result = (ll_attempt){true, true, LL_BY_KV_POOL};
+    *result = (ll_grade){true, true, LL_BY_KV_POOL};
     ll_status status = s->opened == LL_OK ? ll_stand_scale(&s->stand, offer.servers, error) : s->opened;
     if (status == LL_OK)
         return ll_stand_attempt(&s->stand, &s->goals, result, error);

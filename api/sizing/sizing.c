@@ -154,7 +154,7 @@ static ll_status confirm(ll_sizing *sizing, ll_error *error)
         if (sizing->unsaved.status == LL_OK)
             sizing->unsaved = f->stand.results.unsaved;
         f->verdict = ll_goals_judge(&sizing->goals, &f->stand.results.predicted.summary);
-        f->meets_goals = ll_attempt_passed(f->verdict);
+        f->meets_goals = ll_grade_passes(f->verdict);
     }
     return LL_OK;
 }

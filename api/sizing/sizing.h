@@ -9,7 +9,7 @@
 typedef struct ll_finalist {
     ll_stand stand;
     bool meets_goals;
-    ll_attempt verdict;
+    ll_grade verdict;
     ll_headroom headroom;
 } ll_finalist;
 

@@ -9,6 +9,7 @@
 #include "api/sizing/stand.h"
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "base/workers.h"
 #include "planner/devices/catalog.h"
 #include "planner/devices/prices.h"

@@ -48,18 +48,18 @@ static void forget_launchers(ll_session *session)
 }
 
 static ll_status attempt_on(ll_stand *stand, const ll_traffic *traffic, const ll_goals *goals,
-                            ll_attempt *attempt, ll_error *error)
+                            ll_grade *grade, ll_error *error)
 {
     forget_launchers(&stand->session);
     LL_TRY(ll_session_price(&stand->session, error));
     ll_replay_setup setup = stand->session.setup;
     setup.traffic = traffic;
-    return ll_goals_attempt(goals, &setup, attempt, error);
+    return ll_goals_attempt(goals, &setup, grade, error);
 }
 
-ll_status ll_stand_attempt(ll_stand *stand, const ll_goals *goals, ll_attempt *attempt, ll_error *error)
+ll_status ll_stand_attempt(ll_stand *stand, const ll_goals *goals, ll_grade *grade, ll_error *error)
 {
-    return attempt_on(stand, &stand->results.scenario.traffic, goals, attempt, error);
+    return attempt_on(stand, &stand->results.scenario.traffic, goals, grade, error);
 }
 
 typedef struct pacer {
@@ -69,7 +69,7 @@ typedef struct pacer {
 } pacer;
 
 /* A rate is tried as it would be shown, so that `sim` at the rate that is shown is this very replay. */
-static ll_status attempt_paced(void *self, double factor, ll_attempt *attempt, ll_error *error)
+static ll_status attempt_paced(void *self, double factor, ll_grade *grade, ll_error *error)
 {
     pacer *p = self;
     const ll_scenario *scenario = &p->stand->results.scenario;
@@ -78,7 +78,7 @@ static ll_status attempt_paced(void *self, double factor, ll_attempt *attempt, l
     ll_parse_real(ll_show_rate(scenario->options->rate * factor).text, &rate);
     LL_TRY(rate > 0 ? ll_traffic_set_rate(&p->traffic, rate, scenario->options->seed, error)
                     : ll_traffic_speed_up(&p->traffic, factor, error));
-    return attempt_on(p->stand, &p->traffic, p->goals, attempt, error);
+    return attempt_on(p->stand, &p->traffic, p->goals, grade, error);
 }
 
 ll_status ll_stand_headroom(ll_stand *stand, const ll_goals *goals, bool passes, ll_headroom *headroom,

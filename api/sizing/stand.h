@@ -19,7 +19,7 @@ void ll_stand_close(ll_stand *stand);
 
 /* Changes the numbers of servers. */
 ll_status ll_stand_scale(ll_stand *stand, ll_fleets servers, ll_error *error);
-ll_status ll_stand_attempt(ll_stand *stand, const ll_goals *goals, ll_attempt *attempt, ll_error *error);
+ll_status ll_stand_attempt(ll_stand *stand, const ll_goals *goals, ll_grade *grade, ll_error *error);
 ll_status ll_stand_headroom(ll_stand *stand, const ll_goals *goals, bool passes, ll_headroom *headroom,
                             ll_error *error);
 /* Simulates it in full, and stores the run in `db`. */

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/print/serving_fit.h"
 #include "cli/print/table.h"
+#include "planner/devices/device_file.h"
 
 static ll_status print_efficiencies(const ll_device *device, ll_error *error)
 {

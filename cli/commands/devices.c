@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/print/table.h"
 #include "planner/devices/catalog.h"
+#include "planner/devices/device_file.h"
 
 static void print_json(void)
 {

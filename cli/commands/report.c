@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/report/data.h"
 #include "cli/report/page.h"

@@ -7,6 +7,7 @@
 #include "api/replay/scenario.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "sim/store/inputs.h"
 
 /* The name of its file makes ll_write_file compress, so it is read first. */

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/json_writer.h"
 #include "base/size.h"
+#include "base/text.h"
 
 enum {
     LOAD_PROCESS = 1,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "cli/command_table.h"
 
 /* Of `typed`, the first `kept` characters are settled, as a flag before = is, or the earlier items of a list.

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/command_table.h"
 #include "cli/help/wording.h"
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 const char program_summary[] =
     "plans the GPU memory of a model or a graph, simulates traffic on that plan, then runs it and checks the "
     "prediction";

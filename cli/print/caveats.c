@@ -2,6 +2,7 @@
 #include "cli/print/caveats.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/number.h"
 

@@ -2,6 +2,7 @@
 #include "cli/print/totals.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/array.h"
 #include "base/size.h"

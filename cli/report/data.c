@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/output.h"
+#include "base/text.h"
 
 /* Each part stops at the first run that takes the text past its mark. So, with the page, it stays in 2 MB. */
 enum {

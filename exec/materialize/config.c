@@ -10,6 +10,7 @@
 #include "base/json_room.h"
 #include "base/json_writer.h"
 #include "base/output.h"
+#include "base/text.h"
 
 static const struct {
     const char *layout, *type, *strategy, *inputs, *scale_dtype;

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "exec/materialize/tiles.h"
 #include "planner/models/decoder.h"
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "exec/materialize/config.h"
 #include "exec/materialize/pipeline.h"
 #include "exec/materialize/tiles.h"

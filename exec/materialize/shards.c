@@ -9,6 +9,7 @@
 #include "base/disk.h"
 #include "base/json_writer.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/sources/safetensors.h"
 
 enum {

@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/disk.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #define PARTIAL ".loadline-partial"
 

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 
 enum {
     BLOCK = 128 /* the side of a square of fp8 that shares a scale */

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "kernels/cpu/frontier.h"
 #include "kernels/cpu/job.h"
 #include "kernels/cpu/memory.h"

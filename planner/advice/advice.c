@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/advice/inverse.h"
 #include "planner/advice/verdict.h"
 #include "planner/devices/catalog.h"

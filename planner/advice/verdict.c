@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/memory/capacity.h"
 
 ll_demand_text ll_show_demand(const ll_memory_plan *plan)

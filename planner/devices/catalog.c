@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 
 static const struct {
     const char *name;

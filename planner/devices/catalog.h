@@ -2,7 +2,7 @@
 #ifndef LL_PLANNER_DEVICES_CATALOG_H
 #define LL_PLANNER_DEVICES_CATALOG_H
 
-#include "base/text.h"
+#include "base/names.h"
 #include "planner/devices/device.h"
 
 size_t ll_catalog_count(void);

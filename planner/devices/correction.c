@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/plan.h"
 
 const ll_field ll_correction_fields[] = {

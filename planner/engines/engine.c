@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 
 static ll_engine_defaults native_defaults(uint32_t version, const ll_device *device)
 {

@@ -2,8 +2,8 @@
 #ifndef LL_PLANNER_ENGINES_ENGINE_H
 #define LL_PLANNER_ENGINES_ENGINE_H
 
+#include "base/names.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "planner/devices/device.h"
 
 typedef enum ll_engine_kind {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/shell.h"
+#include "base/text.h"
 #include "planner/engines/profile.h"
 #include "planner/models/builtin.h"
 

@@ -2,6 +2,7 @@
 #ifndef LL_PLANNER_ENGINES_STARTUP_H
 #define LL_PLANNER_ENGINES_STARTUP_H
 
+#include "base/text.h"
 #include "planner/plan.h"
 
 typedef enum ll_unit {

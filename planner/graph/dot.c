@@ -1,6 +1,8 @@
 /* Writing DOT. */
 #include "planner/graph/dot.h"
 
+#include <stdio.h>
+
 #include "base/number.h"
 
 static void write_escaped(FILE *stream, const char *text)

@@ -2,6 +2,8 @@
 #ifndef LL_PLANNER_GRAPH_DOT_H
 #define LL_PLANNER_GRAPH_DOT_H
 
+#include <stdio.h>
+
 #include "planner/plan.h"
 
 /* An ll_write_fn for an ll_memory_plan. Nodes show what they hold, and edges their size in the peak run. */

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/graph/tasks.h"
 #include "planner/models/extras.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/path.h"
+#include "base/text.h"
 
 /* Members of a config, with ' for ". */
 #define KEY(key, value) ", '" #key "': " #value

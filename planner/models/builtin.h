@@ -2,7 +2,7 @@
 #ifndef LL_PLANNER_MODELS_BUILTIN_H
 #define LL_PLANNER_MODELS_BUILTIN_H
 
-#include "base/text.h"
+#include "base/names.h"
 
 ll_names ll_builtin_names(void);
 /* The config.json of that model, which the caller frees. NULL means no memory. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 
 static void check_attention(ll_json_reader *config, const ll_model *model, const ll_attention_shape *shape)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "planner/models/config.h"
 
 static uint64_t first_of(json_object *vision, const char *key, const char *second, const char *third)

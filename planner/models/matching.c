@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/models/stored.h"
 
 static ll_module_name name_of(const ll_builder *builder, const char *prefix, const ll_model_matrix *matrix,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "planner/models/checks.h"
 #include "planner/models/config.h"
 #include "planner/models/extras.h"

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/sources/stored_file.h"
 
 typedef enum tensor_kind {

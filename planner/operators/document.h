@@ -3,7 +3,7 @@
 #define LL_PLANNER_OPERATORS_DOCUMENT_H
 
 #include "base/json.h"
-#include "base/text.h"
+#include "base/names.h"
 #include "planner/operators/graph.h"
 
 /* The keys of a node's lists of other nodes, indexed by ll_link_role. */

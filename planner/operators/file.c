@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "planner/operators/document.h"
 #include "planner/operators/graphml.h"
 

@@ -8,6 +8,7 @@
 #include "base/blanks.h"
 #include "base/column.h"
 #include "base/json_size.h"
+#include "base/text.h"
 #include "base/xml.h"
 #include "planner/operators/document.h"
 

@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "planner/sources/gguf_header.h"
 #include "planner/sources/gguf_translation.h"
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "planner/sources/gguf.h"
 #include "planner/sources/head.h"
 

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/json_room.h"
 #include "base/size.h"
+#include "base/text.h"
 
 enum {
     U8,

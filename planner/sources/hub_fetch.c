@@ -8,6 +8,7 @@
 
 #include "base/output.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/sources/gguf.h"
 #include "planner/sources/gguf_choice.h"
 #include "planner/sources/gguf_header.h"

@@ -11,6 +11,7 @@
 #include "base/lines.h"
 #include "base/path.h"
 #include "base/size.h"
+#include "base/text.h"
 
 enum {
     LENGTH_BYTES = 8,

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/input.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/models/builtin.h"
 #include "planner/models/stored.h"
 #include "planner/sources/gguf.h"

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "base/text.h"
 
 #define LEAST_NVLINK_BYTES_PER_S 1e11
 

@@ -119,7 +119,7 @@ static const ll_device_time *rows_time(ll_cost_model *model, ll_row_kind kind, u
     if (slot->rows != rows) {
         ll_bill bill = {0};
         ll_bill_rows(&model->list, kind, (uint32_t)rows, model->device.overheads.routing_skew, &bill);
-        *slot = (remembered_rows){rows, ll_stretch(&bill, &model->device.overheads)};
+        *slot = (remembered_rows){rows, ll_time_of_bill(&bill, &model->device.overheads)};
     }
     return &slot->time;
 }
@@ -161,7 +161,7 @@ static ll_time_split price(ll_cost_model *model, const ll_step_shape *shape)
     const ll_time_overheads *overheads = &model->device.overheads;
     ll_bill bill = {0};
     ll_bill_history(&model->list, shape->spans, &bill);
-    ll_device_time history = ll_stretch(&bill, overheads);
+    ll_device_time history = ll_time_of_bill(&bill, overheads);
     ll_device_time device = steady_time(model, shape);
     ll_device_time_add(&device, &history,
                        shape->drafter_passes ? 1 + (double)shape->drafter_passes / model->layers : 1);

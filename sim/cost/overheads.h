@@ -18,7 +18,7 @@ static inline void ll_device_time_add(ll_device_time *sum, const ll_device_time 
 }
 
 /* What the kernels of a bill take inside a server. */
-ll_device_time ll_stretch(const ll_bill *bill, const ll_time_overheads *overheads);
+ll_device_time ll_time_of_bill(const ll_bill *bill, const ll_time_overheads *overheads);
 
 typedef struct ll_host_work {
     uint32_t sequences;

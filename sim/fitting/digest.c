@@ -85,7 +85,7 @@ static double step_ns(const ll_typical_step *step, const ll_time_overheads *over
 {
     ll_bill bill = step->bill;
     bill.parts[LL_PART_EXPERTS] = experts_at(step, overheads->routing_skew);
-    ll_device_time device = ll_stretch(&bill, overheads);
+    ll_device_time device = ll_time_of_bill(&bill, overheads);
     ll_time_split split = ll_with_host(&device, step->host, overheads);
     return ll_time_split_ns(&split);
 }

@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "ops/routing.h"
 #include "sim/cost/library.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "sim/cost/roofline.h"
 #include "sim/fitting/kernel_row.h"
 

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "base/text.h"
 
 const ll_field ll_thresholds_fields[] = {
     LL_FIELD(ll_thresholds, sparse_density_bps),

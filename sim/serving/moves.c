@@ -173,7 +173,7 @@ void ll_continue_all(ll_scheduler *scheduler, ll_lineup *lineup, uint32_t unit)
     }
 }
 
-bool ll_call_next(const ll_scheduler *scheduler, const ll_lineup *lineup, uint32_t unit, ll_candidate *next)
+bool ll_call_next(const ll_scheduler *scheduler, const ll_lineup *lineup, uint32_t unit, ll_applicant *next)
 {
     if (scheduler->waiting.count == 0 || scheduler->seated == scheduler->capacity || lineup->tokens_left == 0)
         return false;
@@ -199,12 +199,12 @@ bool ll_call_next(const ll_scheduler *scheduler, const ll_lineup *lineup, uint32
     return next->tokens > 0;
 }
 
-uint64_t ll_candidate_price(const ll_scheduler *scheduler, const ll_candidate *next, uint32_t length)
+uint64_t ll_applicant_price(const ll_scheduler *scheduler, const ll_applicant *next, uint32_t length)
 {
     return ll_kv_pool_price(&scheduler->pool, next->hit, length, next->step_tokens);
 }
 
-void ll_admit(ll_scheduler *scheduler, ll_lineup *lineup, const ll_candidate *next)
+void ll_admit(ll_scheduler *scheduler, ll_lineup *lineup, const ll_applicant *next)
 {
     ll_registry *registry = scheduler->registry;
     uint32_t request = ll_queue_take(&scheduler->waiting, registry->tickets);

@@ -5,12 +5,12 @@
 #include "sim/serving/scheduler.h"
 
 /* The request at the head of the queue, as it would be admitted. */
-typedef struct ll_candidate {
+typedef struct ll_applicant {
     ll_seat seat;
     ll_prefix_hit hit;
     uint32_t tokens;      /* that it would get in this step; a discipline may lower them */
     uint32_t step_tokens; /* the most that it gets in any step */
-} ll_candidate;
+} ll_applicant;
 
 static inline bool ll_seat_is_ready(const ll_seat *seat)
 {
@@ -36,10 +36,10 @@ void ll_continue_all(ll_scheduler *scheduler, ll_lineup *lineup, uint32_t unit);
 void ll_preempt(ll_scheduler *scheduler, ll_lineup *lineup, ll_seat *seat, bool keeps_place);
 
 /* False if nobody waits, or there is no seat or no token for them. */
-bool ll_call_next(const ll_scheduler *scheduler, const ll_lineup *lineup, uint32_t unit, ll_candidate *next);
-/* The room that the candidate takes on its way to `length` tokens. */
-uint64_t ll_candidate_price(const ll_scheduler *scheduler, const ll_candidate *next, uint32_t length);
+bool ll_call_next(const ll_scheduler *scheduler, const ll_lineup *lineup, uint32_t unit, ll_applicant *next);
+/* The room that the applicant takes on its way to `length` tokens. */
+uint64_t ll_applicant_price(const ll_scheduler *scheduler, const ll_applicant *next, uint32_t length);
 /* The pool must have room for its tokens of this step, or for all that it fetches. */
-void ll_admit(ll_scheduler *scheduler, ll_lineup *lineup, const ll_candidate *next);
+void ll_admit(ll_scheduler *scheduler, ll_lineup *lineup, const ll_applicant *next);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef LL_SIM_SERVING_ROUTER_H
 #define LL_SIM_SERVING_ROUTER_H
 
-#include "base/text.h"
+#include "base/names.h"
 #include "sim/serving/server.h"
 
 typedef enum ll_routing {

@@ -57,12 +57,12 @@ static uint32_t places_left(const ll_scheduler *s, const ll_lineup *lineup)
 
 static void admit(ll_scheduler *s, ll_lineup *lineup)
 {
-    ll_candidate next;
+    ll_applicant next;
     if (s->is_full || !ll_call_next(s, lineup, 1, &next))
         return;
     double spare = ll_kv_pool_room(&s->pool) - guessed_blocks(s);
     do {
-        double price = (double)ll_candidate_price(s, &next, next.seat.known + guessed_tokens(&next.seat));
+        double price = (double)ll_applicant_price(s, &next, next.seat.known + guessed_tokens(&next.seat));
         s->is_full = price > spare;
         if (s->is_full)
             return;

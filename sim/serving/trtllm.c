@@ -15,13 +15,13 @@ static uint64_t promised_blocks(const ll_scheduler *s)
 static void fill(ll_scheduler *s, ll_lineup *lineup)
 {
     uint32_t unit = s->shape->pool.block_size;
-    ll_candidate next;
+    ll_applicant next;
     ll_continue_all(s, lineup, unit);
     if (!ll_call_next(s, lineup, unit, &next))
         return;
     uint64_t spare = ll_surplus(ll_kv_pool_room(&s->pool), promised_blocks(s));
     do {
-        uint64_t price = ll_candidate_price(s, &next, next.seat.length - 1);
+        uint64_t price = ll_applicant_price(s, &next, next.seat.length - 1);
         if (price > spare)
             return;
         spare -= price;

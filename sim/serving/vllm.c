@@ -13,11 +13,11 @@ static void fill(ll_scheduler *s, ll_lineup *lineup)
 {
     ll_engine engine = s->shape->engine;
     bool whole = engine.kind == LL_NATIVE || engine.version >= RESERVES_WHOLE_PROMPT;
-    ll_candidate next;
+    ll_applicant next;
     ll_continue_all(s, lineup, 1);
     while (!lineup->preempted && ll_call_next(s, lineup, 1, &next)) {
         uint32_t length = whole ? next.seat.known : next.seat.computed + next.tokens;
-        if (ll_candidate_price(s, &next, length) > ll_kv_pool_room(&s->pool)) {
+        if (ll_applicant_price(s, &next, length) > ll_kv_pool_room(&s->pool)) {
             /* As its cached prefix is evicted, its first chunk ends earlier, and may come to fit. */
             if (!whole && next.hit.idle_blocks > 0)
                 lineup->most_steps = 1;

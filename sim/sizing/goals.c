@@ -46,11 +46,11 @@ double ll_goals_latency_s(const ll_goals *goals, double output_tokens)
     return (goals->ttft_ms + goals->tpot_ms * output_tokens) / 1000;
 }
 
-ll_attempt ll_goals_judge(const ll_goals *goals, const ll_summary *summary)
+ll_grade ll_goals_judge(const ll_goals *goals, const ll_summary *summary)
 {
-    return (ll_attempt){.misses_ttft = summary->overloaded || summary->completed == 0 ||
-                                       ll_goals_figure(goals, &summary->ttft_ms) > goals->ttft_ms,
-                        .misses_tpot = ll_goals_figure(goals, &summary->tpot_ms) > goals->tpot_ms};
+    return (ll_grade){.misses_ttft = summary->overloaded || summary->completed == 0 ||
+                                     ll_goals_figure(goals, &summary->ttft_ms) > goals->ttft_ms,
+                      .misses_tpot = ll_goals_figure(goals, &summary->tpot_ms) > goals->tpot_ms};
 }
 
 typedef struct watch {
@@ -60,7 +60,7 @@ typedef struct watch {
     size_t settled;                /* the leading requests that have ended */
     size_t late_starts, late_ends; /* among those */
     size_t most_decoding;
-    ll_attempt verdict;
+    ll_grade verdict;
 } watch;
 
 /* What has not happened yet will happen now at the earliest. */
@@ -85,12 +85,12 @@ static bool has_lost(void *watcher, const ll_outcome *outcomes, size_t arrived, 
         }
     }
     w->most_decoding = ll_max(w->most_decoding, decoding);
-    w->verdict = (ll_attempt){.misses_ttft = late_starts >= w->fatal, .misses_tpot = late_ends >= w->fatal};
-    return !ll_attempt_passed(w->verdict);
+    w->verdict = (ll_grade){.misses_ttft = late_starts >= w->fatal, .misses_tpot = late_ends >= w->fatal};
+    return !ll_grade_passes(w->verdict);
 }
 
 /* With two fleets, those that only prefill decide TTFT, and the others TPOT. */
-static ll_time_split spent_behind(const ll_replay_setup *setup, const ll_replay *replay, ll_attempt verdict)
+static ll_time_split spent_behind(const ll_replay_setup *setup, const ll_replay *replay, ll_grade verdict)
 {
     if (setup->prefill_fleet.replicas && verdict.misses_ttft && !verdict.misses_tpot)
         return replay->spent_apart;
@@ -118,7 +118,7 @@ static ll_bottleneck bottleneck_of(const ll_replay_setup *setup, const ll_replay
     return most;
 }
 
-ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, ll_attempt *attempt,
+ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, ll_grade *grade,
                            ll_error *error)
 {
     size_t count = setup->traffic->count;
@@ -131,14 +131,14 @@ ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, 
     watched.watcher = (ll_replay_watcher){has_lost, &w};
     ll_replay replay;
     ll_status status = ll_replay_run(&watched, &replay, error);
-    if (status == LL_OK && ll_attempt_passed(w.verdict)) {
+    if (status == LL_OK && ll_grade_passes(w.verdict)) {
         ll_summary summary;
         status = ll_summarize(setup, &replay, &summary, error);
         if (status == LL_OK)
             w.verdict = ll_goals_judge(goals, &summary);
     }
-    *attempt = w.verdict;
-    attempt->bottleneck = bottleneck_of(setup, &replay, &w);
+    *grade = w.verdict;
+    grade->bottleneck = bottleneck_of(setup, &replay, &w);
     ll_replay_free(&replay);
     return status;
 }

@@ -26,14 +26,14 @@ typedef enum ll_bottleneck {
     LL_BY_HOST
 } ll_bottleneck;
 
-typedef struct ll_attempt {
+typedef struct ll_grade {
     bool misses_ttft, misses_tpot; /* an overloaded deployment misses the first */
     ll_bottleneck bottleneck;
-} ll_attempt;
+} ll_grade;
 
-static inline bool ll_attempt_passed(ll_attempt attempt)
+static inline bool ll_grade_passes(ll_grade grade)
 {
-    return !attempt.misses_ttft && !attempt.misses_tpot;
+    return !grade.misses_ttft && !grade.misses_tpot;
 }
 
 ll_names ll_percentile_names(void);
@@ -45,10 +45,10 @@ double ll_goals_figure(const ll_goals *goals, const ll_distribution *distributio
 /* How long a request of so many output tokens may take. */
 double ll_goals_latency_s(const ll_goals *goals, double output_tokens);
 /* Leaves the bottleneck unset. */
-ll_attempt ll_goals_judge(const ll_goals *goals, const ll_summary *summary);
+ll_grade ll_goals_judge(const ll_goals *goals, const ll_summary *summary);
 
 /* Replays, and stops as soon as so many requests are late that no ending could meet the goals. */
-ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, ll_attempt *attempt,
+ll_status ll_goals_attempt(const ll_goals *goals, const ll_replay_setup *setup, ll_grade *grade,
                            ll_error *error);
 
 #endif

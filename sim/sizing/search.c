@@ -70,7 +70,7 @@ static void keep(ll_search *s, ll_offer offer)
     s->best[place] = offer;
 }
 
-static ll_status attempt(ll_search *s, ll_offer offer, ll_attempt *result, ll_error *error)
+static ll_status attempt(ll_search *s, ll_offer offer, ll_grade *result, ll_error *error)
 {
     s->attempts++;
     return s->attempt(s->self, offer, result, error);
@@ -81,10 +81,10 @@ static ll_status shrink(ll_search *s, ll_offer *offer, uint32_t *fleet, uint32_t
 {
     uint32_t passing = *fleet;
     while (least < passing) {
-        ll_attempt result;
+        ll_grade result;
         *fleet = (least + passing) / 2;
         LL_TRY(attempt(s, *offer, &result, error));
-        if (ll_attempt_passed(result))
+        if (ll_grade_passes(result))
             passing = *fleet;
         else
             least = *fleet + 1;
@@ -94,7 +94,7 @@ static ll_status shrink(ll_search *s, ll_offer *offer, uint32_t *fleet, uint32_t
 }
 
 /* A request's first token also waits for room where it will be decoded. */
-static bool lacks_replicas(ll_attempt result)
+static bool lacks_replicas(ll_grade result)
 {
     return result.misses_tpot || result.bottleneck == LL_BY_KV_POOL || result.bottleneck == LL_BY_SEQUENCES;
 }
@@ -109,9 +109,9 @@ static ll_status try_gpus(ll_search *s, const ll_candidate *c, uint64_t gpus, bo
     for (*passed = false; low <= high;) {
         uint32_t prefill = (low + high) / 2;
         ll_offer offer = {c, {(uint32_t)(gpus - (uint64_t)prefill * each.prefill) / each.replicas, prefill}};
-        ll_attempt result;
+        ll_grade result;
         LL_TRY(attempt(s, offer, &result, error));
-        *passed = ll_attempt_passed(result);
+        *passed = ll_grade_passes(result);
         if (*passed) {
             LL_TRY(shrink(s, &offer, &offer.servers.replicas, c->least.replicas, error));
             LL_TRY(shrink(s, &offer, &offer.servers.prefill, c->least.prefill, error));
@@ -148,9 +148,9 @@ static ll_status try_all(ll_search *s, const ll_candidate *c, ll_error *error)
     for (uint32_t prefill = is_split; prefill <= is_split * s->most_gpus; prefill++)
         for (ll_offer offer = {c, {1, prefill}}; ll_offer_gpus(offer) <= affordable_gpus(s, c);
              offer.servers.replicas++) {
-            ll_attempt result;
+            ll_grade result;
             LL_TRY(attempt(s, offer, &result, error));
-            if (ll_attempt_passed(result))
+            if (ll_grade_passes(result))
                 keep(s, offer);
         }
     return LL_OK;
@@ -178,10 +178,10 @@ ll_status ll_search_headroom(ll_paced_attempt_fn *attempt_at, void *self, double
                         : isinf(failing)      ? headroom->factor * step
                                               : sqrt(headroom->factor * failing);
         step = fmin(step * step, LARGEST_RATE_STEP);
-        ll_attempt result;
+        ll_grade result;
         LL_TRY(attempt_at(self, factor, &result, error));
-        *(ll_attempt_passed(result) ? &headroom->factor : &failing) = factor;
-        if (!ll_attempt_passed(result))
+        *(ll_grade_passes(result) ? &headroom->factor : &failing) = factor;
+        if (!ll_grade_passes(result))
             headroom->beyond = result;
     }
     headroom->is_open = isinf(failing);

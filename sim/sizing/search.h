@@ -29,7 +29,7 @@ uint64_t ll_offer_gpus(ll_offer offer);
 double ll_offer_cost(ll_offer offer);
 
 typedef struct ll_search {
-    ll_status (*attempt)(void *self, ll_offer offer, ll_attempt *attempt, ll_error *error);
+    ll_status (*attempt)(void *self, ll_offer offer, ll_grade *grade, ll_error *error);
     void *self;
     uint32_t most_gpus;
     bool is_exhaustive; /* it ignores the bounds, and does not take it that more servers never hurt */
@@ -50,10 +50,10 @@ ll_status ll_search_run(ll_search *search, ll_candidate *candidates, size_t coun
 typedef struct ll_headroom {
     double factor; /* 0 if it meets them at no rate */
     bool is_open;  /* it met them at the highest that was tried, as it may if the traffic is short */
-    ll_attempt beyond;
+    ll_grade beyond;
 } ll_headroom;
 
-typedef ll_status ll_paced_attempt_fn(void *self, double factor, ll_attempt *attempt, ll_error *error);
+typedef ll_status ll_paced_attempt_fn(void *self, double factor, ll_grade *grade, ll_error *error);
 
 /* `passing` is a factor that is known to pass, or 0. The result is within 2% of one that fails. */
 ll_status ll_search_headroom(ll_paced_attempt_fn *attempt, void *self, double passing, ll_headroom *headroom,

@@ -5,6 +5,7 @@
 
 #include "base/replacement.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "sim/store/database.h"
 
 enum {

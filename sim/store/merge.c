@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "sim/store/database.h"
 #include "sim/store/inputs.h"
 

@@ -2,8 +2,8 @@
 #ifndef LL_SIM_STORE_QUERY_H
 #define LL_SIM_STORE_QUERY_H
 
+#include "base/names.h"
 #include "base/record.h"
-#include "base/text.h"
 #include "sim/store/store.h"
 
 /* A view is its place among these names, and `runs` is the first. */

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/output.h"
 #include "planner/devices/catalog.h"
+#include "planner/devices/device_file.h"
 #include "sim/cost/builtin.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"

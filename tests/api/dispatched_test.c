@@ -1,5 +1,6 @@
 /* Traces of hints and graphs, from the options to the store. */
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -3,6 +3,7 @@
 
 #include "api/grid/grid.h"
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,6 @@
 /* Options as a program sets them. */
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 #include "tests/support/tiny_model.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/csv.h"
+#include "base/text.h"
 #include "tests/support/test.h"
 
 typedef struct listing {

@@ -5,9 +5,9 @@
 
 #include "base/json_record.h"
 #include "base/json_writer.h"
+#include "base/names.h"
 #include "base/output.h"
 #include "base/size.h"
-#include "base/text.h"
 #include "tests/support/test.h"
 
 typedef struct inner {

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "ops/encoded.h"
 #include "ops/gpu_workspace.h"
 #include "tests/support/devices.h"

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "exec/generator.h"
 #include "sim/deployment.h"
 #include "tests/support/calls.h"

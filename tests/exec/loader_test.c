@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "exec/weights/ggml_blocks.h"
 #include "ops/half.h"
 #include "tests/support/calls.h"

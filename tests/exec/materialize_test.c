@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/converted.h"
 #include "tests/support/test.h"

@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "exec/executor.h"
 #include "exec/microbench/transfer_bench.h"
 #include "exec/streaming/disk_file.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "sim/store/query.h"
 #include "tests/support/test.h"
 

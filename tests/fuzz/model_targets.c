@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "planner/sources/gguf.h"
 #include "planner/sources/head.h"
 #include "tests/fuzz/target.h"

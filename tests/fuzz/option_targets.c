@@ -4,6 +4,7 @@
 #include "api/grid/grid.h"
 #include "api/replay/traffic.h"
 #include "base/array.h"
+#include "base/text.h"
 #include "planner/sources/hub.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/calls.h"

@@ -4,6 +4,7 @@
 
 #include "api/calibration/table_fit.h"
 #include "api/devices.h"
+#include "planner/devices/device_file.h"
 #include "planner/pack/buffer_file.h"
 #include "sim/cost/builtin.h"
 #include "tests/fuzz/target.h"

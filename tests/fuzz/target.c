@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 
 enum {

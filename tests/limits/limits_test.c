@@ -6,6 +6,7 @@
 #include "api/sizing/sizing.h"
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "planner/sources/gguf_header.h"
 #include "planner/sources/safetensors.h"
 #include "tests/support/calls.h"

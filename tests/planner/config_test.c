@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/gguf_writer.h"
 #include "tests/support/server.h"

@@ -1,6 +1,7 @@
 /* The families' graphs: their sizes, and their shares under each kind of parallelism. */
 
 #include "base/array.h"
+#include "base/text.h"
 #include "planner/models/builtin.h"
 #include "planner/models/decoder.h"
 #include "tests/support/calls.h"

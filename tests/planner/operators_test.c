@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/random.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"
 

@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "base/size.h"
 #include "planner/devices/catalog.h"
+#include "planner/devices/device_file.h"
 #include "planner/models/builtin.h"
 #include "tests/support/calls.h"
 #include "tests/support/test.h"

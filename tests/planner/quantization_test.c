@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "planner/models/patterns.h"
 #include "tests/support/calls.h"
 #include "tests/support/listed_checkpoint.h"

@@ -14,13 +14,13 @@ enum {
     MOST_GPUS = 64
 };
 
-static ll_status meets_needs(void *needs, ll_offer offer, ll_attempt *attempt, ll_error *error)
+static ll_status meets_needs(void *needs, ll_offer offer, ll_grade *grade, ll_error *error)
 {
     (void)error;
     ll_fleets need = ((const ll_fleets *)needs)[offer.candidate->id];
     CHECK(ll_offer_gpus(offer) <= MOST_GPUS);
-    *attempt = (ll_attempt){offer.servers.prefill < need.prefill, offer.servers.replicas < need.replicas,
-                            LL_BY_COMPUTE};
+    *grade = (ll_grade){offer.servers.prefill < need.prefill, offer.servers.replicas < need.replicas,
+                        LL_BY_COMPUTE};
     return LL_OK;
 }
 
@@ -62,10 +62,10 @@ static void it_finds_the_cheapest_of_the_cheapest_groups(void)
     }
 }
 
-static ll_status is_below(void *limit, double factor, ll_attempt *attempt, ll_error *error)
+static ll_status is_below(void *limit, double factor, ll_grade *grade, ll_error *error)
 {
     (void)error;
-    *attempt = (ll_attempt){false, factor > *(double *)limit, LL_BY_BANDWIDTH};
+    *grade = (ll_grade){false, factor > *(double *)limit, LL_BY_BANDWIDTH};
     return LL_OK;
 }
 

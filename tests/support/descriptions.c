@@ -6,6 +6,7 @@
 
 #include "api/calibration/serving_table.h"
 #include "api/grid/grid.h"
+#include "planner/devices/device_file.h"
 #include "planner/operators/file.h"
 #include "planner/pack/buffer_file.h"
 #include "planner/sources/safetensors.h"

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "ops/gpu_workspace.h"
 #include "ops/half.h"
 #include "tests/support/encode.h"

@@ -8,6 +8,7 @@
 
 #include "base/path.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "ops/half.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,7 @@
 /* The witness. */
 #include "tests/support/witness.h"
 
+#include "base/text.h"
 #include "tests/support/test.h"
 
 ll_replay_setup plain_setup(ll_engine engine, const ll_traffic *traffic, ll_limits limits, uint32_t blocks)

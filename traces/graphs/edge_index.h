@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/names.h"
 
 /* Starts as zeros. */
 typedef struct ll_edge_index {

@@ -4,6 +4,7 @@
 #include "base/blanks.h"
 #include "base/csv_dialect.h"
 #include "base/signature.h"
+#include "base/text.h"
 
 /* Two numbers with a blank between them may be followed by anything. */
 static char guess_delimiter(const char *line)

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/lines.h"
-#include "base/text.h"
+#include "base/names.h"
 #include "base/xml.h"
 
 enum {

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/blanks.h"
 #include "base/lines.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
 

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/json_stream.h"
 #include "base/lines.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/size.h"
 #include "base/text.h"

@@ -1,0 +1,180 @@
+/* A device as JSON. */
+#include "planner/devices/device_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/input.h"
+#include "base/json_record.h"
+#include "base/path.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "planner/devices/catalog.h"
+
+static const ll_field transfer_fields[] = {
+    LL_FIELD(ll_transfer_rates, disk_bytes_per_s),
+    LL_FIELD(ll_transfer_rates, host_bytes_per_s),
+    LL_FIELD(ll_transfer_rates, disk_latency_ns),
+    LL_FIELD(ll_transfer_rates, host_latency_ns),
+    LL_FIELD(ll_transfer_rates, disk),
+    LL_END_OF_FIELDS,
+};
+
+static const ll_field device_fields[] = {
+    LL_FIELD(ll_device, name),
+    LL_FIELD_AS("sm", ll_device, processor.sm),
+    LL_FIELD_AS("units", ll_device, processor.units),
+    LL_FIELD(ll_device, memory_bytes),
+    LL_FIELD(ll_device, driver_bytes),
+    LL_FIELD(ll_device, granularity_bytes),
+    LL_FIELD(ll_device, usd_per_hour),
+    LL_FIELD(ll_device, memory_bytes_per_s),
+    LL_FIELD(ll_device, f32_flops),
+    LL_FIELD(ll_device, bf16_flops),
+    LL_FIELD(ll_device, fp8_flops),
+    LL_FIELD(ll_device, fp4_flops),
+    LL_FIELD(ll_device, intra_node_bytes_per_s),
+    LL_FIELD(ll_device, inter_node_bytes_per_s),
+    LL_FIELD(ll_device, gpus_per_node),
+    LL_FIELD(ll_device, unified_memory),
+    LL_FIELD(ll_device, calibrated),
+    LL_FIELD(ll_device, scaled_from),
+    LL_FIELD(ll_device, engine),
+    LL_FIELD(ll_device, kernels),
+    LL_FIELD(ll_device, fit_error),
+    LL_NESTED(ll_device, efficiencies, ll_work_class_fields),
+    LL_NESTED(ll_device, overheads, ll_time_overheads_fields),
+    LL_NESTED(ll_device, expected_error, ll_expected_error_fields),
+    LL_NESTED(ll_device, transfers, transfer_fields),
+    LL_NESTED(ll_device, correction, ll_correction_fields),
+    LL_END_OF_FIELDS,
+};
+
+static ll_status check(const ll_device *device, ll_error *error)
+{
+    if (device->memory_bytes == 0)
+        return LL_REFUSE(error, "memory_bytes is missing or 0");
+    if (device->usd_per_hour <= 0)
+        return LL_REFUSE(error, "usd_per_hour must be above 0, or left out");
+    if (device->memory_bytes_per_s < 1)
+        return LL_REFUSE(error, "memory_bytes_per_s is missing or 0");
+    if (ll_device_flops(device, LL_F32) < 1)
+        return LL_REFUSE(error, "bf16_flops and f32_flops are both missing or 0");
+    if (device->processor.units == 0 || device->granularity_bytes == 0 || device->gpus_per_node == 0)
+        return LL_REFUSE(error, "units, granularity_bytes and gpus_per_node cannot be 0");
+    if (device->transfers.disk_bytes_per_s < 1 || device->transfers.host_bytes_per_s < 1)
+        return LL_REFUSE(error, "a rate of transfers cannot be 0");
+    for (size_t kind = 0; kind < LL_WORK_CLASS_COUNT; kind++) {
+        const ll_efficiency *efficiency = &device->efficiencies[kind];
+        /* A fit may leave a share that its samples do not decide at any size. */
+        bool too_high =
+            !device->calibrated && (efficiency->memory_share > 1 || efficiency->compute_share > 1);
+        if (efficiency->memory_share <= 0 || efficiency->compute_share <= 0 || too_high)
+            return LL_REFUSE(error, "a share of %s must be above 0 and at most 1",
+                             ll_work_class_fields[kind].name);
+    }
+    return LL_OK;
+}
+
+/* A rate that the file leaves out would be 0, so it must give both shares and every size. */
+static ll_status read_frontier(json_object *object, ll_device *device, ll_error *error)
+{
+    ll_json_reader reader = {ll_json_member(object, "frontier"), LL_OK, error};
+    if (reader.object) {
+        for (const ll_field *field = ll_frontier_rates_fields; field->name; field++)
+            ll_json_require(&reader, field->name);
+        if (reader.status == LL_OK)
+            reader.status =
+                ll_json_read_record(reader.object, ll_frontier_rates_fields, &device->frontier, error);
+        device->frontier.calibrated = true;
+    }
+    ll_json_remove(object, "frontier");
+    return ll_error_within(reader.status, error, "frontier");
+}
+
+/* Starts from the catalog's device that "base" names, or else from a blank one. */
+static ll_status read_object(json_object *object, const char *path, ll_device *device, ll_error *error)
+{
+    ll_json_reader reader = {object, LL_OK, error};
+    const char *base = ll_json_text(&reader, "base", NULL);
+    if (!base)
+        ll_json_require(&reader, "sm");
+    *device = ll_device_blank((ll_processor){(uint32_t)ll_json_whole(&reader, "sm", 0, 999, 0), 1});
+    LL_TRY(reader.status);
+    if (base)
+        LL_TRY(ll_catalog_find(base, device, error));
+    ll_json_remove(object, "base");
+    ll_copy(device->name, sizeof device->name, ll_path_name(path));
+    LL_TRY(read_frontier(object, device, error));
+    LL_TRY(ll_json_read_record(object, device_fields, device, error));
+    return check(device, error);
+}
+
+ll_status ll_device_parse(const char *text, size_t length, const char *path, ll_device *device,
+                          ll_error *error)
+{
+    json_object *object = NULL;
+    LL_TRY(ll_json_parse(text, length, path, 1, &object, error));
+    ll_status status = read_object(object, path, device, error);
+    json_object_put(object);
+    return ll_error_within(status, error, "%s", path);
+}
+
+ll_status ll_device_read(const char *path, ll_device *device, ll_error *error)
+{
+    char *text = NULL;
+    size_t length = 0;
+    LL_TRY(ll_read_text(path, LL_MIB, &text, &length, error));
+    ll_status status = ll_device_parse(text, length, path, device, error);
+    free(text);
+    return status;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the descriptions nest, which no input changes. */
+static bool is_given(const ll_field *field, const char *record)
+{
+    if (field->type == LL_FIELD_CHARS)
+        return record[field->offset] != '\0';
+    if (!field->fields)
+        return ll_field_value(field, record).kind != LL_VALUE_NONE;
+    bool given = false;
+    for (const ll_field *inner = field->fields; inner->name && !given; inner++)
+        given = is_given(inner, record + field->offset);
+    return given;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise. */
+static void put_given(ll_json_writer *json, const ll_field *fields, const char *record)
+{
+    for (const ll_field *field = fields; field->name; field++) {
+        if (!is_given(field, record))
+            continue;
+        if (!field->fields) {
+            ll_json_put(json, field->name, ll_field_value(field, record));
+            continue;
+        }
+        if (field->fields == ll_efficiency_fields)
+            ll_json_begin_line(json, field->name);
+        else
+            ll_json_begin_object(json, field->name);
+        put_given(json, field->fields, record + field->offset);
+        ll_json_end(json);
+    }
+}
+
+void ll_device_put(ll_json_writer *json, const ll_device *device)
+{
+    put_given(json, device_fields, (const char *)device);
+    if (device->frontier.calibrated)
+        ll_json_put_record(json, "frontier", ll_frontier_rates_fields, &device->frontier);
+}
+
+ll_status ll_device_write(void *device, FILE *stream, ll_error *error)
+{
+    (void)error;
+    ll_json_writer json = {.stream = stream};
+    ll_json_begin_object(&json, NULL);
+    ll_device_put(&json, device);
+    ll_json_end(&json);
+    return LL_OK;
+}
