@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/size.h"
+#include "planner/sources/gguf_header.h"
 #include "planner/sources/safetensors.h"
 
 enum {
@@ -112,14 +113,17 @@ static ll_status find_files(const char *folder, ll_checkpoint *checkpoint, bool 
     return LL_OK;
 }
 
-static ll_status read_file(const char *path, ll_checkpoint *checkpoint, ll_error *error)
+ll_status ll_checkpoint_read_file(const char *path, ll_checkpoint *checkpoint, json_object *metadata,
+                                  ll_error *error)
 {
     ll_head head;
     uint64_t wanted = 0;
     ll_status status = ll_head_open(path, &head, error);
-    if (status == LL_OK)
-        status =
-            ll_error_within(ll_safetensors_read(&head, path, checkpoint, &wanted, error), error, "%s", path);
+    if (status == LL_OK) {
+        status = checkpoint->gguf ? ll_gguf_read_header(&head, path, checkpoint, metadata, &wanted, error)
+                                  : ll_safetensors_read(&head, path, checkpoint, &wanted, error);
+        status = ll_error_within(status, error, "%s", path);
+    }
     checkpoint->remote |= head.remote;
     ll_head_close(&head);
     return wanted ? LL_REFUSE(error, "%.800s" LL_HEAD_SUFFIX " is damaged; delete it", path) : status;
@@ -131,7 +135,7 @@ ll_status ll_checkpoint_read(const char *folder, ll_checkpoint *checkpoint, ll_e
     bool downloaded = false;
     LL_TRY(find_files(folder, checkpoint, &downloaded, error));
     for (size_t i = 0; downloaded && i < checkpoint->path_count; i++)
-        LL_TRY(read_file(checkpoint->paths[i], checkpoint, error));
+        LL_TRY(ll_checkpoint_read_file(checkpoint->paths[i], checkpoint, NULL, error));
     return ll_checkpoint_sort(checkpoint, error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef LL_PLANNER_SOURCES_CHECKPOINT_H
 #define LL_PLANNER_SOURCES_CHECKPOINT_H
 
+#include "base/json.h"
 #include "ops/format.h"
 
 enum {
@@ -54,6 +55,9 @@ uint64_t ll_stored_elements(const ll_stored_tensor *tensor);
 
 /* Unless it is there already. */
 ll_status ll_checkpoint_add_path(ll_checkpoint *checkpoint, const char *path, ll_error *error);
+/* Adds one file's tensors, which keep `path`. `metadata` is as for ll_gguf_read_header. */
+ll_status ll_checkpoint_read_file(const char *path, ll_checkpoint *checkpoint, json_object *metadata,
+                                  ll_error *error);
 /* Adds a copy of `like` under a copy of the name. NULL means no memory. */
 ll_stored_tensor *ll_checkpoint_add(ll_checkpoint *checkpoint, const char *name,
                                     const ll_stored_tensor *like);

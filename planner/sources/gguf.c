@@ -69,19 +69,6 @@ ll_path ll_gguf_part(const char *path, uint32_t part)
     return named;
 }
 
-static ll_status read_part(const char *path, ll_checkpoint *stored, json_object *metadata, ll_error *error)
-{
-    ll_head head;
-    uint64_t wanted = 0;
-    ll_status status = ll_head_open(path, &head, error);
-    if (status == LL_OK)
-        status = ll_error_within(ll_gguf_read_header(&head, path, stored, metadata, &wanted, error), error,
-                                 "%s", path);
-    stored->remote |= head.remote;
-    ll_head_close(&head);
-    return wanted ? LL_REFUSE(error, "%.800s" LL_HEAD_SUFFIX " is damaged; delete it", path) : status;
-}
-
 static ll_status read_parts(const char *path, ll_checkpoint *stored, json_object *metadata, ll_error *error)
 {
     uint32_t parts = ll_gguf_split_of(path).parts;
@@ -89,7 +76,7 @@ static ll_status read_parts(const char *path, ll_checkpoint *stored, json_object
         LL_TRY(ll_checkpoint_add_path(stored, ll_gguf_part(path, part).text, error));
         if (parts > 1 && !ll_head_exists(stored->paths[part - 1]))
             return LL_REFUSE(error, "part %u of %u is missing: %.800s", part, parts, stored->paths[part - 1]);
-        LL_TRY(read_part(stored->paths[part - 1], stored, part == 1 ? metadata : NULL, error));
+        LL_TRY(ll_checkpoint_read_file(stored->paths[part - 1], stored, part == 1 ? metadata : NULL, error));
     }
     ll_json_reader split = {metadata, LL_OK, error};
     uint64_t counted = ll_json_whole(&split, "split.count", 0, UINT32_MAX, 0);
