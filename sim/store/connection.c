@@ -53,9 +53,8 @@ static void set_folding(ll_store *store, bool folds_log)
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !folds_log, NULL);
 }
 
-/* A sweep's workers hold the lock for a few milliseconds each, and SQLite's own steps would oversleep that.
- */
-static int wait_for_lock(void *unused, int tries)
+/* A sweep's workers each hold the lock for a few milliseconds, which SQLite's own steps would oversleep. */
+int ll_db_wait_for_lock(void *unused, int tries)
 {
     enum {
         NAP_US = 400,
@@ -67,11 +66,6 @@ static int wait_for_lock(void *unused, int tries)
         return false;
     usleep(tries < NAPS ? NAP_US : SLEEP_MS * 1000);
     return true;
-}
-
-void ll_db_be_patient(ll_store *store)
-{
-    sqlite3_busy_handler(store->db, wait_for_lock, NULL);
 }
 
 /* Every byte of the path is escaped, so that no name is taken for anything but a path. */
@@ -88,7 +82,7 @@ static ll_status connect(ll_store *store, const way *how, ll_error *error)
     if (how->is_exclusive)
         LL_TRY(ll_db_execute(store, "PRAGMA locking_mode = EXCLUSIVE", error));
     else
-        ll_db_be_patient(store);
+        sqlite3_busy_handler(store->db, ll_db_wait_for_lock, NULL);
     return ll_db_read_version(store, error);
 }
 

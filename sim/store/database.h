@@ -21,8 +21,8 @@ struct ll_store {
 
 /* connection.c. Reads the version. */
 ll_status ll_db_connect(ll_store *store, ll_store_access access, ll_error *error);
-/* From now on it waits for another process's lock. */
-void ll_db_be_patient(ll_store *store);
+/* A busy handler. After so many tries at a lock it sleeps, or is false if patience has run out. */
+int ll_db_wait_for_lock(void *unused, int tries);
 
 /* migration.c. The first refuses what is no store, and one that is newer than the schema. */
 ll_status ll_db_read_version(ll_store *store, ll_error *error);

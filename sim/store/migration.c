@@ -3,10 +3,6 @@
 
 #include "sim/store/database.h"
 
-enum {
-    RETRY_MS = 20
-};
-
 /* The header comes first, since this SQLite may not understand a newer store's tables. */
 static ll_status read_version(ll_store *store, ll_error *error)
 {
@@ -52,9 +48,9 @@ static ll_status apply_migrations(ll_store *store, void *unused, ll_error *error
 /* SQLite does not wait for this lock by itself. */
 static ll_status use_write_ahead_log(ll_store *store, ll_error *error)
 {
-    for (int waited_ms = 0;; waited_ms += sqlite3_sleep(RETRY_MS)) {
+    for (int tries = 0;; tries++) {
         int code = sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
-        if (code != SQLITE_BUSY || waited_ms >= LL_DB_PATIENCE_MS)
+        if (code != SQLITE_BUSY || !ll_db_wait_for_lock(NULL, tries))
             return ll_db_check(store, code, error);
     }
 }

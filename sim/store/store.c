@@ -44,7 +44,7 @@ void ll_store_settle(ll_store *store)
 {
     sqlite3_busy_timeout(store->db, 0);
     sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    ll_db_be_patient(store);
+    sqlite3_busy_handler(store->db, ll_db_wait_for_lock, NULL);
 }
 
 bool ll_store_keeps_nothing(const char *path)
