@@ -16,7 +16,8 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "loadline"
+from program import PROGRAM
+
 MOST_GROWTH = 30
 SERVED = "llama-3.1-8b --device h100-sxm --engine vllm"
 EXPERTS = 384
