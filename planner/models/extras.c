@@ -25,10 +25,12 @@ static uint64_t vision_parameters(json_object *vision, const ll_model *model)
     uint64_t depth = first_of(vision, "depth", "num_hidden_layers", "vt_num_hidden_layers");
     uint64_t inner = first_of(vision, "intermediate_size", "vt_intermediate_size", NULL);
     uint64_t merged = first_of(vision, "spatial_merge_size", NULL, NULL);
-    if (strcmp(model->model_type, "qwen2_vl") == 0) { /* whose configs leave the tower at its defaults */
-        width = 1280;
-        depth = 32;
-        merged = 2;
+    /* Its configs leave out what is at the default, and their hidden_size is the text model's. */
+    if (strcmp(model->model_type, "qwen2_vl") == 0) {
+        width = first_of(vision, "embed_dim", NULL, NULL);
+        width = width ? width : 1280;
+        depth = depth ? depth : 32;
+        merged = merged ? merged : 2;
     }
     const char *activation = json_object_get_string(ll_json_member(vision, "hidden_act"));
     bool gated = (activation && strcmp(activation, "silu") == 0) || strcmp(model->model_type, "gemma4") == 0;

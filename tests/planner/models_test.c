@@ -103,6 +103,25 @@ static void encoders_and_prediction_heads_are_counted_apart(void)
     CHECK_EQUAL(figure_of("extras", "", "totals.stored"), bytes - 450);
 }
 
+static uint64_t tower_parameters(const char *vision)
+{
+    char config[512] = "";
+    ll_append(
+        config, sizeof config,
+        "{\"model_type\": \"qwen2_vl\", \"hidden_size\": 1536, \"intermediate_size\": 8960, "
+        "\"num_hidden_layers\": 2, \"num_attention_heads\": 12, \"num_key_value_heads\": 2, "
+        "\"vocab_size\": 1000, \"torch_dtype\": \"bfloat16\", \"vision_config\": {\"hidden_size\": 1536%s}}",
+        vision);
+    return figure_of(test_write("tower.json", config), "", "encoder_bytes") / 2;
+}
+
+/* A block has 12 squares of the width in its matrices, and the merger takes four patches at once. */
+static void a_vision_tower_has_the_size_in_its_config_or_else_the_default(void)
+{
+    CHECK_EQUAL(tower_parameters(""), 32 * 12 * 1280 * 1280 + 5120 * (5120 + 1536));
+    CHECK_EQUAL(tower_parameters(", \"embed_dim\": 64, \"depth\": 3"), 3 * 12 * 64 * 64 + 256 * (256 + 1536));
+}
+
 static void ranks_share_out_heads_and_experts_and_replicate_the_rest(void)
 {
     const uint64_t expert = UINT64_C(2) * 4096 * 14336;
@@ -186,6 +205,7 @@ const test_case tests[] = {
     TEST(the_other_built_in_models_have_their_published_sizes),
     TEST(a_checkpoint_is_stored_to_the_byte),
     TEST(encoders_and_prediction_heads_are_counted_apart),
+    TEST(a_vision_tower_has_the_size_in_its_config_or_else_the_default),
     TEST(ranks_share_out_heads_and_experts_and_replicate_the_rest),
     TEST(an_all_reduce_receives_into_a_buffer_of_its_own),
     TEST(an_engine_pads_the_vocabulary),
