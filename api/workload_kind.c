@@ -50,7 +50,7 @@ static ll_status detect_graph(const char *workload, bool *is_graph, ll_error *er
     return ll_path_is_file(workload) ? detect_other_text(workload, is_graph, error) : LL_OK;
 }
 
-static ll_status detect_kind(const char *workload, ll_workload_kind *kind, ll_error *error)
+ll_status ll_workload_detect(const char *workload, ll_workload_kind *kind, ll_error *error)
 {
     bool is_one = false;
     *kind = LL_WORKLOAD_OPERATORS;
@@ -79,7 +79,7 @@ ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind,
         [LL_WORKLOAD_HINTS] = "a trace of hints; for a trace of requests, name a model",
     };
     if (options->workload)
-        LL_TRY(detect_kind(options->workload, kind, error));
+        LL_TRY(ll_workload_detect(options->workload, kind, error));
     else
         *kind = options->trace ? LL_WORKLOAD_HINTS : LL_WORKLOAD_MODEL;
     if (!options->workload && !options->trace)

@@ -11,7 +11,9 @@ typedef enum ll_workload_kind {
     LL_WORKLOAD_HINTS      /* a trace without a workload */
 } ll_workload_kind;
 
-/* A file's kind is told from how it starts. Refuses a flag that could have no effect on that kind. */
+/* A file's kind is told from how it starts. */
+ll_status ll_workload_detect(const char *workload, ll_workload_kind *kind, ll_error *error);
+/* Also refuses a flag that could have no effect on that kind. */
 ll_status ll_workload_kind_of(const ll_options *options, ll_workload_kind *kind, ll_error *error);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/sizing/space.h"
+#include "api/workload_kind.h"
 #include "base/array.h"
 #include "base/workers.h"
 
@@ -48,6 +49,11 @@ static ll_status first_point(const ll_sizing *sizing, ll_options **options, ll_e
 
 static ll_status load_point(ll_sizing *sizing, ll_options *first, bool counts_requests, ll_error *error)
 {
+    ll_workload_kind kind = LL_WORKLOAD_MODEL;
+    LL_TRY(ll_workload_detect(first->workload, &kind, error));
+    if (kind != LL_WORKLOAD_MODEL)
+        return LL_REFUSE(error, "%.800s is a graph, and size takes a model and its requests",
+                         first->workload);
     if (counts_requests) {
         double lasting_s =
             SETTLING_LATENCIES * ll_goals_latency_s(&sizing->goals, first->shape.output_tokens);
@@ -59,10 +65,7 @@ static ll_status load_point(ll_sizing *sizing, ll_options *first, bool counts_re
         return LL_REFUSE(error,
                          "give the traffic: --trace FILE, or --rate R --input-tokens N --output-tokens N");
     ll_scenario_free(&sizing->scenario);
-    LL_TRY(ll_scenario_load(first, false, &sizing->scenario, error));
-    return sizing->scenario.kind == LL_WORKLOAD_MODEL
-               ? LL_OK
-               : LL_REFUSE(error, "size takes a model and its requests");
+    return ll_scenario_load(first, false, &sizing->scenario, error);
 }
 
 static ll_status load(ll_sizing *sizing, bool counts_requests, ll_error *error)

@@ -156,6 +156,7 @@ static void a_question_without_an_answer_says_why(void)
         {MODEL LENGTHS "rate=1 device=l4 tp=3", LL_BAD_INPUT, "--tp 3 does not divide"},
         {MODEL LENGTHS "rate=1 device=l4 usd-per-hour=l44=1", LL_BAD_INPUT, "did you mean l4"},
         {LENGTHS, LL_BAD_INPUT, "name the model"},
+        {"model=grid:4x4 device=l4", LL_BAD_INPUT, "grid:4x4 is a graph"},
         {MODEL LENGTHS "rate=1,2", LL_BAD_INPUT, "--rate: size takes one value"},
         {MODEL LENGTHS "device=l4,l40s", LL_BAD_INPUT, "give --rate"},
         {MODEL LENGTHS "rate=1 requests=1", LL_BAD_INPUT, "one request has no rate"},
