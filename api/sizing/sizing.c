@@ -153,9 +153,9 @@ static ll_status confirm(ll_sizing *sizing, ll_error *error)
 {
     for (ll_finalist *f = sizing->finalists; f < sizing->finalists + sizing->finalist_count; f++) {
         f->stand.session.setup.keeps_timeline = !ll_store_keeps_nothing(sizing->options->db);
+        f->stand.results.unsaved = sizing->unsaved; /* a store that failed is not waited for again */
         LL_TRY(ll_stand_confirm(&f->stand, sizing->options->db, error));
-        if (sizing->unsaved.status == LL_OK)
-            sizing->unsaved = f->stand.results.unsaved;
+        sizing->unsaved = f->stand.results.unsaved;
         f->verdict = ll_goals_judge(&sizing->goals, &f->stand.results.predicted.summary);
         f->meets_goals = ll_grade_passes(f->verdict);
     }

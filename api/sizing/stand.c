@@ -98,7 +98,8 @@ ll_status ll_stand_confirm(ll_stand *stand, const char *db, ll_error *error)
     LL_TRY(ll_options_set(stand->results.scenario.options, "db", db, error));
     forget_launchers(&stand->session);
     ll_unsaved *unsaved = &stand->results.unsaved;
-    unsaved->status = ll_session_open_store(&stand->session, &unsaved->cause);
+    if (unsaved->status == LL_OK)
+        unsaved->status = ll_session_open_store(&stand->session, &unsaved->cause);
     ll_status status = ll_session_predict(&stand->session, error);
     ll_store_close(stand->session.store);
     stand->session.store = NULL;

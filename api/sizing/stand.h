@@ -22,7 +22,7 @@ ll_status ll_stand_scale(ll_stand *stand, ll_fleets servers, ll_error *error);
 ll_status ll_stand_attempt(ll_stand *stand, const ll_goals *goals, ll_grade *grade, ll_error *error);
 ll_status ll_stand_headroom(ll_stand *stand, const ll_goals *goals, bool passes, ll_headroom *headroom,
                             ll_error *error);
-/* Simulates it in full, and stores the run in `db`. */
+/* Simulates it in full, and stores the run in `db` unless `results.unsaved` already holds a failure. */
 ll_status ll_stand_confirm(ll_stand *stand, const char *db, ll_error *error);
 
 #endif

@@ -45,14 +45,17 @@ static ll_status apply_migrations(ll_store *store, void *unused, ll_error *error
     return ll_db_execute(store, stamp, error);
 }
 
-/* SQLite does not wait for this lock by itself. */
+/* Here SQLite would wait for a reader's lock but not for a writer's, so this loop does all the waiting. */
 static ll_status use_write_ahead_log(ll_store *store, ll_error *error)
 {
-    for (int tries = 0;; tries++) {
-        int code = sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
-        if (code != SQLITE_BUSY || !ll_db_wait_for_lock(NULL, tries))
-            return ll_db_check(store, code, error);
-    }
+    int tries = 0;
+    int code = SQLITE_OK;
+    sqlite3_busy_timeout(store->db, 0);
+    do
+        code = sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+    while (code == SQLITE_BUSY && ll_db_wait_for_lock(NULL, tries++));
+    sqlite3_busy_handler(store->db, ll_db_wait_for_lock, NULL);
+    return ll_db_check(store, code, error);
 }
 
 ll_status ll_db_migrate(ll_store *store, ll_error *error)

@@ -164,6 +164,7 @@ static void answer(child *c)
         c->ending->changes[c->ending->change_count++ % MOST_CHANGES] = target << 32 | made->number;
         error = judge(c, &request, made);
     }
+    c->ending->sleep_count += made->kind == SLEEPS;
     bool is_skipped = error || made->kind == SYNCS || (made->kind == SLEEPS && c->harm.never_sleeps);
     struct seccomp_notif_resp response = {
         .id = request.id, .error = -error, .flags = is_skipped ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE};
@@ -209,6 +210,7 @@ const ending *run_child(const char *line, harm to_do)
     char copy[1024];
     child c = {.harm = to_do, .words = {to_do.allocator ? STARVED_PROGRAM : PROGRAM}, .ending = &result};
     result.was_harmed = false;
+    result.sleep_count = 0;
     result.change_count = 0;
     REQUIRE(ll_copy(copy, sizeof copy, line) && pipe2(c.lifeline, O_CLOEXEC) == 0);
     char *rest = copy;

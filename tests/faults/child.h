@@ -28,7 +28,7 @@ typedef struct ending {
     int status;
     bool was_harmed;
     char out[1 << 16], err[1 << 12]; /* their starts */
-    size_t change_count;
+    size_t sleep_count, change_count;
     uint64_t changes[MOST_CHANGES]; /* equal for calls of one kind on one file */
 } ending;
 

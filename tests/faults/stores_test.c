@@ -143,22 +143,50 @@ static void an_input_that_changed_is_not_used(void)
     CHECK(!ll_path_exists("copy"));
 }
 
+static sqlite3 *lock_with(const char *sql)
+{
+    sqlite3 *db = NULL;
+    CHECK_EQUAL(sqlite3_open(STORE, &db), SQLITE_OK);
+    CHECK_EQUAL(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    return db;
+}
+
+/* Not check_each: to open and close the file would end this process's lock. */
+static size_t sleeps_before_giving_up(const char *line)
+{
+    const ending *e = run_child(line, (harm){.never_sleeps = true});
+    test_check(e->status == 3 && strstr(e->err, "another program keeps it locked"), line, HERE);
+    return e->sleep_count;
+}
+
 static void a_store_that_stays_locked_is_read_and_not_written(void)
 {
     set_scene();
-    sqlite3 *db = NULL;
-    CHECK_EQUAL(sqlite3_open(STORE, &db), SQLITE_OK);
-    CHECK_EQUAL(sqlite3_exec(db, "BEGIN IMMEDIATE; DELETE FROM request", NULL, NULL, NULL), SQLITE_OK);
-    /* Not check_each: to open and close the file would end this process's lock. */
-    for (const char *const *line = writers; *line; line++) {
-        const ending *e = run_child(*line, (harm){.never_sleeps = true});
-        test_check(e->status == 3 && strstr(e->err, "another program keeps it locked"), *line, HERE);
-    }
+    sqlite3 *db = lock_with("BEGIN IMMEDIATE; DELETE FROM request");
+    for (const char *const *line = writers; *line; line++)
+        sleeps_before_giving_up(*line);
     for (const char *const *line = readers; *line; line++)
         test_check(attempt(*line)->status == 0, *line, HERE);
     CHECK_CONTAINS(attempt(readers[1])->out, "\n1,2,too-long,");
     sqlite3_close(db);
     CHECK_TEXT(test_sql(STORE, "SELECT count(*) FROM runs"), "2");
+}
+
+static void a_lock_is_waited_for_only_once(void)
+{
+    set_scene();
+    sqlite3 *db = lock_with("BEGIN IMMEDIATE");
+    size_t one_wait = sleeps_before_giving_up(SIM);
+    CHECK(one_wait > 0);
+    CHECK_EQUAL(sleeps_before_giving_up(SIZE " --max-num-seqs 8,16"), one_wait);
+    CHECK_EQUAL(sleeps_before_giving_up("sim grid:3 --device l4 --policy all"), one_wait);
+    CHECK_EQUAL(sleeps_before_giving_up(COMPARE), one_wait);
+    sqlite3_close(db);
+
+    REQUIRE(truncate(STORE, 0) == 0);
+    db = lock_with("BEGIN; SELECT count(*) FROM sqlite_master");
+    CHECK_EQUAL(sleeps_before_giving_up(SIM), one_wait);
+    sqlite3_close(db);
 }
 
 /* Each mode of the file and of the folder, with no log, a log and its index, and a log alone. */
@@ -243,6 +271,7 @@ const test_case tests[] = {
     TEST(a_spoilt_page_ends_no_command_badly),
     TEST(an_input_that_changed_is_not_used),
     TEST(a_store_that_stays_locked_is_read_and_not_written),
+    TEST(a_lock_is_waited_for_only_once),
     TEST(a_read_only_store_is_read_and_not_written),
     TEST(the_store_and_the_output_are_checked_before_long_work),
     TEST(a_dead_processes_log_is_folded_into_its_own_store_alone),
