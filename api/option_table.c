@@ -52,8 +52,8 @@ const ll_option ll_option_table[] = {
     {"workload", "WORKLOAD", LL_ABOUT_WORKLOAD,
      MODELLED | LL_FOR_MATERIALIZE | LL_ON_GRAPHS | LL_ON_OPERATORS, ll_as_text, AT(workload),
      .alias = "model", .suggestions = ll_builtin_names, .mistaken_for = "model-path",
-     .help = "a model (a name from loadline models, a folder, a config.json, a .gguf or a hub id) or a "
-             "graph (a file, kronecker:SCALE or grid:WxH)"},
+     .help = "a model (a name from loadline models, a folder, a config.json, a .gguf or a hub id) or, "
+             "except in size, compare and materialize, a graph (a file, kronecker:SCALE or grid:WxH)"},
     {"device", "DEVICE", LL_ABOUT_WORKLOAD, MODELLED | LL_FOR_CALIBRATE | ON_ALL, ll_as_text, AT(device),
      .suggestions = ll_catalog_names, .mistaken_for = "gpu,hardware,system",
      .help = "a GPU from loadline devices, a device file, cuda[:N] for a GPU of this machine, or host for "

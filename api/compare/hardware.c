@@ -14,7 +14,8 @@ static ll_status observe(const char *const *files, size_t count, ll_observation 
     for (size_t i = 0; i < count; i++) {
         ll_input *input = NULL;
         if (!ll_path_exists(files[i]) && strcmp(files[i], "-") != 0)
-            return LL_REFUSE(error, "there is no file %.800s; a model goes after --model", files[i]);
+            return LL_REFUSE(error, "there is no file %.800s; if that is a model, put it after --model",
+                             files[i]);
         LL_TRY(ll_input_open(files[i], &input, error));
         ll_status status = ll_observation_read(input, seen, error);
         ll_append(c->source, sizeof c->source, "%s%s", i ? " and " : "", ll_path_name(ll_input_name(input)));
