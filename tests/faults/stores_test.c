@@ -61,13 +61,20 @@ static void check_refused_untouched(const char *message)
     CHECK(ll_path_exists(LOG) || !ll_path_exists(STORE "-shm"));
 }
 
-/* As a process that is killed after a commit leaves it. */
-static void commit_to_the_log(const char *sql)
+/* A transaction that `sql` leaves open keeps its lock until the caller closes this. */
+static sqlite3 *open_and_execute(const char *sql)
 {
     sqlite3 *db = NULL;
     CHECK_EQUAL(sqlite3_open(STORE, &db), SQLITE_OK);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     CHECK_EQUAL(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    return db;
+}
+
+/* As a process that is killed after a commit leaves it. */
+static void commit_to_the_log(const char *sql)
+{
+    sqlite3 *db = open_and_execute(sql);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(db);
     CHECK(hash_of_file(LOG) != 0);
 }
@@ -143,14 +150,6 @@ static void an_input_that_changed_is_not_used(void)
     CHECK(!ll_path_exists("copy"));
 }
 
-static sqlite3 *lock_with(const char *sql)
-{
-    sqlite3 *db = NULL;
-    CHECK_EQUAL(sqlite3_open(STORE, &db), SQLITE_OK);
-    CHECK_EQUAL(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
-    return db;
-}
-
 /* Not check_each: to open and close the file would end this process's lock. */
 static size_t sleeps_before_giving_up(const char *line)
 {
@@ -162,7 +161,7 @@ static size_t sleeps_before_giving_up(const char *line)
 static void a_store_that_stays_locked_is_read_and_not_written(void)
 {
     set_scene();
-    sqlite3 *db = lock_with("BEGIN IMMEDIATE; DELETE FROM request");
+    sqlite3 *db = open_and_execute("BEGIN IMMEDIATE; DELETE FROM request");
     for (const char *const *line = writers; *line; line++)
         sleeps_before_giving_up(*line);
     for (const char *const *line = readers; *line; line++)
@@ -175,7 +174,7 @@ static void a_store_that_stays_locked_is_read_and_not_written(void)
 static void a_lock_is_waited_for_only_once(void)
 {
     set_scene();
-    sqlite3 *db = lock_with("BEGIN IMMEDIATE");
+    sqlite3 *db = open_and_execute("BEGIN IMMEDIATE");
     size_t one_wait = sleeps_before_giving_up(SIM);
     CHECK(one_wait > 0);
     CHECK_EQUAL(sleeps_before_giving_up(SIZE " --max-num-seqs 8,16"), one_wait);
@@ -184,7 +183,7 @@ static void a_lock_is_waited_for_only_once(void)
     sqlite3_close(db);
 
     REQUIRE(truncate(STORE, 0) == 0);
-    db = lock_with("BEGIN; SELECT count(*) FROM sqlite_master");
+    db = open_and_execute("BEGIN; SELECT count(*) FROM sqlite_master");
     CHECK_EQUAL(sleeps_before_giving_up(SIM), one_wait);
     sqlite3_close(db);
 }
